@@ -1,0 +1,1 @@
+"""The Keepsight service: HTTP API, workers, storage, media and command line."""

@@ -1,0 +1,54 @@
+"""What the tracker asks of an engine. The track owns motion; the engine owns appearance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from tracker_core.arrays import Arrays
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """Where a track should be in this frame. Boxes are not clipped to the frame."""
+
+    box: Box
+    """The last sighting, moved by the camera's motion and by the track's velocity."""
+    last: Box
+    """The last sighting, moved by the camera's motion alone."""
+    unseen: float = 0.0
+    """Seconds for which the track had been missed by the previous frame; 0 if it was found there."""
+    interval: float = 0.04
+    """Seconds since the previous frame."""
+    others: Sequence[Box] = ()
+    """Where the other tracks that are in view should be."""
+    roam: bool = True
+    """Whether a missed target may be looked for beyond the neighbourhood of `box`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """An engine's best box for a track, and what it thinks of it."""
+
+    box: Box
+    found: bool
+    confidence: float
+    """The chance that `box` is on the right object."""
+    visibility: float
+
+
+class Engine(Protocol):
+    """An engine holds options only: all that it knows of a track is in that track's `model`."""
+
+    def start(self, frame: Frame, box: Box) -> Arrays:
+        """The model of the object in `box`."""
+
+    def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
+        """Look for the object. May note in `model` how far a search has come."""
+
+    def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
+        """Judge a box that something else proposed."""
+
+    def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+        """Update `model` from a sighting that the tracker accepted."""

@@ -1,0 +1,1 @@
+"""Measurements of pixels: patches, gradients and colours."""

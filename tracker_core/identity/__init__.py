@@ -1,0 +1,1 @@
+"""Which track is which: assignment, recognition and the life cycle."""

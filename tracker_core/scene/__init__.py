@@ -1,0 +1,1 @@
+"""What belongs to the whole picture: camera motion, the motion detector, zones and lines."""
