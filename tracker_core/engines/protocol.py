@@ -18,7 +18,7 @@ class Prediction:
     last: Box
     """The last sighting, moved by the camera's motion alone."""
     unseen: float = 0.0
-    """Seconds for which the track had been missed by the previous frame; 0 if it was found there."""
+    """Seconds for which the track had been missed by the previous frame; 0 if found there."""
     interval: float = 0.04
     """Seconds since the previous frame."""
     others: Sequence[Box] = ()
