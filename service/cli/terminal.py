@@ -1,0 +1,42 @@
+"""What every command shares: its way to fail, and its progress bar."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class CommandError(Exception):
+    """Ends the command with this message, on one line, and exit code 1."""
+
+
+def say(message: str) -> None:
+    """Tells the user something on standard error, which keeps standard output for results."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def progress_bar() -> Progress:
+    """A bar on standard error that shows only on a terminal, and goes when it is done."""
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        disable=not sys.stderr.isatty(),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
