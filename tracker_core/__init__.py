@@ -1,5 +1,9 @@
 """Arrays in, tracks out. Knows nothing of HTTP, Redis or video files."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tracker_core.boxes import check_box
 from tracker_core.errors import (
     InvalidBoxError,
     InvalidInputError,
@@ -19,6 +23,16 @@ from tracker_core.values import (
     Velocity,
 )
 
+if TYPE_CHECKING:
+    from tracker_core.settings import Line, Settings, Zone
+
+# These load pydantic, OpenCV or Numba, which a client or an API process should not pay for.
+_LAZY = {
+    "Line": "settings",
+    "Settings": "settings",
+    "Zone": "settings",
+}
+
 __all__ = [
     "Box",
     "Detection",
@@ -26,12 +40,23 @@ __all__ = [
     "FrameResult",
     "InvalidBoxError",
     "InvalidInputError",
+    "Line",
     "MissingWeightsError",
     "Object",
+    "Settings",
     "StateError",
     "Track",
     "TrackSummary",
     "TrackerError",
     "UnknownTrackError",
     "Velocity",
+    "Zone",
+    "check_box",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,140 @@
+"""A session's tracking settings. Importing them loads neither Numba nor OpenCV."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from tracker_core.engines.options import Options
+from tracker_core.engines.registry import EngineName, options_type
+from tracker_core.errors import InvalidInputError
+
+DEFAULT_FPS = 25.0
+_YEAR = 365 * 86400
+_FLAT = 1e-9
+
+
+def _pair(point: object) -> object:
+    if isinstance(point, Mapping) and set(point) == {"x", "y"}:
+        return point["x"], point["y"]
+    return point
+
+
+def _in_frame(point: tuple[float, float]) -> tuple[float, float]:
+    if not all(0 <= value <= 1 for value in point):
+        raise ValueError(
+            "a point is two fractions of the frame, from 0 to 1: "
+            "divide pixels by the frame's width and height"
+        )
+    return point
+
+
+Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_in_frame)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+def _turn(start: Point, end: Point, point: Point) -> float:
+    """Twice the signed area of the triangle; its sign is the side on which `point` lies."""
+    return (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0])
+
+
+class Region(Options):
+    """What zones and lines have in common."""
+
+    name: Name
+    """Totals are kept under this name, across edits."""
+    labels: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
+    """Only tracks with one of these labels count. Left out, all do."""
+
+
+class Zone(Region):
+    """A polygon. A track is in it while the bottom centre of its box is."""
+
+    points: tuple[Point, ...] = Field(min_length=3, max_length=256)
+    """Corners, as `[x, y]` in fractions of the frame."""
+    loiter_after: float | None = Field(default=None, gt=0, le=_YEAR)
+    """Seconds in the zone after which a `loitering` event is sent, once a visit."""
+
+    @model_validator(mode="after")
+    def _has_area(self) -> Self:
+        first, *others = self.points
+
+        if all(abs(_turn(first, *edge)) < _FLAT for edge in pairwise(others)):
+            raise ValueError("the points lie on one line, so the zone has no area")
+        return self
+
+
+class Line(Region):
+    """A segment whose crossings are counted in each direction."""
+
+    start: Point
+    """`[x, y]` in fractions of the frame."""
+    end: Point
+    inside: Point
+    """Any point off the line. Crossing toward its side is `in`."""
+
+    @model_validator(mode="after")
+    def _has_sides(self) -> Self:
+        if self.start == self.end:
+            raise ValueError("start and end are the same point")
+        if abs(_turn(self.start, self.end, self.inside)) < _FLAT:
+            raise ValueError("inside lies on the line: move it to the side that counts as in")
+        return self
+
+
+class Settings(Options):
+    """How a session tracks."""
+
+    engine: EngineName = "adasr"
+    """The method that follows a track from frame to frame."""
+    engine_options: dict[str, Any] = Field(default_factory=dict)
+    """Changes to the engine's defaults."""
+    fps: float | None = Field(default=None, ge=0.001, le=10_000)
+    """Frames a second, which time the frames that have a number and no timestamp."""
+    forget_after: float = Field(default=30.0, gt=0, le=_YEAR)
+    """Seconds unseen after which a track ends. More keeps ids through longer absences."""
+    detector: Literal["motion"] | None = None
+    """`motion` starts tracks on whatever moves in front of a fixed camera."""
+    zones: tuple[Zone, ...] = Field(default=(), max_length=100)
+    lines: tuple[Line, ...] = Field(default=(), max_length=100)
+
+    @field_validator("zones", "lines")
+    @classmethod
+    def _names_differ(cls, regions: tuple[Region, ...]) -> tuple[Region, ...]:
+        names = [region.name for region in regions]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"the name {name!r} is used twice")
+        return regions
+
+    @model_validator(mode="after")
+    def _options_suit_engine(self) -> Self:
+        if self.engine_options:
+            try:
+                options_type(self.engine).model_validate(self.engine_options)
+            except ValidationError as error:
+                raise ValueError(f"engine_options of {self.engine}: {_causes(error)}") from None
+        return self
+
+
+def parse_settings(values: Mapping[str, object]) -> Settings:
+    """Validate settings, and say what is wrong with them in one line."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise InvalidInputError(f"Invalid settings: {_causes(error)}") from None
+
+
+def _causes(error: ValidationError) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, cause['loc']))}: {cause['msg']}".removeprefix(": ")
+        for cause in error.errors()
+    )
