@@ -38,7 +38,8 @@ def kernel(function: Function) -> Function:
 def _fingerprint(module_name: str) -> str:
     module = sys.modules[module_name]
     callees = {value.py_func.__module__ for value in vars(module).values() if is_jitted(value)}
-    digest = hashlib.sha256(Path(__file__).read_bytes() + Path(str(module.__file__)).read_bytes())
+    sources = Path(__file__), Path(__file__).with_name("lanes.py"), Path(str(module.__file__))
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
     for callee in sorted(callees - {module_name}):
         digest.update(_fingerprint(callee).encode())
     return digest.hexdigest()[:16]

@@ -9,7 +9,7 @@ import numpy as np
 from tracker_core.arrays import Pixels
 from tracker_core.values import Box
 
-THUMBNAIL_PIXELS = 128 * 96
+THUMBNAIL_PIXELS = 96 * 64
 """The area of `Frame.thumbnail`, whatever the shape of the frame."""
 
 _SUPERSAMPLE_ABOVE = 1.5
