@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from service.cli.serve import api, serve, worker
 from service.cli.terminal import CommandError, say
 from service.media.errors import MediaError
 from tracker_core import TrackerError
@@ -25,6 +26,11 @@ app = typer.Typer(
 @app.callback()
 def _commands() -> None:
     pass
+
+
+app.command()(serve)
+app.command()(api)
+app.command()(worker)
 
 
 def main() -> None:

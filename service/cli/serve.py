@@ -1,0 +1,85 @@
+"""The commands that run the service."""
+
+import signal
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from service.cli.terminal import CommandError, say
+
+Host = Annotated[str, typer.Option(help="Address to listen on. Beyond loopback it needs API keys.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 for any free one.")]
+
+
+def serve(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="Tracking processes.", show_default="one a core, up to 8"),
+    ] = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(help="Where sessions and videos are kept.", show_default="KEEPSIGHT_DATA_DIR"),
+    ] = None,
+) -> None:
+    """Run the whole service: the API, the workers, and each Redis whose URL is not set.
+
+    \b
+    Example:
+      keepsight serve --port 8000 --workers 4
+    """
+    from service.launcher.errors import LaunchError
+    from service.launcher.supervisor import default_workers, launch
+    from service.settings import ServiceSettings
+
+    settings = ServiceSettings()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, _leave)
+    try:
+        with launch(
+            data_dir or settings.data_dir,
+            host,
+            port,
+            workers or default_workers(),
+            settings.redis_url,
+            settings.queue_url,
+            say=say,
+        ) as service:
+            typer.echo(f"Keepsight is ready at {service.url}")
+            service.supervise()
+    except LaunchError as error:
+        raise CommandError(str(error)) from error
+
+
+def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Run the HTTP API alone. It needs KEEPSIGHT_REDIS_URL and KEEPSIGHT_QUEUE_URL.
+
+    \b
+    Example:
+      keepsight api --host 0.0.0.0
+    """
+    from service.api import run
+    from service.settings import ServiceSettings
+
+    run(ServiceSettings(), host, port)
+
+
+def worker() -> None:
+    """Run one tracking worker. It needs KEEPSIGHT_REDIS_URL and KEEPSIGHT_QUEUE_URL.
+
+    \b
+    Example:
+      keepsight worker
+    """
+    from service.settings import ServiceSettings
+    from service.worker import run
+
+    run(ServiceSettings())
+
+
+def _leave(*_: object) -> NoReturn:
+    """The first signal unwinds `launch`, which drains. Each further one skips a step of that."""
+    raise SystemExit(0)

@@ -1,0 +1,184 @@
+"""The whole service on one machine: started in order, kept running, and stopped in order."""
+
+import fcntl
+import http.client
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, NoReturn
+
+from service.launcher.errors import LaunchError
+from service.launcher.processes import Process, ProcessGroup, start_keepsight, stop
+from service.launcher.redis_server import RedisServer, find_server
+
+_USUAL_START_SECONDS = 4.0
+_LOCK_WAIT_SECONDS = 2.0
+_CHECK_SECONDS = 0.1
+_HEALTHY_AFTER_SECONDS = 10.0
+_LONGEST_PAUSE_SECONDS = 5.0
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Service:
+    """A service that is ready at `url`."""
+
+    url: str
+    processes: list[Process]
+    say: Say
+
+    def supervise(self) -> NoReturn:
+        """Restart whatever ends: at once, then more slowly if it keeps ending."""
+        pauses = dict.fromkeys(self.processes, 0.0)
+        while True:
+            time.sleep(_CHECK_SECONDS)
+            for process in self.processes:
+                age = time.monotonic() - process.started_at
+                if process.exit_code is None or age < pauses[process]:
+                    continue
+                longer = min(2 * pauses[process] + _CHECK_SECONDS, _LONGEST_PAUSE_SECONDS)
+                pauses[process] = 0.0 if age > _HEALTHY_AFTER_SECONDS else longer
+                ending = _ending(process)
+                process.start()
+                self.say(f"{ending} and was started again.")
+
+
+@contextmanager
+def launch(
+    data_dir: Path,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    workers: int = 1,
+    redis_url: str | None = None,
+    queue_url: str | None = None,
+    env: Mapping[str, str] | None = None,
+    output: IO[bytes] | None = None,
+    say: Say = print,
+) -> Iterator[Service]:
+    """Run the API, the workers and each Redis that has no URL. Port 0 is any free port.
+
+    `env` holds further settings, and `output` takes the logs in place of this process's streams.
+    """
+    data_dir = data_dir.expanduser().absolute()
+    port = usable_port(host, port)
+    with ExitStack() as stack:
+        lock = stack.enter_context(_locked(data_dir))
+        group = stack.enter_context(ProcessGroup())
+        link = data_dir / "run"
+        link.unlink(missing_ok=True)
+        link.symlink_to(group.folder)
+        stack.callback(link.unlink, missing_ok=True)
+
+        servers = []
+        if not (redis_url and queue_url):
+            program = find_server(say)
+        if not redis_url:
+            servers.append(RedisServer(group, "state", program, data_dir / "redis", (), [lock]))
+            redis_url = servers[-1].url
+        if not queue_url:
+            servers.append(RedisServer(group, "queue", program))
+            queue_url = servers[-1].url
+        stores = [server.process for server in servers]
+        stack.callback(stop, stores)
+        for server in servers:
+            server.wait_until_ready()
+
+        env = {
+            **(env or {}),
+            "KEEPSIGHT_REDIS_URL": redis_url,
+            "KEEPSIGHT_QUEUE_URL": queue_url,
+            "KEEPSIGHT_DATA_DIR": str(data_dir),
+        }
+        pool = [
+            start_keepsight(group, f"worker-{number}", ["worker"], env, output)
+            for number in range(1, workers + 1)
+        ]
+        stack.callback(stop, pool)
+        api = start_keepsight(
+            group, "api", ["api", f"--host={host}", f"--port={port}"], env, output
+        )
+        # The API stops first, while there are still workers to answer what it has accepted.
+        stack.callback(stop, [api])
+
+        address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        processes = [*stores, api, *pool]
+        _wait_until_ready(address, port, processes, say)
+        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        yield Service(url, processes, say)
+
+
+def default_workers() -> int:
+    """One for each core, up to eight."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 8)
+
+
+def usable_port(host: str = "127.0.0.1", port: int = 0) -> int:
+    """`port` if nothing listens on it, or for 0 a port that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as listener:
+            return int(listener.getsockname()[1])
+    except OSError as error:
+        raise LaunchError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from error
+
+
+@contextmanager
+def _locked(data_dir: Path) -> Iterator[int]:
+    """Keep other services out of the folder: two servers on one log would destroy it."""
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (data_dir / "lock").open("w")
+    except OSError as error:
+        raise LaunchError(
+            f"Cannot write to {data_dir}: {error.strerror}. Choose another --data-dir."
+        ) from error
+    with lock:
+        # The Redis of a service that was just killed holds the lock for a moment longer.
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise LaunchError(
+                        f"Another `keepsight serve` is using {data_dir}. "
+                        "Stop it, or choose another --data-dir."
+                    ) from None
+                time.sleep(_CHECK_SECONDS)
+        yield lock.fileno()
+
+
+def _wait_until_ready(host: str, port: int, processes: list[Process], say: Say) -> None:
+    explain_at = time.monotonic() + _USUAL_START_SECONDS
+    while not _is_ready(host, port):
+        for process in processes:
+            if process.exit_code is not None:
+                raise LaunchError(f"{_ending(process)} before the service was ready.")
+        if time.monotonic() > explain_at:
+            say("Still starting. The first start compiles the tracker, which takes up to a minute.")
+            explain_at = float("inf")
+        time.sleep(_CHECK_SECONDS / 2)
+
+
+def _is_ready(host: str, port: int) -> bool:
+    with closing(http.client.HTTPConnection(host, port, timeout=5)) as connection:
+        try:
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == http.HTTPStatus.OK
+        except (OSError, http.client.HTTPException):
+            return False
+
+
+def _ending(process: Process) -> str:
+    code = process.exit_code or 0
+    how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
+    return f"The {process.name} process {how}"
