@@ -39,8 +39,10 @@ def vote_map(region: Pixels, templates: Floats, grid: int, voters: int) -> Float
                     for row in range(0, size, 2):
                         at = corner + row * stride
                         for column in range(size):
-                            even += load(pixels, at + column) * template[row, column]
-                            odd += load(pixels, at + stride + column) * template[row + 1, column]
+                            even = even + load(pixels, at + column) * template[row, column]
+                            odd = (
+                                odd + load(pixels, at + stride + column) * template[row + 1, column]
+                            )
                     match = larger(match, even + odd)
                 vote = match * match / load(energies, corner)
                 for rank in range(voters):
@@ -72,8 +74,8 @@ def _energies(pixels: Floats, size: int) -> Floats:
             x = min(step, stride - LANES)
             total, squares = splat(0), splat(0)
             for column in range(size):
-                total += load(sums, x + column)
-                squares += load(sums, second + x + column)
+                total = total + load(sums, x + column)
+                squares = squares + load(sums, second + x + column)
             energy = larger(squares - total * total / size**2, 0) + NOISE * size**2
             store(energies, (y - size + 1) * stride + x, energy)
     return energies
