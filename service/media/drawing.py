@@ -1,0 +1,125 @@
+"""Tracks, trails, zones and lines drawn on pictures."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from service.media.pictures import Picture, Pixels
+from tracker_core import FrameResult, Track
+
+if TYPE_CHECKING:
+    from tracker_core import Line, Zone
+
+Colour = tuple[int, int, int]
+Point = tuple[int, int]
+
+_PALETTE = [
+    (blue, green, red)
+    for red, green, blue in map(
+        bytes.fromhex, ["38bdf8", "fb923c", "4ade80", "f472b6", "facc15", "a78bfa", "2dd4bf"]
+    )
+]
+_INK: Colour = (32, 20, 12)
+_WHITE: Colour = (255, 255, 255)
+_TRAIL_SECONDS = 2.0
+_MAX_CAPTION = 40
+
+
+class Painter:
+    """Draws the results of one clip, in order. Occluded tracks are dashed; lost ones left out."""
+
+    def __init__(self, zones: Sequence[Zone] = (), lines: Sequence[Line] = ()) -> None:
+        self._zones = zones
+        self._lines = lines
+        self._trails: dict[int, deque[tuple[float, Point]]] = {}
+        self._crossings: Counter[tuple[str | None, str | None]] = Counter()
+        self._font = cv2.FontFace("sans")
+
+    def paint(self, image: Pixels, result: FrameResult) -> Pixels:
+        """A copy of `image` with `result` on it."""
+        image = image.copy()
+        self._crossings.update((event.line, event.direction) for event in result.events)
+        self._paint_regions(image)
+        shown = [track for track in result.tracks if track.status != "lost"]
+        self._trails = {track.id: self._trails.get(track.id, deque()) for track in shown}
+        for track in shown:
+            self._paint_track(image, track, result.timestamp)
+        return image
+
+    def _paint_regions(self, image: Pixels) -> None:
+        height, width = image.shape[:2]
+        for zone in self._zones:
+            points = [(round(x * width), round(y * height)) for x, y in zone.points]
+            _stroke(image, [[*points, points[0]]], _WHITE)
+            self._caption(image, zone.name, min(points, key=lambda point: point[1]), _WHITE)
+        for line in self._lines:
+            ends = [(round(x * width), round(y * height)) for x, y in (line.start, line.end)]
+            _stroke(image, [ends], _WHITE)
+            inward, outward = (self._crossings[line.name, way] for way in ("in", "out"))
+            self._caption(image, f"{line.name[:20]}: {inward} in, {outward} out", ends[0], _WHITE)
+
+    def _paint_track(self, image: Pixels, track: Track, timestamp: float) -> None:
+        colour = _PALETTE[(track.id - 1) % len(_PALETTE)]
+        box = track.box
+        left, top = round(box.x), round(box.y)
+        right, bottom = round(box.x + box.width), round(box.y + box.height)
+
+        trail = self._trails[track.id]
+        trail.append((timestamp, ((left + right) // 2, bottom)))
+        while not 0 <= timestamp - trail[0][0] <= _TRAIL_SECONDS:
+            trail.popleft()
+        _stroke(image, [[point for _, point in trail]], colour)
+
+        outline = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        seen = track.status == "tracking"
+        paths = [outline] if seen else list(_dashes(outline, 4 * _thickness(image)))
+        _stroke(image, paths, colour, cv2.LINE_8)
+        words = [str(track.id), track.label, None if seen else track.status]
+        self._caption(image, " ".join(filter(None, words)), (left, top), colour)
+
+    def _caption(self, image: Pixels, text: str, corner: Point, colour: Colour) -> None:
+        """A tag that stands on `corner`, moved as needed to stay inside the picture."""
+        text = "".join(letter if letter.isprintable() else " " for letter in text[:_MAX_CAPTION])
+        size = max(12, round(max(image.shape) / 64))
+        margin, height = size // 3, size * 3 // 2
+        width = cv2.getTextSize((0, 0), text, (0, 0), self._font, size)[2] + 2 * margin
+        left = max(min(corner[0] - 1, image.shape[1] - width), 0)
+        bottom = min(max(corner[1], height), image.shape[0])
+        cv2.rectangle(image, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
+        cv2.putText(image, text, (left + margin, bottom - margin), _INK, self._font, size)
+
+
+def annotate(
+    pictures: Iterable[Picture], results: Iterable[FrameResult], painter: Painter | None
+) -> Iterator[Picture]:
+    """The pictures that have results, painted unless `painter` is None.
+
+    No picture is read past the last result, so the good part of a cut video can be shown.
+    """
+    for result, picture in zip(results, pictures, strict=False):
+        yield picture._replace(image=painter.paint(picture.image, result)) if painter else picture
+
+
+def _thickness(image: Pixels) -> int:
+    return max(2, round(max(image.shape) / 640))
+
+
+def _stroke(
+    image: Pixels, paths: Sequence[Sequence[Point]], colour: Colour, kind: int = cv2.LINE_AA
+) -> None:
+    arrays = [np.array(path, np.int32) for path in paths]
+    cv2.polylines(image, arrays, False, colour, _thickness(image), kind)
+
+
+def _dashes(path: Sequence[Point], length: int) -> Iterator[list[Point]]:
+    for start, end in pairwise(path):
+        count = 2 * math.ceil(math.dist(start, end) / (2 * length))
+        points = [(round(x), round(y)) for x, y in np.linspace(start, end, count)]
+        yield from (points[index : index + 2] for index in range(0, count, 2))

@@ -1,0 +1,95 @@
+"""H.264 in MP4, as every browser plays it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from service.media.pictures import Picture, Pixels
+
+_TICKS = 90_000
+_USUAL_STEP = _TICKS // 25
+_OPTIONS = {"preset": "superfast", "crf": "23", "g": "50", "bf": "0"}
+_BT709 = 1
+
+
+class VideoWriter:
+    """Every picture is scaled to the size of the first, and shown at its own timestamp."""
+
+    def __init__(self, container: OutputContainer) -> None:
+        self._container = container
+        self._stream: av.VideoStream | None = None
+        self._converter = VideoReformatter()
+        self._previous: tuple[int, int] | None = None
+        self._step = _USUAL_STEP
+
+    def write(self, image: Pixels, timestamp: float) -> None:
+        height, width = image.shape[:2]
+        if height % 2 or width % 2:
+            # 4:2:0 needs even sides. Padding keeps the coordinates, where scaling would not.
+            image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+        stream = self._stream or self._start(image)
+        frame = self._converter.reformat(
+            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
+            stream.width,
+            stream.height,
+            "yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        frame.pts, frame.time_base = self._advance(timestamp), Fraction(1, _TICKS)
+        self._encode(stream, frame)
+
+    def finish(self) -> None:
+        if self._stream is not None:
+            self._encode(self._stream, None)
+
+    def _start(self, image: Pixels) -> av.VideoStream:
+        stream = self._container.add_stream("libx264", options=_OPTIONS)
+        stream.height, stream.width = image.shape[:2]
+        stream.pix_fmt = "yuv420p"
+        context = stream.codec_context
+        stream.time_base = context.time_base = Fraction(1, _TICKS)
+        context.colorspace = context.color_primaries = context.color_trc = _BT709
+        context.thread_count = 1
+        self._stream = stream
+        return stream
+
+    def _advance(self, timestamp: float) -> int:
+        """The next display time, which grows even where the timestamps go back."""
+        ticks, shown = round(timestamp * _TICKS), 0
+        if self._previous is not None:
+            if ticks > self._previous[0]:
+                self._step = ticks - self._previous[0]
+            shown = self._previous[1] + self._step
+        self._previous = ticks, shown
+        return shown
+
+    def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
+        for packet in stream.encode(frame):
+            packet.duration = self._step
+            self._container.mux(packet)
+
+
+@contextmanager
+def video_writer(path: Path) -> Iterator[VideoWriter]:
+    """The file's index goes at its front, so that playing can start before all has arrived."""
+    options = {"movflags": "+faststart"}
+    with av.open(f"file:{path}", "w", format="mp4", container_options=options) as container:
+        writer = VideoWriter(container)
+        try:
+            yield writer
+        finally:
+            writer.finish()
+
+
+def write_video(path: Path, pictures: Iterable[Picture]) -> None:
+    with video_writer(path) as writer:
+        for picture in pictures:
+            writer.write(picture.image, picture.timestamp)

@@ -1,0 +1,20 @@
+"""What every source of frames yields."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""(height, width, 3) BGR, C-contiguous."""
+
+MAX_PIXELS = 8192 * 4608
+"""The limit where the caller sets none. 8K fits."""
+
+
+class Picture(NamedTuple):
+    """One frame of a clip. Both `frame` and `timestamp` (seconds) count from the clip's start."""
+
+    frame: int
+    timestamp: float
+    image: Pixels
