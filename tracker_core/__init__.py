@@ -25,12 +25,16 @@ from tracker_core.values import (
 
 if TYPE_CHECKING:
     from tracker_core.settings import Line, Settings, Zone
+    from tracker_core.tracker import Tracker
+    from tracker_core.warm import warm_up
 
 # These load pydantic, OpenCV or Numba, which a client or an API process should not pay for.
 _LAZY = {
     "Line": "settings",
     "Settings": "settings",
+    "Tracker": "tracker",
     "Zone": "settings",
+    "warm_up": "warm",
 }
 
 __all__ = [
@@ -47,11 +51,13 @@ __all__ = [
     "StateError",
     "Track",
     "TrackSummary",
+    "Tracker",
     "TrackerError",
     "UnknownTrackError",
     "Velocity",
     "Zone",
     "check_box",
+    "warm_up",
 ]
 
 if not TYPE_CHECKING:

@@ -41,7 +41,7 @@ Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_i
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-def _turn(start: Point, end: Point, point: Point) -> float:
+def turn(start: Point, end: Point, point: Point) -> float:
     """Twice the signed area of the triangle; its sign is the side on which `point` lies."""
     return (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0])
 
@@ -67,7 +67,7 @@ class Zone(Region):
     def _has_area(self) -> Self:
         first, *others = self.points
 
-        if all(abs(_turn(first, *edge)) < _FLAT for edge in pairwise(others)):
+        if all(abs(turn(first, *edge)) < _FLAT for edge in pairwise(others)):
             raise ValueError("the points lie on one line, so the zone has no area")
         return self
 
@@ -85,7 +85,7 @@ class Line(Region):
     def _has_sides(self) -> Self:
         if self.start == self.end:
             raise ValueError("start and end are the same point")
-        if abs(_turn(self.start, self.end, self.inside)) < _FLAT:
+        if abs(turn(self.start, self.end, self.inside)) < _FLAT:
             raise ValueError("inside lies on the line: move it to the side that counts as in")
         return self
 

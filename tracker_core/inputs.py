@@ -1,0 +1,121 @@
+"""Checks of what a caller hands in. They run before anything changes."""
+
+from collections.abc import Iterable
+from math import isfinite
+from numbers import Integral
+
+import numpy as np
+
+from tracker_core.arrays import Pixels
+from tracker_core.boxes import check_box, clip, looks_like_fractions, scale
+from tracker_core.errors import InvalidBoxError, InvalidInputError
+from tracker_core.frame import Frame
+from tracker_core.values import Box, Detection, Object
+
+Size = tuple[int, int]
+
+_LONGEST_SIDE = 32_766  # OpenCV's warps index pixels with 16 bits.
+_LARGEST_FRAME_NUMBER = 2**53
+_LARGEST_TIMESTAMP = 1e15
+
+
+def read_image(image: Pixels) -> Frame:
+    """A frame from BGR, BGRA or grey bytes."""
+    if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+        kind = getattr(image, "dtype", type(image).__name__)
+        raise InvalidInputError(f"The image must be a NumPy array of uint8, not {kind}.")
+    if image.ndim < 2 or image.shape[2:] not in ((3,), (), (1,), (4,)):
+        raise InvalidInputError(
+            f"The image must have the shape (height, width, 3), in BGR order, not {image.shape}."
+        )
+    read_size((image.shape[1], image.shape[0]))
+    if image.shape[2:] != (3,):
+        colours = np.atleast_3d(image)[..., :3]
+        image = np.broadcast_to(colours, (*image.shape[:2], 3))
+    return Frame(np.ascontiguousarray(image))
+
+
+def read_size(size: Size) -> Size:
+    """(width, height) as plain integers."""
+    width, height = size
+    if not (1 <= width <= _LONGEST_SIDE and 1 <= height <= _LONGEST_SIDE):
+        raise InvalidInputError(
+            f"A frame's width and height must be from 1 to {_LONGEST_SIDE}, not {width}×{height}."
+        )
+    return int(width), int(height)
+
+
+def read_frame_number(frame: int | None, last_frame: int | None) -> int:
+    """The number given, or else the next one."""
+    lowest = 0 if last_frame is None else last_frame + 1
+    if frame is None:
+        return lowest
+    if not isinstance(frame, Integral) or not lowest <= frame <= _LARGEST_FRAME_NUMBER:
+        raise InvalidInputError(
+            f"Frame numbers are integers that grow: this one must be from {lowest} to "
+            f"{_LARGEST_FRAME_NUMBER}, not {frame}."
+        )
+    return int(frame)
+
+
+def read_timestamp(timestamp: float) -> float:
+    """Seconds as a plain float."""
+    if not abs(timestamp) <= _LARGEST_TIMESTAMP:
+        raise InvalidInputError(
+            f"The timestamp must be in seconds, within ±{_LARGEST_TIMESTAMP:g}, not {timestamp}."
+        )
+    return float(timestamp)
+
+
+def read_text(text: str | None, name: str) -> str | None:
+    """A label or a reference, which must be able to go into saved state."""
+    if text is None:
+        return None
+    try:
+        return str.encode(text).decode()
+    except (TypeError, UnicodeEncodeError):
+        raise InvalidInputError(f"A {name} must be Unicode text, not {text!r}.") from None
+
+
+def read_object(given: Box | Object, drawn_on: Size, size: Size) -> Object:
+    """An object whose box was given for a picture of size `drawn_on`, in the frame's pixels."""
+    if not isinstance(given, Object):
+        given = Object(given)
+    box = _plain(given.box)
+    check_box(box, *drawn_on)
+    box = clip(scale(box, size[0] / drawn_on[0], size[1] / drawn_on[1]), *size)
+    return Object(box, read_text(given.label, "label"), read_text(given.ref, "ref"), given.id)
+
+
+def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> dict[int, Detection]:
+    """Detections in the frame's pixels, by their index. Those with nothing in view are left out."""
+    width, height = size
+    detections = {}
+    for index, detection in enumerate(given):
+        box = _plain(detection.box)
+        if not 0 <= detection.score <= 1:
+            raise InvalidInputError(
+                f"Detection {index} has the score {detection.score:g}: scores must be from 0 to 1."
+            )
+        if (
+            not isfinite(box.x + box.y + box.width + box.height)
+            or min(box.width, box.height) < 0
+            or looks_like_fractions(box)
+        ):
+            check_box(box, *drawn_on)
+        if drawn_on != size:
+            box = scale(box, width / drawn_on[0], height / drawn_on[1])
+        across = min(box.x + box.width, width) - max(box.x, 0)
+        down = min(box.y + box.height, height) - max(box.y, 0)
+        if across >= 1 and down >= 1:
+            label = read_text(detection.label, "label")
+            detections[index] = Detection(clip(box, width, height), float(detection.score), label)
+    return detections
+
+
+def _plain(box: Box) -> Box:
+    """The box in Python floats, which are saved and restored exactly."""
+    try:
+        return Box(float(box.x), float(box.y), float(box.width), float(box.height))
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        raise InvalidBoxError(f"Expected Box(x, y, width, height), not {box!r}.") from None

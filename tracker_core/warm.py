@@ -1,0 +1,47 @@
+"""Getting a process ready to track without a pause at its first frames."""
+
+from importlib.util import find_spec
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tracker_core.engines.registry import ENGINE_NAMES
+from tracker_core.errors import MissingWeightsError
+from tracker_core.tracker import Tracker
+from tracker_core.values import Box, Detection
+
+_SIDE = 24
+
+
+def warm_up() -> None:
+    """Cap this process at one compute thread, and compile or load every kernel.
+
+    Each engine tracks a tiny scene that takes all paths: following, crossing, absence, detections
+    and the motion detector.
+    """
+    cv2.setNumThreads(1)
+    for engine in ENGINE_NAMES:
+        if find_spec(f"tracker_core.engines.{engine}") is None:
+            continue
+        try:
+            tracker = Tracker(engine=engine, detector="motion", fps=5)
+        except MissingWeightsError:
+            continue
+        _rehearse(tracker)
+    # Last, because it reaches only the libraries that are loaded by now.
+    threadpool_limits(1)
+
+
+def _rehearse(tracker: Tracker) -> None:
+    random = np.random.default_rng(0)
+    background = random.integers(96, 128, (96, 128, 3), np.uint8)
+    texture = random.integers(0, 256, (_SIDE // 4, _SIDE // 4, 3), np.uint8)
+    for frame in range(12):
+        image = background.copy()
+        lefts = [] if frame in (5, 6) else [20 + 2 * frame, 60 - 2 * frame]
+        for left in lefts:
+            image[30 : 30 + _SIDE, left : left + _SIDE] = texture.repeat(4, 0).repeat(4, 1)
+        boxes = [Box(left, 30, _SIDE, _SIDE) for left in lefts]
+        detections = [Detection(box) for box in boxes] if frame > 9 else None
+        tracker.update(image, boxes if frame == 0 else (), detections)
