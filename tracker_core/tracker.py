@@ -15,6 +15,7 @@ from tracker_core.identity.following import Follower
 from tracker_core.identity.record import Moment, Record
 from tracker_core.identity.step import Step
 from tracker_core.scene import counting
+from tracker_core.scene.camera import camera_shift
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
 from tracker_core.state import Ledger, State
 from tracker_core.values import Box, Detection, FrameResult, Object, Track, TrackSummary
@@ -26,8 +27,13 @@ OPERATOR_DELAY = 0.5
 class Tracker:
     """The tracks of one camera or video. Takes the fields of `Settings`.
 
-    A call that raises a `TrackerError` has changed nothing. Use a tracker from one thread at a time.
+    A call that raises a `TrackerError` has changed nothing. A tracker is not thread-safe.
     """
+
+    _settings: Settings
+    _state: State
+    _follower: Follower
+    _ended: list[TrackSummary]
 
     def __init__(self, **settings: Any) -> None:
         parsed = parse_settings(settings)
@@ -166,7 +172,7 @@ class Tracker:
     def _load(self, settings: Settings, state: State) -> None:
         self._settings, self._state = settings, state
         self._follower = Follower(settings)
-        self._ended: list[TrackSummary] = []
+        self._ended = []
 
     def _sizes(
         self, pixels: Frame | None, given: inputs.Size | None
@@ -211,12 +217,22 @@ class Tracker:
     def _predict(self, step: Step) -> None:
         ledger = self._state.ledger
         before, ledger.size = ledger.size or step.size, step.size
+        across = down = 0.0
+        if step.frame is None or before != step.size:
+            self._state.camera.clear()
+        if step.frame is not None:
+            across, down = camera_shift(step.frame, self._state.camera)
         for record in ledger.records:
             if before != step.size:
                 factors = step.size[0] / before[0], step.size[1] / before[1]
                 record.motion.rescale(*factors)
                 record.box = scale(record.box, *factors)
                 record.sighted = scale(record.sighted, *factors)
+            if across or down:
+                record.motion.x += across
+                record.motion.y += down
+                last = record.sighted
+                record.sighted = Box(last.x + across, last.y + down, last.width, last.height)
             coasting = record.status != "tracking" or step.interval > life.LOST_AFTER
             record.motion.predict(step.interval, coasting)
             record.detection_index = None

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from tracker_core.engines.registry import ENGINE_NAMES
 from tracker_core.errors import MissingWeightsError
