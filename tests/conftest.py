@@ -13,6 +13,8 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("KEEPSIGHT_")]:
     if name != "KEEPSIGHT_TEST_DATA":
         del os.environ[name]
+# Tests keep every core busy, which would starve jobs that give way.
+os.environ["KEEPSIGHT_JOB_NICENESS"] = "0"
 
 
 @pytest.fixture(scope="session")
