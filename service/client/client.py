@@ -1,0 +1,60 @@
+"""The way in: a server, its sessions and its jobs."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from typing import Self, Unpack
+
+from service.client.connection import Connection, OnRetry, path_of
+from service.client.inputs import SessionSettings, given, json_body
+from service.client.job import Job
+from service.client.session import Session
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+class Client:
+    """A Keepsight server. Threads may share one.
+
+    `url` and `key` default to KEEPSIGHT_URL and KEEPSIGHT_API_KEY. `timeout` is the longest
+    silence of the server in seconds. While it restarts or is overloaded, a request is repeated for
+    `retry_for` seconds, and never applied twice. `on_retry` is called with each such failure.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 60.0,
+        retry_for: float = 60.0,
+        on_retry: OnRetry | None = None,
+    ) -> None:
+        url = url or os.environ.get("KEEPSIGHT_URL") or DEFAULT_URL
+        key = key or os.environ.get("KEEPSIGHT_API_KEY")
+        self._connection = Connection(url, key, timeout, retry_for, on_retry)
+
+    def create_session(self, id: str | None = None, **settings: Unpack[SessionSettings]) -> Session:
+        """A new session, or the one with this `id` if it has the same settings."""
+        # A name of our own makes the request safe to repeat.
+        body = {"id": uuid.uuid4().hex if id is None else id, **given(**settings)}
+        created = self._connection.call("POST", "/v1/sessions", **json_body(body))
+        return Session(self._connection, created)
+
+    def session(self, id: str) -> Session:
+        return Session(self._connection, self._connection.call("GET", path_of("sessions", id)))
+
+    def sessions(self) -> Iterator[Session]:
+        return (Session(self._connection, row) for row in self._connection.items("/v1/sessions"))
+
+    def job(self, id: str) -> Job:
+        return Job(self._connection, self._connection.call("GET", path_of("jobs", id)))
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

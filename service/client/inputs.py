@@ -1,0 +1,116 @@
+"""Users' images, boxes and settings, as the API takes them."""
+
+import io
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+import orjson
+import PIL.Image
+from numpy.typing import ArrayLike, NDArray
+
+from tracker_core import Box, Detection, Object
+
+if TYPE_CHECKING:
+    from tracker_core import Line, Zone
+
+FilePath = str | os.PathLike[str]
+Image = NDArray[Any] | bytes | FilePath
+
+_JPEG_QUALITY = 95
+_LAYOUTS = {1: ("L", "L"), 3: ("RGB", "BGR"), 4: ("RGB", "BGRX")}
+
+
+class SessionSettings(TypedDict, total=False):
+    """The fields of `tracker_core.Settings`, and `ttl`: idle seconds before deletion."""
+
+    engine: str
+    engine_options: Mapping[str, Any]
+    fps: float | None
+    forget_after: float
+    detector: Literal["motion"] | None
+    zones: "Sequence[Zone | Mapping[str, Any]]"
+    lines: "Sequence[Line | Mapping[str, Any]]"
+    ttl: float | None
+
+
+def detections_from_xyxy(
+    xyxy: ArrayLike,
+    scores: ArrayLike | None = None,
+    labels: Iterable[object] | None = None,
+) -> list[Detection]:
+    """Detections from a detector's (n, 4) corners, with n scores and n labels if it has them."""
+    corners = np.asarray(xyxy, dtype=float)
+    if corners.size == 0:
+        return []
+    if corners.ndim != 2 or corners.shape[1] != 4:
+        raise ValueError(f"xyxy must have the shape (n, 4), not {corners.shape}")
+    count = len(corners)
+    confidences = np.ones(count) if scores is None else np.asarray(scores, dtype=float).ravel()
+    names = repeat(None, count) if labels is None else map(str, labels)
+    return [
+        Detection(Box(left, top, right - left, bottom - top), score, name)
+        for (left, top, right, bottom), score, name in zip(
+            corners.tolist(), confidences.tolist(), names, strict=True
+        )
+    ]
+
+
+def image_bytes(image: Image, lossless: bool) -> bytes:
+    """Files and bytes as they are; an array (grey, BGR or BGRA) as JPEG, or losslessly as BMP."""
+    if isinstance(image, bytes | bytearray | memoryview):
+        return bytes(image)
+    if isinstance(image, str | os.PathLike):
+        return Path(image).read_bytes()
+    if not isinstance(image, np.ndarray):
+        raise TypeError(f"An image is an array, bytes or a path, not {type(image).__name__}")
+    channels = math.prod(image.shape[2:])
+    if image.dtype != np.uint8 or image.ndim < 2 or channels not in _LAYOUTS or not image.size:
+        raise ValueError(
+            "An image array is uint8, with the shape (height, width, 3) in BGR order or "
+            f"(height, width) for grey; this one is {image.dtype} with the shape {image.shape}"
+        )
+    mode, layout = _LAYOUTS[channels]
+    size = image.shape[1], image.shape[0]
+    picture = PIL.Image.frombuffer(mode, size, np.ascontiguousarray(image), "raw", layout, 0, 1)
+    encoded = io.BytesIO()
+    picture.save(encoded, "BMP" if lossless else "JPEG", quality=_JPEG_QUALITY)
+    return encoded.getvalue()
+
+
+def object_fields(target: Box | Object) -> dict[str, Any]:
+    if isinstance(target, Box):
+        return {"box": target}
+    if not isinstance(target, Object):
+        raise TypeError(f"An object is a Box or an Object, not {type(target).__name__}")
+    return given(box=target.box, label=target.label, ref=target.ref, id=target.id)
+
+
+def timed_objects(
+    objects: Sequence[Box | Object] | Mapping[int, Sequence[Box | Object]],
+) -> list[dict[str, Any]]:
+    by_frame = objects if isinstance(objects, Mapping) else {0: objects}
+    return [
+        {**object_fields(target), "frame": frame}
+        for frame, targets in by_frame.items()
+        for target in targets
+    ]
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def to_json(value: object) -> bytes:
+    """Takes dataclasses, NumPy numbers, and the `Zone` and `Line` models."""
+    return orjson.dumps(
+        value, default=lambda model: model.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY
+    )
+
+
+def json_body(value: object, **headers: str) -> dict[str, Any]:
+    return {"content": to_json(value), "headers": {"Content-Type": "application/json", **headers}}

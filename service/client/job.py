@@ -1,0 +1,69 @@
+"""An uploaded video."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from service.client.connection import Connection, path_of
+from service.client.errors import JobError
+from service.client.inputs import FilePath
+from service.client.results import HasResults
+
+_FIRST_POLL_SECONDS = 0.02
+_LONGEST_POLL_SECONDS = 0.5
+
+
+class Job(HasResults):
+    """A video job, as it was when last read. `frames_total` is an estimate."""
+
+    def __init__(self, connection: Connection, fields: Mapping[str, Any]) -> None:
+        self._connection = connection
+        self.id: str = fields["id"]
+        self._path = path_of("jobs", self.id)
+        self._take(fields)
+
+    def refresh(self) -> Self:
+        self._take(self._connection.call("GET", self._path))
+        return self
+
+    def wait(
+        self, timeout: float | None = None, progress: Callable[[Self], object] | None = None
+    ) -> Self:
+        """Return when the job is done; raise `JobError` if it fails or is cancelled.
+
+        After `timeout` seconds it raises `TimeoutError`, and the job goes on.
+        """
+        started = time.monotonic()
+        pause = _FIRST_POLL_SECONDS
+        while True:
+            self.refresh()
+            if progress:
+                progress(self)
+            if self.status == "done":
+                return self
+            if self.status in ("failed", "cancelled"):
+                raise JobError(self.error or f"Job {self.id} was {self.status}.")
+            if timeout is not None and time.monotonic() - started >= timeout:
+                raise TimeoutError(f"Job {self.id} is still {self.status}.")
+            time.sleep(pause)
+            pause = min(1.3 * pause, _LONGEST_POLL_SECONDS)
+
+    def save_video(self, path: FilePath) -> Path:
+        """Save the video with its tracks drawn on it, as H.264 in MP4."""
+        return self._connection.download(f"{self._path}/video", Path(path), {"wait": False})
+
+    def delete(self) -> None:
+        """Cancel the job or, if it has finished, remove it with its video and results."""
+        # A second attempt would remove the results of a job that the first one had cancelled.
+        self._connection.send("DELETE", self._path, once=True)
+
+    def _take(self, fields: Mapping[str, Any]) -> None:
+        self.status: Literal["queued", "running", "done", "failed", "cancelled"] = fields["status"]
+        self.frames_done: int = fields["frames_done"]
+        self.frames_total: int | None = fields["frames_total"]
+        self.first_frame: int | None = fields["first_frame"]
+        self.error: str | None = fields["error"] and fields["error"]["detail"]
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id} {self.status}, {self.frames_done} frames done>"

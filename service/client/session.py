@@ -1,0 +1,192 @@
+"""One camera's or one video's tracking state on the server."""
+
+import io
+import threading
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, Literal, Unpack
+
+import orjson
+
+from service.client.connection import Connection, path_of
+from service.client.errors import ApiError, EventsMissedError
+from service.client.inputs import (
+    FilePath,
+    Image,
+    SessionSettings,
+    given,
+    image_bytes,
+    json_body,
+    object_fields,
+    timed_objects,
+    to_json,
+)
+from service.client.job import Job
+from service.client.results import HasResults
+from service.media.exports import decode_result, event_from_dict
+from tracker_core import Box, Detection, Event, FrameResult, Object, TrackSummary
+
+
+class Session(HasResults):
+    """A session. `Client.create_session` and `Client.session` return one."""
+
+    def __init__(self, connection: Connection, fields: Mapping[str, Any]) -> None:
+        self._connection = connection
+        self.id: str = fields["id"]
+        self._path = path_of("sessions", self.id)
+        self._next_frame: int = 0 if fields["last_frame"] is None else fields["last_frame"] + 1
+        self._numbering = threading.Lock()
+
+    def track(
+        self,
+        image: Image | None = None,
+        objects: Sequence[Box | Object] = (),
+        detections: Sequence[Detection] | None = None,
+        *,
+        timestamp: float | None = None,
+        frame: int | None = None,
+        size: tuple[int, int] | None = None,
+        lossless: bool = False,
+    ) -> FrameResult:
+        """Track one frame: a BGR array, an image file's bytes, or its path.
+
+        `detections=None` means that no detector ran, and `[]` that it found nothing. `size` is the
+        (width, height) that the boxes refer to, which is needed when there is no image.
+        """
+        pixels = None if image is None else image_bytes(image, lossless)
+        meta = given(timestamp=timestamp, objects=[*map(object_fields, objects)] or None)
+        if detections is not None:
+            meta["detections"] = list(detections)
+        if size:
+            meta["width"], meta["height"] = size
+        # A number that the caller chose already tells a repeat from a new frame.
+        once = _once() if frame is None else {}
+        with self._numbering:
+            while True:
+                meta["frame"] = self._next_frame if frame is None else frame
+                try:
+                    result = self._post_frame(pixels, meta, once)
+                except ApiError as error:
+                    # A video, another sender or an unanswered frame has moved the session on.
+                    if frame is not None or error.code != "frame_out_of_order":
+                        raise
+                    self._next_frame = error.problem["last_frame"] + 1
+                else:
+                    self._next_frame = max(self._next_frame, result.frame + 1)
+                    return result
+
+    def upload(
+        self,
+        video: FilePath | bytes,
+        objects: Sequence[Box | Object] | Mapping[int, Sequence[Box | Object]] = (),
+        detections: FilePath | bytes | None = None,
+        *,
+        start_time: float | None = None,
+    ) -> Job:
+        """Start a job. `objects` are on the first frame, or by frame number.
+
+        `detections` is a MOTChallenge file. Files are streamed, not read into memory.
+        """
+        meta = given(objects=timed_objects(objects), start_time=start_time)
+        with ExitStack() as stack:
+            parts: dict[str, Any] = {"meta": (None, to_json(meta))}
+            for name, file in given(detections=detections, video=video).items():
+                parts[name] = (name, stack.enter_context(_opened(file)))
+            job = self._connection.call(
+                "POST", f"{self._path}/videos", files=parts, headers=_once()
+            )
+        return Job(self._connection, job)
+
+    def jobs(self) -> Iterator[Job]:
+        return (Job(self._connection, job) for job in self._connection.items(f"{self._path}/jobs"))
+
+    def events(self, after: int | None = None, follow: bool = False) -> Iterator[Event]:
+        """The stored events, from the oldest or after the id `after`; with `follow`, new ones too.
+
+        A broken connection is resumed where it broke, so none is missed or repeated.
+        """
+        params = given(after=after, follow=follow)
+        kind = b""
+        for line in self._connection.lines(f"{self._path}/events", params, endless=follow):
+            name, _, value = line.partition(b":")
+            if name == b"event":
+                kind = value.strip()
+            elif name == b"data" and kind == b"gap":
+                if "after" in params:
+                    raise EventsMissedError(
+                        f"Some events after {params['after']} are no longer kept. "
+                        "Leave out `after` to start from the oldest that is."
+                    )
+            elif name == b"data":
+                event = event_from_dict(orjson.loads(value))
+                params["after"] = event.id
+                yield event
+
+    def counts(
+        self, interval: int | Literal["minute", "hour", "day"] | None = None
+    ) -> dict[str, Any]:
+        """Totals under `lines` and `zones`; with an `interval`, by period under `periods`."""
+        params = given(interval=interval)
+        return dict(self._connection.call("GET", f"{self._path}/counts", params=params))
+
+    def tracks(self) -> Iterator[TrackSummary]:
+        """A row for each identity, ended ones too."""
+        for row in self._connection.items(f"{self._path}/tracks"):
+            known = {name: row[name] for name in TrackSummary.__dataclass_fields__}
+            known["best_box"] = Box(**row["best_box"])
+            yield TrackSummary(**known)
+
+    def add_track(self, image: Image, target: Box | Object, *, lossless: bool = False) -> int:
+        """Start a track from a recent picture, when another program sends the frames."""
+        parts = _form(image_bytes(image, lossless), object_fields(target))
+        added = self._connection.call("POST", f"{self._path}/tracks", files=parts, headers=_once())
+        return int(added["id"])
+
+    def relabel(self, track_id: int, label: str | None) -> None:
+        path = f"{self._path}/tracks/{track_id:d}"
+        self._connection.send("PATCH", path, **json_body({"label": label}))
+
+    def end_track(self, track_id: int) -> None:
+        self._connection.delete(f"{self._path}/tracks/{track_id:d}")
+
+    def read(self) -> dict[str, Any]:
+        """The settings, `last_frame`, current `tracks` and `counts`, as the API gives them."""
+        return dict(self._connection.call("GET", self._path))
+
+    def configure(self, **settings: Unpack[SessionSettings]) -> None:
+        """Change the settings given, and keep the others."""
+        self._connection.send("PATCH", self._path, **json_body(settings))
+
+    def delete(self) -> None:
+        """Delete the session with its jobs, videos and results."""
+        self._connection.delete(self._path)
+
+    def _post_frame(
+        self, pixels: bytes | None, meta: dict[str, Any], headers: dict[str, str]
+    ) -> FrameResult:
+        body: dict[str, Any]
+        if pixels is None:
+            body = json_body(meta, **headers)
+        elif meta.keys() <= {"frame", "timestamp"}:
+            body = {"content": pixels, "params": meta, "headers": headers}
+        else:
+            body = {"files": _form(pixels, meta), "headers": headers}
+        answer = self._connection.send("POST", f"{self._path}/frames", **body)
+        return decode_result(answer.content)
+
+    def __repr__(self) -> str:
+        return f"<Session {self.id}>"
+
+
+def _once() -> dict[str, str]:
+    return {"Idempotency-Key": uuid.uuid4().hex}
+
+
+def _form(pixels: bytes, meta: dict[str, Any]) -> dict[str, Any]:
+    return {"meta": (None, to_json(meta)), "image": ("image", pixels)}
+
+
+def _opened(file: FilePath | bytes) -> IO[bytes]:
+    return io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb")
