@@ -1,0 +1,1 @@
+"""Relays a camera to a server, and its events to whoever needs them."""
