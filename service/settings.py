@@ -47,7 +47,7 @@ class ServiceSettings(BaseSettings):
     """Width times height of an image or a video. 8K is 33 million."""
     max_video_bytes: PositiveInt = 16 * GIB
     """The body of one upload."""
-    max_detections_bytes: PositiveInt = 128 * MIB
+    max_detections_bytes: PositiveInt = 64 * MIB
     """The detections file of one upload."""
     max_objects: PositiveInt = 500
     """Objects in one request, and tracks in a session beyond which new objects are refused."""
@@ -64,7 +64,7 @@ class ServiceSettings(BaseSettings):
     max_queue_bytes: PositiveInt = 512 * MIB
     """Bytes of request bodies that one API process holds in memory."""
     max_streams: PositiveInt = 1000
-    """Event streams and WebSockets open on one API process."""
+    """Event streams, WebSockets, uploads and waits for a video, on one API process."""
     request_seconds: PositiveFloat = 30
     """How long a request may wait for a worker, or stall while it sends its body."""
 
@@ -81,6 +81,8 @@ class ServiceSettings(BaseSettings):
     """How often a job saves its progress and lets another job take a turn."""
     job_niceness: NonNegativeInt = 10
     """How far video jobs give way to live frames, from 0 (equal shares of a core) to 19."""
+    heartbeat_file: Path | None = None
+    """A file that a healthy worker touches each second, for a container's health check."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """`debug` adds a line for each frame that succeeds."""
 

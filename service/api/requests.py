@@ -1,0 +1,282 @@
+"""What clients send. Unknown fields are refused."""
+
+import binascii
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
+
+from service.media.exports import Format
+from service.problems import Problem
+from tracker_core import Line, Settings, Zone
+
+LAST_NUMBER = 2**53 - 1
+"""The highest integer that JSON carries exactly in every language."""
+
+_INTERVALS = {"minute": 60, "hour": 3600, "day": 86_400}
+_Value = TypeVar("_Value")
+
+Number = Annotated[int, Field(ge=0, le=LAST_NUMBER)]
+Seconds = Annotated[float, Field(ge=-1e15, le=1e15)]
+Side = Annotated[int, Field(ge=1, le=32_766)]
+Text = Annotated[str, Field(max_length=200)]
+Ttl = Annotated[float, Field(gt=0, le=1e10)]
+
+
+def either(name: str, in_query: _Value | None, in_body: _Value | None) -> _Value | None:
+    """A value that may be given in the query or in the body."""
+    if in_query is not None and in_body not in (None, in_query):
+        detail = f"`{name}` is {in_query} in the query and {in_body} in the body. Give it once."
+        raise Problem(422, "invalid_request", detail)
+    return in_body if in_query is None else in_query
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class BoxIn(Strict):
+    """Pixels of the frame as displayed, from its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+def _split_box(text: object) -> BoxIn:
+    try:
+        return BoxIn(**dict(zip(BoxIn.model_fields, map(float, str(text).split(",")), strict=True)))
+    except ValueError:
+        raise ValueError(f"the box {text!r} is not four finite numbers: x,y,width,height") from None
+
+
+def _decode_base64(text: object) -> bytes:
+    if not isinstance(text, str):
+        raise ValueError("give the image file's bytes as base64 text")
+    if text.startswith("data:"):
+        text = text.partition(",")[2]
+    try:
+        return binascii.a2b_base64(text)
+    except ValueError as error:
+        raise ValueError(f"this is not base64 ({error})") from None
+
+
+def _not_dots(name: str) -> str:
+    if name in (".", ".."):
+        raise ValueError("an id of dots alone cannot stand in a URL")
+    return name
+
+
+BoxText = Annotated[
+    BoxIn,
+    PlainValidator(_split_box),
+    WithJsonSchema({"type": "string", "examples": ["40,60,30,80"]}),
+]
+Base64 = Annotated[
+    bytes,
+    PlainValidator(_decode_base64),
+    WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
+]
+SessionId = Annotated[
+    str,
+    Field(min_length=1, max_length=128, pattern=r"^[^/\x00-\x1f\x7f]+$"),
+    AfterValidator(_not_dots),
+]
+
+
+class ObjectIn(Strict):
+    """A box to follow."""
+
+    box: BoxIn
+    label: Text | None = None
+    ref: Text | None = None
+    """Your own name for it, which its track echoes."""
+    id: Number | None = None
+    """The id of a track to correct, instead of starting a new one."""
+
+
+class VideoObjectIn(ObjectIn):
+    frame: Number = 0
+    """The frame on which the box was drawn, from the start of the clip."""
+
+
+class DetectionIn(Strict):
+    """A detector's guess, which may start or correct a track."""
+
+    box: BoxIn
+    score: float = Field(default=1.0, ge=0, le=1)
+    label: Text | None = None
+
+
+class FrameMeta(Strict):
+    """What comes with a frame's picture."""
+
+    frame: Number | None = None
+    """Must grow. Left out, it is `last_frame + 1`."""
+    timestamp: Seconds | None = None
+    """Seconds. Left out, it is `frame / fps` if both were given, or else the time of arrival."""
+    objects: list[ObjectIn] = []
+    detections: list[DetectionIn] | None = None
+    """Left out, no detector ran; empty, it found nothing."""
+    width: Side | None = None
+    """Of the picture that the boxes refer to, if there is no image or it has another size."""
+    height: Side | None = None
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if (self.width is None) != (self.height is None):
+            raise ValueError("give both width and height, or neither")
+        return self
+
+
+class FrameJson(FrameMeta):
+    """A frame, with or without pixels."""
+
+    image: Base64 | None = None
+
+
+class FrameMessage(FrameJson):
+    idempotency_key: Annotated[str, Field(min_length=1, max_length=255)] | None = None
+
+
+class FrameQuery(Strict):
+    frame: Number | None = None
+    """Must grow. Left out, it is `last_frame + 1`."""
+    timestamp: Seconds | None = None
+    """Seconds. Left out, it is `frame / fps` if both were given, or else the time of arrival."""
+    box: list[BoxText] = []
+    """An object to follow, as `x,y,width,height`. May repeat."""
+    label: Text | None = None
+    """For the objects of `box`."""
+
+
+class TrackJson(ObjectIn):
+    """A box, and the picture that it was drawn on."""
+
+    image: Base64 | None = None
+
+
+class TrackQuery(Strict):
+    box: BoxText | None = None
+    """As `x,y,width,height`."""
+    label: Text | None = None
+    ref: Text | None = None
+
+
+class TrackPatch(Strict):
+    label: Text | None
+
+
+class VideoMeta(Strict):
+    """What comes with a video."""
+
+    start_time: Seconds | None = None
+    """Added to the video's timestamps, which makes the gaps between clips real."""
+    objects: list[VideoObjectIn] = []
+
+
+class VideoQuery(Strict):
+    box: list[BoxText] = []
+    """An object in the first frame, as `x,y,width,height`. May repeat."""
+    label: Text | None = None
+    """For the objects of `box`."""
+    start_time: Seconds | None = None
+    """Added to the video's timestamps, which makes the gaps between clips real."""
+
+
+class SessionSettings(Settings):
+    ttl: Ttl | None = None
+    """Seconds without a frame, an edit or a job, after which the session is deleted."""
+
+
+class SessionIn(SessionSettings):
+    """A new session. Every field is optional."""
+
+    id: SessionId | None = None
+    """Your own name for it, without slashes. Left out, one is made up."""
+
+
+class SessionPatch(Strict):
+    """The settings to change. Each replaces the old value whole."""
+
+    engine: str | None = None
+    engine_options: dict[str, object] | None = None
+    fps: float | None = None
+    forget_after: float | None = None
+    detector: Literal["motion"] | None = None
+    zones: list[Zone] | None = None
+    lines: list[Line] | None = None
+    ttl: Ttl | None = None
+
+
+class PageQuery(Strict):
+    limit: int = Field(default=100, ge=1, le=10_000)
+    cursor: Annotated[str, Field(max_length=1024)] | None = None
+    """The `next_cursor` of the previous page."""
+
+
+class NumberedPageQuery(Strict):
+    limit: int = Field(default=100, ge=1, le=10_000)
+    cursor: Number = 0
+    """The `next_cursor` of the previous page."""
+
+
+class TokenQuery(Strict):
+    token: str | None = None
+    """From `POST /v1/tokens`, where a browser cannot send the key."""
+
+
+class ResultsQuery(TokenQuery):
+    format: Format = "jsonl"
+    first: Number | None = Field(default=None, alias="from")
+    """The first frame."""
+    last: Number = Field(default=LAST_NUMBER, alias="to")
+    """The last frame."""
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if (self.first or 0) > self.last:
+            raise ValueError("`from` is after `to`")
+        return self
+
+
+class SessionResultsQuery(ResultsQuery):
+    partial: bool = False
+    """Start at the oldest result that is kept, if earlier ones are gone."""
+
+
+class RenderQuery(TokenQuery):
+    tracks: bool = True
+    """False gives a plain copy that any browser plays."""
+    wait: bool = True
+    """False answers 202 until the video is ready."""
+
+
+class EventsQuery(TokenQuery):
+    after: Number = 0
+    """The id of the last event that you have. `Last-Event-ID` overrides it."""
+    follow: bool = True
+    """False ends the stream after the stored events."""
+
+
+class CountsQuery(Strict):
+    interval: (
+        Annotated[
+            int, Field(ge=1, le=10**9), BeforeValidator(lambda name: _INTERVALS.get(name, name))
+        ]
+        | None
+    ) = None
+    """The length of a period: seconds, or `minute`, `hour` or `day`."""
+    first: Seconds | None = Field(default=None, alias="from")
+    """A timestamp in the first period."""
+    last: Seconds | None = Field(default=None, alias="to")
+    """A timestamp in the last period."""

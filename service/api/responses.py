@@ -1,0 +1,142 @@
+"""What clients get. The models describe it for OpenAPI; stored JSON is sent as it is."""
+
+from typing import Any, Generic, TypeVar
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.responses import Response
+
+from service.api.requests import SessionSettings
+from service.store.jobs import JobStatus
+from tracker_core import Track
+
+_Item = TypeVar("_Item")
+
+
+def json_response(content: object, status: int = 200, location: str | None = None) -> Response:
+    body = content if isinstance(content, bytes) else orjson.dumps(content)
+    return Response(body, status, {"Location": location} if location else None, "application/json")
+
+
+def page_response(items: list[dict[str, Any]], cursors: list[Any], limit: int) -> Response:
+    """`items` holds one more than `limit` if another page follows."""
+    following = str(cursors[limit - 1]) if len(items) > limit else None
+    return json_response({"items": items[:limit], "next_cursor": following})
+
+
+class Open(BaseModel):
+    """Later releases may add fields."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+
+class Page(Open, Generic[_Item]):
+    items: list[_Item]
+    next_cursor: str | None
+    """Pass it as `cursor` for the next page. Null on the last."""
+
+
+class ProblemDocument(Open):
+    """An error, as in RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    code: str = Field(examples=["invalid_box"])
+    """Stable, for programs."""
+    detail: str = Field(examples=["The box 900,60,30,80 lies outside the 768×432 frame."])
+    """The cause and the cure, for people."""
+
+
+class Crossings(Open):
+    inward: int = Field(alias="in")
+    out: int
+
+
+class LineCounts(Crossings):
+    labels: dict[str, Crossings]
+
+
+class Visits(Open):
+    entered: int
+    left: int
+    loitering: int
+    dwell: float
+    """Seconds, summed over finished visits."""
+    occupancy: int | None = None
+    """Tracks in the zone now. Periods have none."""
+
+
+class ZoneCounts(Visits):
+    labels: dict[str, Visits]
+
+
+class Counts(Open):
+    lines: dict[str, LineCounts]
+    zones: dict[str, ZoneCounts]
+
+
+class Period(Counts):
+    start: float
+    end: float
+
+
+class CountsByPeriod(Counts):
+    periods: list[Period] = []
+    """With `interval`: the periods in which something was counted."""
+
+
+class SessionSummary(SessionSettings):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    last_frame: int | None
+    created_at: float
+    """Unix time."""
+    updated_at: float
+
+
+class Session(SessionSummary):
+    tracks: list[Track]
+    counts: Counts
+
+
+class JobError(Open):
+    code: str
+    detail: str
+
+
+class Job(Open):
+    id: str
+    session_id: str
+    status: JobStatus
+    frames_done: int
+    frames_total: int | None
+    """An estimate, until the job is done."""
+    first_frame: int | None
+    """The session's number for the clip's frame 0. Null until the job starts."""
+    start_time: float | None
+    width: int | None
+    height: int | None
+    fps: float | None
+    error: JobError | None
+    created_at: float
+    """Unix time."""
+
+
+class NewTrack(Open):
+    id: int
+
+
+class Token(Open):
+    token: str
+    expires_in: int
+    """Seconds."""
+
+
+class Health(Open):
+    status: str
+
+
+class Readiness(Health):
+    workers: int

@@ -1,0 +1,82 @@
+"""A session's events, as server-sent events."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Header, Query, Response
+from fastapi.responses import StreamingResponse
+
+from service.api import openapi
+from service.api.context import LONG_LIVED, Context, Key, Shared
+from service.api.requests import LAST_NUMBER, EventsQuery
+from service.problems import REDIS_ERRORS
+from service.store.history import wait_for_events
+from service.store.sessions import Session
+
+router = APIRouter(tags=["Counts and events"])
+
+_WAIT_SECONDS = 1
+_KEEP_ALIVE_SECONDS = 10
+
+
+@router.get(
+    "/v1/sessions/{session_id}/events",
+    dependencies=LONG_LIVED,
+    response_class=Response,
+    responses=openapi.gives("text/event-stream"),
+)
+def stream_events(
+    context: Shared,
+    key: Key,
+    query: Annotated[EventsQuery, Query()],
+    last_event_id: Annotated[int | None, Header(ge=0, le=LAST_NUMBER)] = None,
+) -> Response:
+    """Sends the kept events and then new ones as they happen, until the session is deleted.
+
+    A `gap` event stands in for events that have left the history.
+    """
+    session = context.store.sessions.read(key)
+    after = query.after if last_event_id is None else last_event_id
+    opening = b"retry: 1000\n\n"
+    if after > context.store.history.last_event_id(key):
+        # The id is from an earlier session of this name, or from commits that a failover lost.
+        opening, after = opening + _gap(after, 1), 0
+    return StreamingResponse(
+        _messages(context, session, opening, after, query.follow),
+        media_type="text/event-stream",
+        headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+    )
+
+
+async def _messages(
+    context: Context, session: Session, opening: bytes, after: int, follow: bool
+) -> AsyncIterator[bytes]:
+    yield opening
+    spoke_at = time.monotonic()
+    # A follower reconnects by itself, and resumes. Any other reader must see that it was cut off.
+    with suppress(*(REDIS_ERRORS if follow else ())):
+        while not (follow and context.draining):
+            wait = _WAIT_SECONDS if follow else 0
+            events = await wait_for_events(context.event_reader, session, after, wait)
+            if events is None or not (events or follow):
+                return
+            messages = []
+            for data in events:
+                event = orjson.loads(data)
+                if event["id"] != after + 1:
+                    messages.append(_gap(after, event["id"]))
+                after = event["id"]
+                messages.append(
+                    b"id: %d\nevent: %b\ndata: %b\n\n" % (after, event["type"].encode(), data)
+                )
+            if messages or time.monotonic() > spoke_at + _KEEP_ALIVE_SECONDS:
+                yield b"".join(messages) or b":\n\n"
+                spoke_at = time.monotonic()
+
+
+def _gap(after: int, next_id: int) -> bytes:
+    data = orjson.dumps({"type": "gap", "after_id": after, "next_id": next_id})
+    return b"event: gap\ndata: %b\n\n" % data

@@ -1,0 +1,82 @@
+"""Stored results, streamed in any export format."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from service.api import openapi
+from service.api.context import Context, Key, Owner, Shared
+from service.api.requests import ResultsQuery, SessionResultsQuery
+from service.media.clips import from_clip_start
+from service.media.exports import (
+    MEDIA_TYPES,
+    SUFFIXES,
+    Format,
+    decode_result,
+    encode_result,
+    export,
+)
+from service.store.keys import SessionKey
+
+router = APIRouter(tags=["Results"])
+
+_RESPONSES = openapi.gives(*MEDIA_TYPES.values())
+_LINES_A_PIECE = 200
+
+
+@router.get("/v1/jobs/{job_id}/results", response_class=Response, responses=_RESPONSES)
+def read_job_results(
+    context: Shared, owner: Owner, job_id: str, query: Annotated[ResultsQuery, Query()]
+) -> Response:
+    """Gives the results of the frames done so far. Frames count from the start of the clip."""
+    job = context.store.jobs.read(owner, job_id)
+    results = context.store.jobs.results(job, query.first or 0, query.last)
+    return _send(results, query.format, job.id)
+
+
+@router.get("/v1/sessions/{session_id}/results", response_class=Response, responses=_RESPONSES)
+def read_session_results(
+    context: Shared, key: Key, query: Annotated[SessionResultsQuery, Query()]
+) -> Response:
+    """Gives the results of live frames and of jobs, under the session's frame numbers.
+
+    A request that reaches past the kept live frames gets 410, with the `first_frame` to ask for.
+    """
+    history = context.store.history
+    last_frame = context.store.sessions.read(key).last_frame
+    first, last = query.first or 0, min(query.last, -1 if last_frame is None else last_frame)
+    live = history.results(key, first, last, query.partial)
+    return _send(heapq.merge(live, _of_jobs(context, key, first, last)), query.format, key.id)
+
+
+def _of_jobs(
+    context: Context, key: SessionKey, first: int, last: int
+) -> Iterator[tuple[int, bytes]]:
+    for job in context.store.jobs.all(key):
+        if (offset := job.first_frame) is not None:
+            for frame, line in context.store.jobs.results(job, first - offset, last - offset):
+                moved = (
+                    encode_result(from_clip_start(decode_result(line), -offset)) if offset else line
+                )
+                yield frame + offset, moved
+
+
+def _send(results: Iterable[tuple[int, bytes]], format: Format, name: str) -> Response:
+    lines = (line for _, line in results)
+    # An error in the first read can still be sent as a problem document.
+    whole = chain(list(islice(lines, 1)), lines)
+    pieces = _joined(whole) if format == "jsonl" else export(map(decode_result, whole), format)
+    file_name = quote(name + SUFFIXES[format], safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"}
+    return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[format])
+
+
+def _joined(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Results are stored as JSON already, so they need no parsing."""
+    while piece := list(islice(lines, _LINES_A_PIECE)):
+        yield b"\n".join(piece) + b"\n"

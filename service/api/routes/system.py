@@ -1,0 +1,61 @@
+"""Health, metrics and browsers' tokens."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+
+from service.api import openapi, responses
+from service.api.context import Shared
+from service.api.responses import json_response
+from service.problems import REDIS_ERRORS, Problem
+from service.store.queue import FRAMES, LANES
+
+router = APIRouter(tags=["Service"])
+
+# In the order of `Load`. They describe the whole service, so each API process reports the same.
+_GAUGES = (
+    Gauge("keepsight_queue_depth", "Requests waiting or being worked on.", ["lane"]),
+    Gauge("keepsight_queue_sessions", "Sessions that have such requests.", ["lane"]),
+    Gauge("keepsight_workers", "Workers that are alive.", ["lane"]),
+    Gauge("keepsight_busy_workers", "Workers that hold a request.", ["lane"]),
+)
+
+
+@router.post("/v1/tokens", status_code=201, response_model=responses.Token)
+async def create_token(request: Request, context: Shared) -> Response:
+    """Trades a key for a short-lived `token` parameter, which browsers can put in a URL.
+
+    It opens videos, results, events and the WebSocket, and nothing else.
+    """
+    token = context.access.issue_token(request.headers.get("authorization", "").encode("latin-1"))
+    return json_response({"token": token, "expires_in": context.settings.token_seconds}, 201)
+
+
+@router.get("/healthz", response_model=responses.Health)
+async def check_health() -> Response:
+    """Answers for as long as the process runs."""
+    return json_response({"status": "alive"})
+
+
+@router.get("/readyz", response_model=responses.Readiness)
+def check_readiness(context: Shared) -> Response:
+    """Answers 200 if a frame could be tracked now."""
+    context.store.sessions.ping()
+    workers = context.queue.measure(FRAMES).workers
+    if context.draining or not context.sender.listening.is_set():
+        raise Problem(503, "not_ready", "This process is starting or stopping. Use another.")
+    if not workers:
+        raise Problem(503, "no_worker", "No worker is running. Start one with `keepsight worker`.")
+    return json_response({"status": "ready", "workers": workers})
+
+
+@router.get("/metrics", response_class=Response, responses=openapi.gives("text/plain"))
+def read_metrics(context: Shared) -> Response:
+    """Gives Prometheus metrics, none of which names a key or a session."""
+    try:
+        for lane in LANES:
+            for gauge, value in zip(_GAUGES, context.queue.measure(lane), strict=True):
+                gauge.labels(lane.name).set(value)
+    except REDIS_ERRORS:
+        for gauge in _GAUGES:
+            gauge.clear()
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

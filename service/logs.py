@@ -1,0 +1,37 @@
+"""Logs as one JSON object a line, each with the id of the request that caused it."""
+
+import logging
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+import orjson
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
+
+class _JsonFormatter(logging.Formatter):
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        self._role = role
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "role": self._role,
+            "pid": record.process,
+            "request_id": request_id.get(),
+            "message": record.getMessage(),
+            "exception": self.formatException(record.exc_info) if record.exc_info else None,
+            **getattr(record, "fields", {}),
+        }
+        return orjson.dumps({k: v for k, v in line.items() if v is not None}).decode()
+
+
+def configure_logs(role: str, level: str) -> None:
+    """Log to standard error. Add fields with `extra={"fields": {...}}`."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonFormatter(role))
+    # Libraries stay at warnings: below that, some print addresses with their tokens.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("service").setLevel(level.upper())

@@ -1,0 +1,107 @@
+"""Errors as clients see them: RFC 9457 problem documents."""
+
+import errno
+import logging
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from itertools import islice
+from typing import Any
+
+import orjson
+from pydantic import ValidationError
+from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
+
+from service.media.errors import MediaError
+from tracker_core import MissingWeightsError, StateError, TrackerError, UnknownTrackError
+
+log = logging.getLogger(__name__)
+
+RETRY_STATUSES = frozenset({429, 503, 507})
+REDIS_ERRORS = (RedisError, RedisClusterException)
+_MOST_CAUSES = 5
+
+
+class Problem(Exception):
+    """A request failed. `code` is stable; `detail` names the cause and the cure."""
+
+    def __init__(self, status: int, code: str, detail: str, **extra: object) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.code = code
+        self.detail = detail
+        self.extra = extra
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Problem":
+        return cls(**{name: fields[name] for name in fields if name not in ("type", "title")})
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(
+            {
+                "type": "about:blank",
+                "title": HTTPStatus(self.status).phrase,
+                "status": self.status,
+                "code": self.code,
+                # A message may quote a request's text, which need not be valid Unicode.
+                "detail": self.detail.encode(errors="replace").decode(),
+                **self.extra,
+            }
+        )
+
+
+def invalid_request(causes: Iterable[Mapping[str, Any]]) -> Problem:
+    """The problem for pydantic's list of validation errors."""
+    lines = (
+        f"{'.'.join(map(str, cause['loc']))}: {cause['msg']}".removeprefix(": ")
+        for cause in islice(causes, _MOST_CAUSES)
+    )
+    return Problem(422, "invalid_request", "; ".join(lines).replace("Value error, ", "") + ".")
+
+
+def idempotency_conflict() -> Problem:
+    detail = "This Idempotency-Key was used for other content. Give each request its own."
+    return Problem(409, "idempotency_conflict", detail)
+
+
+def too_many_objects(limit: int) -> Problem:
+    detail = f"A session follows at most {limit:,} objects. End some tracks, or add a session."
+    return Problem(422, "too_many_objects", detail)
+
+
+def too_many_detections(limit: int) -> Problem:
+    detail = f"A frame takes at most {limit:,} detections. Keep those with the best scores."
+    return Problem(422, "too_many_detections", detail)
+
+
+def as_problem(error: Exception) -> Problem:
+    """What to tell the client about `error`. Logs what the client cannot cure."""
+    match error:
+        case Problem():
+            return error
+        case ValidationError():
+            return invalid_request(error.errors(include_url=False, include_input=False))
+        case MediaError():
+            return Problem(413 if error.code == "too_many_pixels" else 422, error.code, str(error))
+        case UnknownTrackError():
+            return Problem(404, error.code, str(error))
+        case MissingWeightsError():
+            return Problem(422, error.code, str(error))
+        case StateError():
+            return Problem(500, error.code, str(error))
+        case TrackerError():
+            return Problem(422, error.code, str(error))
+        case OutOfMemoryError():
+            return Problem(507, "store_full", "Redis is full. Delete sessions, or give it memory.")
+        case RedisError() | RedisClusterException():
+            log.warning("Redis failed: %s", error)
+            return Problem(503, "store_unavailable", "Redis is not available. Send this again.")
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return Problem(507, "disk_full", "The disk is full. Delete jobs, or give it space.")
+        case FileNotFoundError():
+            detail = "A stored file is missing. All processes must share one KEEPSIGHT_MEDIA_URL."
+            return Problem(500, "media_missing", detail)
+        case _ if isinstance(error, OSError) or "botocore" in type(error).__module__:
+            log.warning("The media store failed: %r", error)
+            return Problem(503, "media_unavailable", "The media store failed. Send this again.")
+    log.error("Unexpected error", exc_info=error)
+    return Problem(500, "internal_error", "The server failed; its log has the cause.")

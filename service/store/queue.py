@@ -1,0 +1,235 @@
+"""The work queue, in the memory-only Redis. `queue.lua` has its keys and its rules."""
+
+import asyncio
+import itertools
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from service.problems import REDIS_ERRORS, Problem
+from service.store.connection import Argument, AsyncDatabase, Database, Script
+
+# Finishing work frees memory, so it must go on when Redis is full. Writing a request does not.
+_QUEUE = Script("queue.lua", flags="allow-oom")
+_PREFIX = "keepsight:{queue}:"
+_BACKGROUND_SECONDS = 24 * 3600
+_IDLE_MILLISECONDS = 500
+NO_WORKER_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One kind of work, with its own workers."""
+
+    name: str
+    lease_seconds: float
+    """A worker that is silent for this long counts as dead."""
+    patience_seconds: float
+    """How far a worker may reach past the first in line for a session that it has loaded."""
+
+    @property
+    def key(self) -> str:
+        return f"{_PREFIX}{self.name}:"
+
+    def request(self, request_id: str) -> str:
+        return f"{self.key}request:{request_id}"
+
+
+FRAMES = Lane("frames", lease_seconds=1, patience_seconds=0.1)
+JOBS = Lane("jobs", lease_seconds=3, patience_seconds=10)
+RENDERS = Lane("renders", lease_seconds=3, patience_seconds=0)
+LANES = FRAMES, JOBS, RENDERS
+
+
+class Load(NamedTuple):
+    requests: int
+    lines: int
+    workers: int
+    busy_workers: int
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A request in a worker's hands."""
+
+    id: str
+    line: str
+    deaths: int
+    """How many workers died while they held it."""
+    warm: bool
+    """Whether this worker also had the line's previous request."""
+
+
+class Queue:
+    """Submits work that nobody waits for, and measures the lanes."""
+
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+
+    def submit(
+        self,
+        lane: Lane,
+        line: str,
+        request_id: str,
+    ) -> int:
+        """Queue a request unless it is queued, and return how many workers the lane has."""
+        self.database.call("SET", lane.request(request_id), "", "EX", _BACKGROUND_SECONDS)
+        return int(self.database.run(_QUEUE, lane.key, "submit", line, request_id))
+
+    def measure(self, lane: Lane) -> Load:
+        return Load(*self.database.run(_QUEUE, lane.key, "measure"))
+
+    def claim_sweep(self, seconds: float) -> bool:
+        """True for one caller in each period."""
+        with suppress(*REDIS_ERRORS):
+            claim = "SET", f"{_PREFIX}sweep", "", "NX", "PX", int(seconds * 1000)
+            return bool(self.database.call(*claim))
+        return False
+
+
+class Receiver:
+    """A worker's end of a lane."""
+
+    def __init__(self, queue: Queue, lane: Lane) -> None:
+        self.lane = lane
+        self._database = queue.database
+        self._name = secrets.token_hex(8)
+
+    def take(self) -> Delivery | None:
+        """The next request, or None, in which case `wait` will be woken with it."""
+        return self._next()
+
+    def wait(self) -> Delivery | None:
+        tasks = f"{self.lane.key}tasks:{self._name}"
+        if woken := self._database.call("XREAD", "BLOCK", _IDLE_MILLISECONDS, "STREAMS", tasks, 0):
+            [[_, [(_, fields)]]] = woken
+            return _delivery(fields[b"task"])
+        return self.take()
+
+    def read(self, delivery: Delivery) -> bytes | None:
+        """The request, or None if it was finished, withdrawn or has expired."""
+        request: bytes | None = self._database.call("GET", self.lane.request(delivery.id))
+        return request
+
+    def is_wanted(self, delivery: Delivery) -> bool:
+        return bool(self._database.call("EXISTS", self.lane.request(delivery.id)))
+
+    def finish(self, delivery: Delivery, reply: Reply | None = None) -> Delivery | None:
+        """Answer and remove a request, then `take`."""
+        if reply is None:
+            return self._next(delivery.id, 0)
+        channel = _replies(delivery.id.partition(".")[0])
+        message = f"{delivery.id} {reply.status} ".encode() + reply.body
+        return self._next(delivery.id, 0, channel, message)
+
+    def give_way(self, delivery: Delivery) -> Delivery | None:
+        """Leave an unfinished request for its line's next turn, then `take`."""
+        return self._next(delivery.id, 1)
+
+    def beat(self) -> None:
+        self._run("beat", self.lane.lease_seconds)
+
+    def leave(self) -> None:
+        """Hand on any request at once. If this fails, the lease runs out instead."""
+        with suppress(*REDIS_ERRORS):
+            self._run("leave")
+
+    def _next(self, *finished: Argument) -> Delivery | None:
+        task = self._run("next", self.lane.lease_seconds, self.lane.patience_seconds, *finished)
+        return _delivery(task) if task else None
+
+    def _run(self, operation: str, *arguments: Argument) -> bytes | None:
+        task: bytes | None = self._database.run(
+            _QUEUE, self.lane.key, operation, self._name, *arguments
+        )
+        return task
+
+
+class Sender:
+    """The API's end of the frames lane. One connection brings all of a process's replies."""
+
+    def __init__(self, url: str, timeout_seconds: float) -> None:
+        self._database = AsyncDatabase(url)
+        self._timeout_seconds = timeout_seconds
+        self._name = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        self._waiting: dict[str, asyncio.Future[Reply | None]] = {}
+        self.listening = asyncio.Event()
+
+    async def ask(self, line: str, request: bytes) -> Reply:
+        """Queue a request behind the others of its line, and return the worker's reply."""
+        if not self.listening.is_set():
+            raise _queue_unavailable()
+        request_id = f"{self._name}.{next(self._numbers)}"
+        self._waiting[request_id] = asyncio.get_running_loop().create_future()
+        seconds = self._timeout_seconds
+        try:
+            await self._database.call(
+                "SET", FRAMES.request(request_id), request, "PX", int(seconds * 1000) + 1
+            )
+            workers = await self._database.run(_QUEUE, FRAMES.key, "submit", line, request_id)
+            async with asyncio.timeout(seconds if workers else min(seconds, NO_WORKER_SECONDS)):
+                reply = await self._waiting[request_id]
+        except TimeoutError:
+            await self._database.run(_QUEUE, FRAMES.key, "withdraw", line, request_id)
+            raise no_worker() from None
+        finally:
+            del self._waiting[request_id]
+        if reply is None:
+            raise _queue_unavailable()
+        return reply
+
+    async def listen(self) -> None:
+        """Hand replies to those who wait for them, until cancelled."""
+        while True:
+            with suppress(*REDIS_ERRORS):
+                await self._listen_until_cut_off()
+            self.listening.clear()
+            for request_id in self._waiting:
+                self._answer(request_id, None)
+            await asyncio.sleep(0.1)
+
+    async def _listen_until_cut_off(self) -> None:
+        async with self._database.node.pubsub() as subscription:
+            await subscription.subscribe(_replies(self._name))
+            silent = False
+            while True:
+                message = await subscription.get_message(timeout=NO_WORKER_SECONDS)
+                if message is None:  # A host that vanishes closes no connection.
+                    if silent:
+                        return
+                    await subscription.ping()
+                elif message["type"] == "message":
+                    request_id, status, body = message["data"].split(b" ", 2)
+                    self._answer(request_id.decode(), Reply(int(status), body))
+                else:
+                    self.listening.set()
+                silent = message is None
+
+    def _answer(self, request_id: str, reply: Reply | None) -> None:
+        if (answer := self._waiting.get(request_id)) and not answer.done():
+            answer.set_result(reply)
+
+
+def no_worker() -> Problem:
+    detail = "No worker answered in time. Send this again, and check that workers are running."
+    return Problem(503, "no_worker", detail)
+
+
+def _queue_unavailable() -> Problem:
+    return Problem(503, "queue_unavailable", "The queue's Redis is not available. Send this again.")
+
+
+def _replies(sender: str) -> str:
+    return f"{_PREFIX}replies:{sender}"
+
+
+def _delivery(task: bytes) -> Delivery:
+    request_id, line, deaths, warm = task.decode().split(" ")
+    return Delivery(request_id, line, int(deaths), warm == "1")

@@ -1,0 +1,186 @@
+"""Live requests: frames and edits, each applied to its session once."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+import orjson
+from pydantic import ValidationError
+from xxhash import xxh3_64_hexdigest, xxh3_128
+
+from service import logs
+from service.media.errors import MediaError
+from service.media.exports import encode_result
+from service.media.images import decode_image, encode_jpeg
+from service.media.videos import probe_video, read_frames
+from service.problems import Problem, as_problem, idempotency_conflict, too_many_objects
+from service.settings import ServiceSettings
+from service.store import Store
+from service.store.keys import SessionKey
+from service.store.queue import Delivery, Receiver, Reply
+from service.store.tasks import Task
+from service.store.transaction import Conflict
+from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object, without_ttl
+from service.worker.loop import Turn, check_deaths
+from tracker_core import Object, Settings, TrackerError
+
+_REFUSALS = Problem, TrackerError, MediaError, ValidationError
+"""The errors that leave a tracker as it was."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    task: Task
+    name: str
+    """The same for each delivery of the request, and for each use of one `Idempotency-Key`."""
+    digest: str
+
+
+class FrameHandler:
+    def __init__(self, settings: ServiceSettings, store: Store, receiver: Receiver) -> None:
+        self._settings = settings
+        self._store = store
+        self._receiver = receiver
+        self._cache = SessionCache(settings.worker_cache_bytes)
+
+    def __call__(self, delivery: Delivery) -> Reply | Turn:
+        if (data := self._receiver.read(delivery)) is None:
+            return Turn.FINISHED
+        try:
+            task = Task.from_bytes(data)
+            logs.request_id.set(task.request_id)
+            check_deaths(delivery)
+            if task.kind in ("probe", "preview"):
+                return self._look_at_video(task)
+            return self._answer_from_latest(delivery, _identify(delivery, task))
+        except Exception as error:
+            return _refusal(error)
+
+    def _answer_from_latest(self, delivery: Delivery, request: _Request) -> Reply | Turn:
+        cached = self._cache.take(delivery.line)
+        loaded = cached if delivery.warm else None
+        while True:
+            if loaded is None:
+                loaded = LoadedSession(self._store, SessionKey.parse(delivery.line))
+                # A worker that was frozen may hold a request that another applied long ago.
+                if not self._receiver.is_wanted(delivery):
+                    return Turn.FINISHED
+            with suppress(Conflict):
+                reply = self._answer(loaded, request)
+                self._cache.put(delivery.line, loaded)
+                return reply
+            loaded = None
+
+    def _answer(self, loaded: LoadedSession, request: _Request) -> Reply:
+        try:
+            if (reply := self._earlier_reply(loaded, request)) is None:
+                apply = self._track if request.task.kind == "frame" else self._edit
+                return apply(loaded, request)
+        except _REFUSALS as error:
+            reply = _refusal(error)
+        loaded.confirm()  # No commit has shown that the answer came from the latest state.
+        return reply
+
+    def _earlier_reply(self, loaded: LoadedSession, request: _Request) -> Reply | None:
+        """The stored answer, if the request was applied before."""
+        frame, last_frame = request.task.frame, loaded.session.last_frame
+        if receipt := loaded.state.find_receipt(request.name):
+            digest, outcome = receipt
+            if digest != request.digest:
+                raise idempotency_conflict()
+            if request.task.kind != "frame":
+                return Reply(200, outcome)
+            if frame not in (None, int(outcome)):
+                raise idempotency_conflict()
+            frame = int(outcome)
+        if frame is None or last_frame is None or frame > last_frame:
+            return None
+        stored = self._store.history.find_result(loaded.session.key, frame)
+        if stored and stored[0] == request.digest:
+            return Reply(200, stored[1])
+        raise Problem(
+            409,
+            "frame_out_of_order",
+            f"Frame {frame} is not after the last frame, {last_frame}, nor a repeat of a recent "
+            "one. Send a higher number, or leave it out.",
+            last_frame=last_frame,
+        )
+
+    def _track(self, loaded: LoadedSession, request: _Request) -> Reply:
+        task, content, tracker = request.task, request.task.content, loaded.tracker
+        if job_id := loaded.state.pending_job:
+            detail = "A video job is pending in this session. Wait for it, or cancel it."
+            raise Problem(409, "job_pending", detail, job_id=job_id)
+        objects = [to_object(fields) for fields in content["objects"]]
+        self._check_room(loaded, objects)
+        timestamp, source = content["timestamp"], "client"
+        if timestamp is None and (task.frame is None or tracker.settings.fps is None):
+            timestamp, source = task.arrived, "arrival"
+        detections = content["detections"]
+        result = tracker.update(
+            decode_image(task.image, self._settings.max_pixels) if task.image else None,
+            objects=objects,
+            detections=None if detections is None else map(to_detection, detections),
+            timestamp=timestamp,
+            frame=task.frame,
+            size=(content["width"], content["height"]) if content["width"] else None,
+            source=source,
+        )
+        body, frame = encode_result(result), result.frame
+        transaction = loaded.begin()
+        self._store.history.write_result(transaction, loaded.session, frame, request.digest, body)
+        loaded.state.write_receipt(transaction, request.name, request.digest, b"%d" % frame)
+        loaded.commit(transaction, result.events, tracker.pop_ended(), last_live_frame=frame)
+        return Reply(200, body)
+
+    def _edit(self, loaded: LoadedSession, request: _Request) -> Reply:
+        task, content, tracker = request.task, request.task.content, loaded.tracker
+        outcome: object = None
+        fields = {}
+        match task.kind:
+            case "configure":
+                merged = loaded.session.settings | content
+                tracker.configure(Settings.model_validate(without_ttl(merged)))
+                fields["settings"] = tracker.settings.model_dump(mode="json") | {
+                    "ttl": merged["ttl"]
+                }
+            case "add_track":
+                target = to_object(content)
+                self._check_room(loaded, [target])
+                image = decode_image(task.image, self._settings.max_pixels)
+                outcome = {"id": tracker.add_track(image, target)}
+            case "relabel":
+                tracker.relabel(content["id"], content["label"])
+                outcome = next(row for row in tracker.summaries() if row.id == content["id"])
+            case "end_track":
+                tracker.end_track(content["id"])
+        body = orjson.dumps(outcome)
+        transaction = loaded.begin()
+        loaded.state.write_receipt(transaction, request.name, request.digest, body)
+        loaded.commit(transaction, (), tracker.pop_ended(), **fields)
+        return Reply(200, body)
+
+    def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:
+        new = sum(given.id is None for given in objects)
+        if new and new + len(loaded.session.tracks) > self._settings.max_objects:
+            raise too_many_objects(self._settings.max_objects)
+
+    def _look_at_video(self, task: Task) -> Reply:
+        with self._store.files.open(task.content["file"]) as file:
+            if task.kind == "probe":
+                return Reply(200, orjson.dumps(probe_video(file, self._settings.max_pixels)))
+            with closing(read_frames(file, self._settings.max_pixels)) as pictures:
+                return Reply(200, encode_jpeg(next(pictures).image))
+
+
+def _identify(delivery: Delivery, task: Task) -> _Request:
+    key = task.idempotency_key
+    name = delivery.id if key is None else xxh3_64_hexdigest(f"{task.kind} {key}".encode())
+    digest = xxh3_128(orjson.dumps(task.content))
+    digest.update(task.image)
+    return _Request(task, name, digest.hexdigest())
+
+
+def _refusal(error: Exception) -> Reply:
+    problem = as_problem(error)
+    return Reply(problem.status, problem.to_json())

@@ -1,0 +1,174 @@
+"""Video jobs, a turn at a time. Each turn ends in a commit from which any worker can resume."""
+
+import logging
+import time
+from collections import OrderedDict, defaultdict
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from typing import BinaryIO
+
+from redis.exceptions import OutOfMemoryError
+
+from service import logs
+from service.media.clips import Clip, from_clip_start, track_clip
+from service.media.detections import read_detections
+from service.media.errors import MediaError
+from service.media.exports import encode_result
+from service.media.videos import probe_video, read_frames
+from service.problems import RETRY_STATUSES, as_problem
+from service.settings import ServiceSettings
+from service.store import Store
+from service.store.jobs import Job, StoredJob, detections_in, video_in
+from service.store.keys import SessionKey
+from service.store.queue import Delivery
+from service.store.transaction import Conflict
+from service.worker.loaded import LoadedSession, to_object
+from service.worker.loop import Shutdown, Turn, check_deaths
+from tracker_core import Event, TrackerError, TrackSummary
+
+log = logging.getLogger(__name__)
+
+_OPEN_RUNS = 4
+
+
+class JobHandler:
+    """A request means that its session has jobs to run; the session says which is first."""
+
+    def __init__(self, settings: ServiceSettings, store: Store, shutdown: Shutdown) -> None:
+        self._settings = settings
+        self._store = store
+        self._shutdown = shutdown
+        self._runs: OrderedDict[str, _Run] = OrderedDict()
+
+    def __call__(self, delivery: Delivery) -> Turn:
+        key = SessionKey.parse(delivery.line)
+        try:
+            job_id = self._store.jobs.first_pending(key)
+            logs.request_id.set(job_id)
+            if job_id is None:
+                self._close(delivery.line)
+                return Turn.FINISHED
+            self._take_turn(delivery, key, job_id)
+        except Conflict:
+            self._close(delivery.line)
+        except Exception as error:
+            self._close(delivery.line)
+            log.warning("The job must wait: %s", as_problem(error).detail)
+            return Turn.FINISHED  # The sweep queues it again.
+        return Turn.UNFINISHED
+
+    def _take_turn(self, delivery: Delivery, key: SessionKey, job_id: str) -> None:
+        try:
+            check_deaths(delivery)
+            run = self._runs.get(key.name)
+            if not (run and delivery.warm and run.job.id == job_id):
+                self._close(key.name)
+                if len(self._runs) >= _OPEN_RUNS:
+                    self._close(next(iter(self._runs)))
+                run = self._runs[key.name] = _Run(self._settings, self._store, key, job_id)
+            self._runs.move_to_end(key.name)
+            run.advance(self._shutdown)
+        except Conflict:
+            raise
+        except Exception as error:
+            if (problem := as_problem(error)).status in RETRY_STATUSES:
+                raise problem from error
+            self._store.jobs.stop(job_id, "failed", problem)
+            self._close(key.name)
+
+    def _close(self, line: str) -> None:
+        if run := self._runs.pop(line, None):
+            run.close()
+
+
+class _Run:
+    """A job with its session loaded and its video open at the next frame."""
+
+    def __init__(
+        self, settings: ServiceSettings, store: Store, key: SessionKey, job_id: str
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._loaded = LoadedSession(store, key)
+        stored = store.jobs.find(job_id)
+        if stored is None or self._loaded.state.pending_job != job_id or not stored.job.is_pending:
+            raise Conflict
+        self._stored: StoredJob = stored
+        with ExitStack() as resources:
+            file = resources.enter_context(store.files.open(video_in(self.job.folder)))
+            if self.job.status == "queued":
+                self._start(file)
+            job = self.job
+            self._clip = self._read_clip()
+            pictures = read_frames(file, settings.max_pixels, job.frames_done, job.last_timestamp)
+            resources.enter_context(closing(pictures))
+            self._steps = track_clip(self._loaded.tracker, pictures, self._clip)
+            self.close = resources.pop_all().close
+
+    @property
+    def job(self) -> Job:
+        return self._stored.job
+
+    def advance(self, shutdown: Shutdown) -> None:
+        """Track for one turn, and commit."""
+        deadline = time.monotonic() + self._settings.job_commit_seconds
+        results: list[bytes] = []
+        events: list[Event] = []
+        ended: list[TrackSummary] = []
+        last_timestamp, is_over, problem = self.job.last_timestamp, True, None
+        try:
+            for picture, result in self._steps:
+                results.append(encode_result(from_clip_start(result, self._clip.first_frame)))
+                events += result.events
+                ended += self._loaded.tracker.pop_ended()
+                last_timestamp = picture.timestamp
+                if time.monotonic() > deadline or shutdown.requested:
+                    is_over = False
+                    break
+        except (MediaError, TrackerError) as error:
+            problem = as_problem(error)
+        done = self.job.frames_done + len(results)
+        job = replace(self.job, frames_done=done, last_timestamp=last_timestamp)
+        if is_over:
+            job = job.ended("failed" if problem else "done", problem)
+        self._commit(job, results, events, ended)
+        if is_over:
+            log.info("Job %s after %d frames", job.status, done)
+
+    def _start(self, file: BinaryIO) -> None:
+        job, session = self.job, self._loaded.session
+        if job.info is None:  # No worker was there to look at the upload.
+            job = replace(job, info=asdict(probe_video(file, self._settings.max_pixels)))
+        first_frame = 0 if session.last_frame is None else session.last_frame + 1
+        regions = {name: session.settings[name] for name in ("zones", "lines")}
+        running = replace(job, status="running", first_frame=first_frame, regions=regions)
+        transaction = self._loaded.begin()
+        self._stored = self._store.jobs.write(transaction, self._stored, running)
+        transaction.commit()
+
+    def _read_clip(self) -> Clip:
+        job, objects = self.job, defaultdict(list)
+        for fields in job.objects:
+            objects[fields["frame"]].append(to_object(fields))
+        file = self._store.files.read(detections_in(job.folder)) if job.has_detections else None
+        return Clip(
+            objects=dict(objects),
+            detections={} if file is None else read_detections(file),
+            start_time=job.start_time or 0.0,
+            first_frame=job.first_frame or 0,
+            # Clips that say when they started share a clock; any other has its own.
+            source=job.id if job.start_time is None else "video",
+        )
+
+    def _commit(
+        self, job: Job, results: list[bytes], events: list[Event], ended: list[TrackSummary]
+    ) -> None:
+        transaction = self._loaded.begin()
+        chunk = self._store.jobs.write_chunk(transaction, self.job, results) if results else None
+        self._stored = self._store.jobs.write(transaction, self._stored, job)
+        try:
+            self._loaded.commit(transaction, events, ended)
+        except (Conflict, OutOfMemoryError):  # After any other error, the commit may have happened.
+            if chunk:
+                self._store.files.remove(chunk)
+            raise
