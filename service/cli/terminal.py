@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -16,6 +17,14 @@ class CommandError(Exception):
 def say(message: str) -> None:
     """Tells the user something on standard error, which keeps standard output for results."""
     print(message, file=sys.stderr, flush=True)
+
+
+def count_lines(counts: Mapping[str, Any]) -> Iterator[str]:
+    """A session's totals, in words."""
+    for name, line in counts["lines"].items():
+        yield f"Line {name!r}: {line['in']} in, {line['out']} out."
+    for name, zone in counts["zones"].items():
+        yield f"Zone {name!r}: {zone['entered']} entered, {zone['left']} left."
 
 
 def progress_bar() -> Progress:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import orjson
@@ -28,6 +29,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _CHUNK_BYTES = 64 * 1024
 
 _Value = TypeVar("_Value", Box, Event, FrameResult, Track, Velocity)
+
+
+def format_of(path: Path) -> Format | None:
+    """The format that a file's suffix stands for."""
+    return next((name for name, suffix in SUFFIXES.items() if suffix == path.suffix.lower()), None)
 
 
 def encode_result(result: FrameResult) -> bytes:

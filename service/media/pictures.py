@@ -11,6 +11,9 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 8192 * 4608
 """The limit where the caller sets none. 8K fits."""
 
+USUAL_FPS = 25.0
+"""The rate of a clip that states none."""
+
 
 class Picture(NamedTuple):
     """One frame of a clip. Both `frame` and `timestamp` (seconds) count from the clip's start."""

@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 
 from service.media.containers import is_cut
 from service.media.errors import MediaError, check_pixels
-from service.media.pictures import Picture, Pixels
+from service.media.pictures import USUAL_FPS, Picture, Pixels
 
 # No playlist is among these, and no protocol is allowed: FFmpeg reads this file and nothing else.
 _OPTIONS = {
@@ -23,7 +23,6 @@ _OPTIONS = {
     ),
     "protocol_whitelist": "none",
 }
-_USUAL_FPS = 25.0
 _SAMPLE_PACKETS = 500
 _SAMPLE_BYTES = 8 * 2**20
 
@@ -85,7 +84,7 @@ class _Video:
         self.container = container
         self.max_pixels = max_pixels
         self.format = container.format.name.split(",")[0]
-        self.fps = float(self.stream.guessed_rate or _USUAL_FPS)
+        self.fps = float(self.stream.guessed_rate or USUAL_FPS)
         self.cut = is_cut(file, self.format)
         self.origin: int | None = None
         self.reached = 0
@@ -99,7 +98,8 @@ class _Video:
                 if count == _SAMPLE_PACKETS or size >= _SAMPLE_BYTES:
                     seconds = (self.container.duration or 0) / av.time_base
                     stated = self.stream.frames or round(seconds * self.fps)
-                    return stated if stated >= count else count * self.container.size // size
+                    by_size = count * (self.container.size or size) // max(size, 1)
+                    return stated if stated >= count else by_size
         return count
 
     def decode(self) -> Iterator[av.VideoFrame]:

@@ -1,0 +1,50 @@
+"""Boxes, lines and zones as they are typed on the command line."""
+
+import typer
+
+from tracker_core import Box, Object
+
+_Point = tuple[float, float]
+_INSIDE_OFFSET = 0.05
+
+
+def parse_object(text: str) -> Object:
+    label, numbers = _split(text)
+    if len(numbers) != 4:
+        raise typer.BadParameter(f"{text!r} is not x,y,width,height, such as 40,60,30,80")
+    return Object(Box(*numbers), label)
+
+
+def parse_line(text: str, number: int) -> dict[str, object]:
+    """Without a third point, inside is on the right of someone who walks from start to end."""
+    name, points = _points(text, "--line")
+    if len(points) not in (2, 3):
+        raise typer.BadParameter(f"{text!r} is not two or three points", param_hint="'--line'")
+    (x1, y1), (x2, y2) = points[:2]
+    right = (x1 + x2) / 2 - _INSIDE_OFFSET * (y2 - y1), (y1 + y2) / 2 + _INSIDE_OFFSET * (x2 - x1)
+    inside = points[2] if len(points) == 3 else [min(max(value, 0), 1) for value in right]
+    return {"name": name or f"line {number}", "start": (x1, y1), "end": (x2, y2), "inside": inside}
+
+
+def parse_zone(text: str, number: int) -> dict[str, object]:
+    name, points = _points(text, "--zone")
+    return {"name": name or f"zone {number}", "points": points}
+
+
+def _points(text: str, option: str) -> tuple[str | None, list[_Point]]:
+    name, numbers = _split(text)
+    if not numbers or len(numbers) % 2 or not all(0 <= number <= 1 for number in numbers):
+        raise typer.BadParameter(
+            f"{text!r} is not a list of points x,y in fractions of the frame, from 0 to 1",
+            param_hint=f"'{option}'",
+        )
+    return name, list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def _split(text: str) -> tuple[str | None, list[float]]:
+    """The name before `=`, and the numbers after it: none if any is faulty."""
+    name, _, values = text.rpartition("=")
+    try:
+        return name or None, [float(value) for value in values.replace(",", " ").split()]
+    except ValueError:
+        return None, []
