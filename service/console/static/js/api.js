@@ -1,0 +1,106 @@
+// Requests to the public API. Paths are relative, so the console works under any prefix.
+
+import { askForKey, authorization } from "./key.js";
+
+const TRY_AGAIN = [0, 429, 502, 503, 504];
+
+export class ApiError extends Error {
+  constructor(status, body) {
+    let problem = {};
+    try {
+      problem = JSON.parse(body);
+    } catch {
+      // A proxy answered, or nothing did.
+    }
+    super(problem.detail ?? (status ? `The server answered ${status}.` : "The server cannot be reached."));
+    this.status = status;
+    this.code = problem.code;
+  }
+}
+
+export const sessionPath = (id) => `v1/sessions/${encodeURIComponent(id)}`;
+export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
+
+/** `crypto.randomUUID` is missing on pages that are not served securely. */
+export const randomName = (bytes) =>
+  [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** The response, if it is a success. Asks for a key when the server wants one. */
+export async function request(path, { json, headers = {}, ...options } = {}) {
+  if (json) {
+    options.body = JSON.stringify(json);
+    headers = { ...headers, "Content-Type": "application/json" };
+  }
+  for (;;) {
+    const response = await fetch(path, { ...options, headers: { ...headers, ...authorization() } }).catch((error) => {
+      throw error.name === "AbortError" ? error : new ApiError(0);
+    });
+    if (response.ok) return response;
+    const error = new ApiError(response.status, await response.text());
+    if (error.status !== 401 || !(await askForKey(true))) throw error;
+  }
+}
+
+export const call = async (path, options) => (await request(path, options)).json();
+
+export async function readResults(path, from, to, signal) {
+  const response = await request(`${path}/results?from=${from}&to=${to}`, { signal });
+  return (await response.text()).split("\n").filter(Boolean).map((line) => JSON.parse(line));
+}
+
+/** The stored events after the id `after`. `whole` is false if some are no longer kept. */
+export async function readEvents(id, after, signal) {
+  const query = after ? `&after=${after}` : "";
+  const response = await request(`${sessionPath(id)}/events?follow=false${query}`, { signal });
+  const lines = (await response.text()).split("\n");
+  const data = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+  const events = data.filter((event) => event.track_id);
+  return { events, whole: !events.length || events[0].id === (after ?? 0) + 1 };
+}
+
+/** An address that needs no header, for a video element or a download. */
+export async function withToken(address) {
+  if (!authorization().Authorization) return address;
+  const { token } = await call("v1/tokens", { method: "POST" });
+  return `${address}${address.includes("?") ? "&" : "?"}token=${encodeURIComponent(token)}`;
+}
+
+/** Waits until the server has made a job's video, and returns its address. */
+export async function renderedVideo(id, tracks, signal) {
+  const address = `${jobPath(id)}/video?tracks=${tracks}`;
+  const probe = () => request(`${address}&wait=false`, { signal, headers: { Range: "bytes=0-0" } });
+  while ((await patiently(probe, signal)).status === 202) await pause(400, signal);
+  return withToken(address);
+}
+
+/** `fetch` cannot report the progress of a body. */
+export function upload(path, body, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const sender = new XMLHttpRequest();
+    sender.open("POST", path);
+    for (const header of Object.entries(authorization())) sender.setRequestHeader(...header);
+    sender.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    sender.onabort = () => reject(signal.reason);
+    sender.onerror = sender.onload = () =>
+      sender.status === 202 ? resolve(JSON.parse(sender.response)) : reject(new ApiError(sender.status, sender.response));
+    signal.addEventListener("abort", () => sender.abort());
+    sender.send(body);
+  });
+}
+
+/** Repeats a request that is safe to repeat while the server restarts or is overloaded. */
+export async function patiently(attempt, signal) {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!TRY_AGAIN.includes(error.status)) throw error;
+      await pause(1000, signal);
+    }
+  }
+}
+
+export async function pause(milliseconds, signal) {
+  await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  signal?.throwIfAborted();
+}

@@ -1,0 +1,91 @@
+// Building elements. Text always goes in as text, never as markup.
+
+const ICONS = {
+  box: "M4 5h16v14H4z",
+  line: "M4 20 20 4M12 12l5 5m0-4v4h-4",
+  zone: "M12 3l9 7-4 10H7L3 10z",
+  remove: "M6 6l12 12M18 6 6 18",
+  flip: "M4 8h15m-4-4 4 4-4 4M20 16H5m4-4-4 4 4 4",
+  play: "M7 4v16l13-8z",
+  pause: "M8 5v14M16 5v14",
+  back: "M15 6l-6 6 6 6",
+  forward: "M9 6l6 6-6 6",
+  upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
+  download: "M12 4v12m-5-5 5 5 5-5M4 20h16",
+  camera: "M3 7h12v10H3zM15 11l6-3v8l-6-3",
+};
+
+/** An element. `aria-*` and `role` become attributes; all other keys, properties. */
+export function el(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.startsWith("aria-") || name === "role") element.setAttribute(name, value);
+    else element[name] = value;
+  }
+  element.append(...children.flat().filter((child) => child || child === 0));
+  return element;
+}
+
+export function icon(name) {
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  const path = document.createElementNS(svg.namespaceURI, "path");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
+}
+
+export function iconButton(name, label, onclick) {
+  const properties = { className: "icon quiet", title: label, "aria-label": label, onclick };
+  return el("button", properties, icon(name));
+}
+
+/** A button that opens the file chooser. */
+export function fileButton(label, properties, onFile) {
+  const input = el("input", { type: "file", hidden: true });
+  input.onchange = () => {
+    if (input.files[0]) onFile(input.files[0]);
+    input.value = "";
+  };
+  return el("span", {}, el("button", { ...properties, onclick: () => input.click() }, label), input);
+}
+
+export const muted = (text) => el("p", { className: "muted" }, text);
+
+export const card = (title, ...children) =>
+  el("section", { className: "card", "aria-label": title }, el("h2", {}, title), ...children);
+
+export function workspace(title, subtitle, left, right) {
+  return el(
+    "div",
+    { className: "workspace" },
+    el("header", {}, el("h1", {}, title), subtitle),
+    el("div", { className: "column" }, left),
+    el("div", { className: "column" }, right),
+  );
+}
+
+export function swatch(colour) {
+  const element = el("span", { className: "swatch" });
+  element.style.background = colour;
+  return element;
+}
+
+let toastTimer;
+
+export function showError(error) {
+  if (error.name === "AbortError") return;
+  const toast = document.getElementById("toast");
+  toast.textContent = error.message;
+  toast.hidden = false;
+  toast.onclick = () => (toast.hidden = true);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(toast.onclick, 12000);
+}
+
+/** Seconds as m:ss.s */
+export function clock(seconds) {
+  const tenths = Math.max(Math.round(seconds * 10), 0);
+  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+}

@@ -1,0 +1,95 @@
+// Tracks, trails, zones and lines on a canvas. A `surface` is { context, width, height }.
+
+const PALETTE = ["#38bdf8", "#fb923c", "#4ade80", "#f472b6", "#facc15", "#a78bfa", "#2dd4bf"];
+const DASHES = { tracking: [], occluded: [6, 4], lost: [2, 4] };
+const REGION = "#ffffff";
+const ARROW = 26;
+
+export const TRAIL_SECONDS = 2;
+export const colourOf = (id) => PALETTE[(id - 1) % PALETTE.length];
+export const nameOf = (id, label) => (label ? `${id} ${label}` : `${id}`);
+
+/** `results` are those of the last moments, oldest first. */
+export function paintTracks(surface, results, { trails = true, lost = false } = {}) {
+  const now = results.at(-1);
+  if (!now) return;
+  const paths = new Map(now.tracks.map((track) => [track.id, []]));
+  for (const result of trails ? results : []) {
+    for (const { id, box, status } of result.tracks) {
+      const foot = [(box.x + box.width / 2) / result.width, (box.y + box.height) / result.height];
+      if (status !== "lost") paths.get(id)?.push(foot);
+    }
+  }
+  for (const { id, label, status, box } of now.tracks) {
+    if (status === "lost" && !lost) continue;
+    const [left, top] = [box.x / now.width, box.y / now.height];
+    const corners = [[left, top], [left + box.width / now.width, top + box.height / now.height]];
+    const caption = nameOf(id, label) + (status === "tracking" ? "" : ` · ${status}`);
+    stroke(surface, paths.get(id), colourOf(id));
+    paintBox(surface, corners, caption, colourOf(id), DASHES[status]);
+  }
+}
+
+/** All points are fractions of the picture. */
+export function paintBox(surface, [[left, top], [right, bottom]], caption, colour, dashes = []) {
+  stroke(surface, [[left, top], [right, top], [right, bottom], [left, bottom]], colour, { closed: true, dashes });
+  tag(surface, caption, [Math.min(left, right), Math.min(top, bottom)], colour);
+}
+
+export function paintZone(surface, { name, points }, closed = true) {
+  stroke(surface, points, REGION, { closed });
+  surface.context.fillStyle = "#ffffff22";
+  surface.context.fill();
+  tag(surface, name, points.reduce((a, b) => (b[1] < a[1] ? b : a)), REGION);
+}
+
+/** An arrow points to the side that counts as in. */
+export function paintLine(surface, { name, start, end, inside }, caption = name) {
+  const { width, height } = surface;
+  stroke(surface, [start, end], REGION);
+  const side = Math.sign(turn(start, end, inside));
+  const angle = Math.atan2((end[1] - start[1]) * height, (end[0] - start[0]) * width) + (side * Math.PI) / 2;
+  const from = ([x, y], way, length) => [x + (Math.cos(way) * length) / width, y + (Math.sin(way) * length) / height];
+  const middle = [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2];
+  const tip = from(middle, angle, ARROW);
+  stroke(surface, [middle, tip], REGION);
+  stroke(surface, [from(tip, angle + 2.5, 9), tip, from(tip, angle - 2.5, 9)], REGION);
+  tag(surface, caption, start[1] < end[1] ? start : end, REGION);
+}
+
+export function paintRegions(surface, { zones, lines }, captionOf = (line) => line.name) {
+  for (const zone of zones) paintZone(surface, zone);
+  for (const line of lines) paintLine(surface, line, captionOf(line));
+}
+
+/** Its sign is the side of the line on which `point` lies. */
+export const turn = (start, end, point) =>
+  (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0]);
+
+function stroke({ context, width, height }, points, colour, { closed = false, dashes = [] } = {}) {
+  context.beginPath();
+  for (const [x, y] of points) context.lineTo(x * width, y * height);
+  if (closed) context.closePath();
+  context.setLineDash(dashes);
+  context.lineJoin = "round";
+  // A dark edge keeps the stroke visible on any picture.
+  for (const [style, thickness] of [["#0006", 4], [colour, 2]]) {
+    context.strokeStyle = style;
+    context.lineWidth = thickness;
+    context.stroke();
+  }
+}
+
+function tag({ context, width, height }, text, [x, y], colour) {
+  if (!text) return;
+  const size = width < 500 ? 10 : 12;
+  const shown = text.slice(0, 60);
+  context.font = `600 ${size}px system-ui, sans-serif`;
+  const [across, down] = [context.measureText(shown).width + 8, size + 6];
+  const left = Math.max(Math.min(x * width - 1, width - across), 0);
+  const top = Math.max(y * height - down, 0);
+  context.fillStyle = colour;
+  context.fillRect(left, top, across, down);
+  context.fillStyle = "#0c1420";
+  context.fillText(shown, left + 4, top + size + 1);
+}

@@ -1,0 +1,101 @@
+// Playing and scrubbing a video in step with its results.
+
+import { clock, el, icon, iconButton } from "./dom.js";
+import { colourOf } from "./paint.js";
+
+const INTO_FRAME_SECONDS = 0.001;
+
+export class Player {
+  #video;
+  #results;
+  #onFrame;
+  #origin;
+  #frame = 0;
+  #turn = 0;
+  #toggle = iconButton("play", "Play", () => this.toggle());
+  #slider = el("input", { type: "range", min: 0, value: 0, "aria-label": "Frame" });
+  #marks = el("canvas", { width: 1000, height: 1 });
+  #time = el("span", { className: "number muted" });
+
+  /** `video` stands at its first picture. `onFrame` gets the results up to each one shown. */
+  constructor(video, results, onFrame, signal) {
+    this.#video = video;
+    this.#results = results;
+    this.#onFrame = onFrame;
+    this.#slider.max = results.frames - 1;
+    this.#slider.oninput = () => this.seek(this.#slider.valueAsNumber);
+    this.element = el(
+      "div",
+      { className: "transport" },
+      this.#toggle,
+      iconButton("back", "Previous frame", () => this.#step(-1)),
+      iconButton("forward", "Next frame", () => this.#step(1)),
+      el("div", { className: "timeline" }, this.#marks, this.#slider),
+      this.#time,
+    );
+    video.onplay = video.onpause = () => this.#showState();
+    window.addEventListener("keydown", (event) => this.#onKey(event), { signal });
+    // A file's first picture need not be at time 0; the browser tells when it presents it.
+    const presented = (_, { mediaTime }) => {
+      this.#origin ??= mediaTime;
+      this.#show(mediaTime - this.#origin);
+      video.requestVideoFrameCallback(presented);
+    };
+    video.requestVideoFrameCallback(presented);
+    video.currentTime = 0;
+    this.#show(0);
+  }
+
+  mark(events) {
+    const context = this.#marks.getContext("2d");
+    for (const { frame, track_id } of events) {
+      context.fillStyle = colourOf(track_id);
+      context.fillRect((frame / this.#results.frames) * this.#marks.width, 0, 3, 1);
+    }
+  }
+
+  async toggle() {
+    if (!this.#video.paused) return this.#video.pause();
+    if (this.#frame === this.#results.frames - 1) await this.seek(0);
+    await this.#video.play();
+  }
+
+  async seek(frame) {
+    const wanted = (this.#frame = Math.min(Math.max(frame, 0), this.#results.frames - 1));
+    const result = await this.#results.frame(wanted);
+    if (wanted !== this.#frame && this.#video.paused) return;
+    this.#video.currentTime = (this.#origin ?? 0) + this.#results.timeOf(result) + INTO_FRAME_SECONDS;
+  }
+
+  #step(frames) {
+    this.#video.pause();
+    return this.seek(this.#frame + frames);
+  }
+
+  async #show(seconds) {
+    const turn = ++this.#turn;
+    const results = await this.#results.around(seconds);
+    if (turn !== this.#turn) return;
+    const now = results.at(-1);
+    if (!this.#video.paused) this.#frame = now.frame;
+    if (now.frame === this.#frame) this.#slider.value = now.frame;
+    // A job that stopped early has no results for the rest of its video.
+    if (now.frame === this.#results.frames - 1 && now.frame === this.#frame) this.#video.pause();
+    this.#time.textContent = `${clock(this.#results.timeOf(now))} / ${clock(this.#results.seconds)} · frame ${now.frame}`;
+    this.#onFrame(results);
+  }
+
+  #showState() {
+    const label = this.#video.paused ? "Play" : "Pause";
+    this.#toggle.replaceChildren(icon(label.toLowerCase()));
+    this.#toggle.title = this.#toggle.ariaLabel = label;
+  }
+
+  #onKey(event) {
+    if (event.target.closest("input, select, dialog") || (event.key === " " && event.target.closest("button"))) return;
+    const action = { " ": () => this.toggle(), ArrowLeft: () => this.#step(-1), ArrowRight: () => this.#step(1) }[event.key];
+    if (!action || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    action();
+  }
+}

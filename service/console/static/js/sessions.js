@@ -1,0 +1,39 @@
+// The list of sessions.
+
+import { call, request, sessionPath } from "./api.js";
+import { el, iconButton } from "./dom.js";
+
+const list = document.getElementById("session-list");
+const more = document.getElementById("more-sessions");
+
+export const sessionHash = (id) => `#${new URLSearchParams({ session: id })}`;
+export const sessionInHash = () => new URLSearchParams(location.hash.slice(1)).get("session");
+
+export async function listSessions(cursor) {
+  const query = cursor ? `&cursor=${encodeURIComponent(cursor)}` : "";
+  const page = await call(`v1/sessions?limit=50${query}`);
+  if (!cursor) list.replaceChildren();
+  list.append(...page.items.map(row));
+  if (!list.children.length) list.append(el("li", { className: "muted" }, "None yet."));
+  more.hidden = !page.next_cursor;
+  more.onclick = () => listSessions(page.next_cursor);
+}
+
+function row({ id, last_frame }) {
+  const frames = last_frame === null ? "no frames yet" : `${(last_frame + 1).toLocaleString()} frames`;
+  const link = el(
+    "a",
+    { className: "grow", href: sessionHash(id), title: id },
+    el("span", { className: "grow" }, id),
+    el("span", { className: "muted" }, frames),
+  );
+  if (id === sessionInHash()) link.ariaCurrent = "page";
+  return el("li", {}, link, iconButton("remove", `Delete ${id}`, () => remove(id)));
+}
+
+async function remove(id) {
+  if (!confirm(`Delete ${id} with its videos, results and counts?`)) return;
+  await request(sessionPath(id), { method: "DELETE" });
+  if (id === sessionInHash()) location.hash = "";
+  else await listSessions();
+}

@@ -1,0 +1,103 @@
+// The boxes, lines and zones that the user has drawn, with the list in which they are edited.
+
+import { el, icon, iconButton } from "./dom.js";
+import { colourOf, nameOf, paintBox, paintRegions, turn } from "./paint.js";
+import { insidePoint } from "./sketch.js";
+
+/** A box of the API from two opposite corners in fractions. */
+export function pixelBox([[x1, y1], [x2, y2]], width, height) {
+  return {
+    x: Math.min(x1, x2) * width,
+    y: Math.min(y1, y2) * height,
+    width: Math.abs(x2 - x1) * width,
+    height: Math.abs(y2 - y1) * height,
+  };
+}
+
+export class Shapes {
+  #onChange;
+  element = el("ul", { className: "rows shapes" });
+
+  constructor(onChange, { boxes = [], lines = [], zones = [] } = {}) {
+    Object.assign(this, structuredClone({ boxes, lines, zones }));
+    this.#onChange = onChange;
+    this.#list();
+  }
+
+  /** As a session's settings hold them. */
+  get regions() {
+    return { lines: this.lines, zones: this.zones };
+  }
+
+  add(tool, points) {
+    const [start, end] = points;
+    if (tool === "box") this.boxes.push({ points, label: "" });
+    if (tool === "line") this.lines.push({ name: freeName("line", this.lines), start, end, inside: insidePoint(start, end, 1) });
+    if (tool === "zone") this.zones.push({ name: freeName("zone", this.zones), points });
+    this.#list();
+    this.#onChange();
+  }
+
+  paint(surface) {
+    paintRegions(surface, this);
+    this.boxes.forEach(({ points, label }, index) => paintBox(surface, points, nameOf(index + 1, label), colourOf(index + 1)));
+  }
+
+  #list() {
+    this.element.replaceChildren(
+      ...this.boxes.map((box, index) => this.#row("box", this.boxes, box, this.#label(box, index))),
+      ...this.lines.map((line) => this.#row("line", this.lines, line, [this.#name(line, this.lines), this.#flip(line)])),
+      ...this.zones.map((zone) => this.#row("zone", this.zones, zone, this.#name(zone, this.zones), this.#loiter(zone))),
+    );
+  }
+
+  #row(tool, group, shape, fields, below) {
+    const remove = iconButton("remove", `Remove this ${tool}`, () => {
+      group.splice(group.indexOf(shape), 1);
+      this.#list();
+      this.#onChange();
+    });
+    return el("li", {}, icon(tool), fields, remove, below);
+  }
+
+  #input(properties, apply) {
+    const input = el("input", { maxLength: 200, ...properties });
+    input.onchange = () => {
+      apply(input);
+      this.#onChange();
+    };
+    return input;
+  }
+
+  #label(box, index) {
+    const name = `Label of box ${index + 1}`;
+    return this.#input({ value: box.label, placeholder: name, "aria-label": name }, (input) => (box.label = input.value.trim()));
+  }
+
+  #name(region, group) {
+    return this.#input({ value: region.name, "aria-label": "Name" }, (input) => {
+      const name = input.value.trim();
+      if (name && name !== region.name) region.name = group.some((other) => other.name === name) ? freeName(name, group) : name;
+      input.value = region.name;
+    });
+  }
+
+  #flip(line) {
+    return iconButton("flip", "Swap in and out", () => {
+      line.inside = insidePoint(line.start, line.end, -Math.sign(turn(line.start, line.end, line.inside)));
+      this.#onChange();
+    });
+  }
+
+  #loiter(zone) {
+    const properties = { type: "number", min: 0, step: "any", placeholder: "never", value: zone.loiter_after ?? "" };
+    const input = this.#input(properties, ({ valueAsNumber }) => (zone.loiter_after = valueAsNumber > 0 ? valueAsNumber : null));
+    return el("label", {}, "Loitering after (s)", input);
+  }
+}
+
+function freeName(stem, group) {
+  let number = 1;
+  while (group.some(({ name }) => name === `${stem} ${number}`)) number += 1;
+  return `${stem} ${number}`;
+}

@@ -1,0 +1,74 @@
+// A picture with a canvas over it.
+
+import { el } from "./dom.js";
+
+export class Stage {
+  canvas = el("canvas");
+  #notice = el("p", { className: "notice" });
+  #picture = el("div", { className: "picture" }, this.#notice, this.canvas);
+  #painter = () => {};
+  element = el("div", { className: "stage" }, this.#picture);
+
+  constructor(signal) {
+    const observer = new ResizeObserver(() => this.repaint());
+    observer.observe(this.canvas);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  /** Text in place of a picture. */
+  say(text) {
+    this.#notice.textContent = text;
+  }
+
+  /** Shows a loaded video or image. */
+  show(media) {
+    this.#notice.replaceWith(media);
+    this.reshape(...sizeOf(media));
+    media.onresize = () => this.reshape(...sizeOf(media));
+  }
+
+  reshape(width, height) {
+    if (width && height) this.#picture.style.setProperty("--shape", width / height);
+  }
+
+  /** `painter` gets a context in CSS pixels, with the picture's width and height. */
+  paintWith(painter) {
+    this.#painter = painter;
+    this.repaint();
+  }
+
+  repaint() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    this.canvas.width = Math.round(width * devicePixelRatio);
+    this.canvas.height = Math.round(height * devicePixelRatio);
+    const context = this.canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    this.#painter({ context, width, height });
+  }
+}
+
+export const sizeOf = (media) => [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
+
+/** A silent video element at its first picture, or null if this browser cannot show it. */
+export function loadVideo(source, signal) {
+  const video = el("video", { muted: true, playsInline: true, preload: "auto" });
+  signal.addEventListener("abort", () => {
+    video.onerror = null;
+    video.removeAttribute("src");
+    video.load();
+  });
+  return new Promise((resolve, reject) => {
+    video.onloadeddata = () => {
+      if (signal.aborted) reject(signal.reason);
+      else resolve(video.videoWidth ? video : null);
+    };
+    video.onerror = () => resolve(null);
+    video[typeof source === "string" ? "src" : "srcObject"] = source;
+  });
+}
+
+export function objectUrl(blob, signal) {
+  const url = URL.createObjectURL(blob);
+  signal.addEventListener("abort", () => URL.revokeObjectURL(url));
+  return url;
+}

@@ -1,0 +1,123 @@
+// A video job: its progress, and then its results on the video.
+
+import { call, jobPath, patiently, pause, readEvents, renderedVideo, request, sessionPath } from "../api.js";
+import { card, clock, el, muted, workspace } from "../dom.js";
+import { paintRegions, paintTracks } from "../paint.js";
+import { countsPanel, downloadsPanel, eventsPanel, isCounted, tracksPanel } from "../panels.js";
+import { Player } from "../player.js";
+import { JobResults } from "../results.js";
+import { open } from "../router.js";
+import { listSessions } from "../sessions.js";
+import { loadVideo, objectUrl, Stage } from "../stage.js";
+import { drafts, setupView } from "./setup.js";
+
+const pending = (job) => job.status === "queued" || job.status === "running";
+
+export async function jobView({ show, signal }, session, job, switcher, isFirst) {
+  const draft = isFirst && drafts.get(session.id);
+  const stage = new Stage(signal);
+  const counts = countsPanel();
+  stage.reshape(job.width, job.height);
+  stage.paintWith((surface) => paintRegions(surface, session));
+  counts.show(session.counts);
+  const local = draft && (await loadVideo(objectUrl(draft.file, signal), signal));
+  if (local) stage.show(local);
+
+  if (pending(job)) {
+    const progress = progressCard(job.id);
+    show(workspace(session.id, "", [stage.element], [switcher, progress.element, counts.element]));
+    job = await follow(job, progress, counts, signal);
+    listSessions();
+  }
+
+  const again = draft && el("button", { onclick: () => open(setupView, draft) }, "Edit and track again");
+  const cause = job.error?.detail ?? "The job was cancelled.";
+  const problem = job.status !== "done" && el("p", { className: "problem", role: "alert" }, cause);
+  const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${session.engine}`);
+  if (!job.frames_done) return show(workspace(session.id, summary, [problem], [switcher, again]));
+
+  const downloads = downloadsPanel(jobPath(job.id), job.id, signal);
+  stage.say("Preparing the video for this browser…");
+  show(workspace(session.id, summary, [problem, stage.element], [switcher, counts.element, downloads]));
+  const video = local || (await serverCopy(job, stage, signal));
+  const { left, right } = await review(session, job, stage, video, signal);
+  show(workspace(session.id, summary, [problem, ...left, downloads], [switcher, counts.element, ...right, again]));
+}
+
+function progressCard(id) {
+  const bar = el("progress", { "aria-label": "Tracking" });
+  const text = muted("");
+  const cancel = el("button", {}, "Cancel");
+  cancel.onclick = async () => {
+    cancel.disabled = true;
+    // On a job that has just finished, the same request would remove the results.
+    if (pending(await call(jobPath(id)))) await request(jobPath(id), { method: "DELETE" });
+  };
+  function show({ status, frames_done, frames_total }) {
+    if (frames_done && frames_total) bar.value = frames_done / frames_total;
+    const total = frames_total ? ` of about ${frames_total.toLocaleString()}` : "";
+    text.textContent = status === "queued" ? "Waiting for a worker…" : `${frames_done.toLocaleString()}${total} frames`;
+  }
+  return { element: card("Tracking", bar, text, cancel), show };
+}
+
+/** The job once it has finished. */
+async function follow(job, progress, counts, signal) {
+  const read = (path) => patiently(() => call(path, { signal }), signal);
+  while (pending(job)) {
+    progress.show(job);
+    await pause(300, signal);
+    job = await read(jobPath(job.id));
+    counts.show(await read(`${sessionPath(job.session_id)}/counts`));
+  }
+  return job;
+}
+
+async function serverCopy(job, stage, signal) {
+  const video = await loadVideo(await renderedVideo(job.id, false, signal), signal);
+  if (!video) throw new Error("This browser cannot play H.264 video.");
+  stage.show(video);
+  // The token in its address expires.
+  video.onerror = async () => {
+    const time = video.currentTime;
+    await pause(1000, signal);
+    video.src = await renderedVideo(job.id, false, signal);
+    video.currentTime = time;
+  };
+  return video;
+}
+
+async function review(session, job, stage, video, signal) {
+  const results = await new JobResults(job, signal).open();
+  const stored = await readEvents(session.id, undefined, signal);
+  const events = stored.events
+    .map((event) => ({ ...event, frame: event.frame - job.first_frame }))
+    .filter(({ frame }) => frame >= 0 && frame < job.frames_done);
+  const counted = events.filter(isCounted);
+
+  const tracks = tracksPanel();
+  const log = eventsPanel((event) => clock(results.timeOf(event)), (event) => player.seek(event.frame));
+  log.filter.checked = counted.length > 0;
+  if (!stored.whole) log.element.append(muted("Earlier events are only in the JSON lines download."));
+  const trails = el("input", { type: "checkbox", checked: true, onchange: () => stage.repaint() });
+  const lost = el("input", { type: "checkbox", onchange: () => stage.repaint() });
+
+  function onFrame(recent) {
+    const { frame, tracks: current } = recent.at(-1);
+    const soFar = (name, way) => counted.filter((e) => e.frame <= frame && e.line === name && e.direction === way).length;
+    const caption = ({ name }) => (stored.whole ? `${name}: ${soFar(name, "in")} in, ${soFar(name, "out")} out` : name);
+    stage.paintWith((surface) => {
+      paintRegions(surface, session, caption);
+      paintTracks(surface, recent, { trails: trails.checked, lost: lost.checked });
+    });
+    tracks.show(current);
+    log.show(events, frame);
+  }
+
+  const player = new Player(video, results, onFrame, signal);
+  player.mark(counted.length ? counted : events);
+  stage.canvas.onclick = () => player.toggle();
+  const check = (input, text) => el("label", { className: "check" }, input, text);
+  tracks.element.append(el("div", { className: "actions" }, check(trails, "Trails"), check(lost, "Draw lost tracks")));
+  return { left: [stage.element, player.element], right: [log.element, tracks.element] };
+}

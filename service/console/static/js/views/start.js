@@ -1,0 +1,33 @@
+// The first view: choose a source.
+
+import { el, fileButton, icon, muted } from "../dom.js";
+import { open } from "../router.js";
+import { setupView } from "./setup.js";
+import { webcamView } from "./webcam.js";
+
+const STEPS = [
+  ["Follow", "Draw a box on anything, or let motion or your detector start the tracks."],
+  ["Count", "Draw lines and zones to count crossings, visits and loitering."],
+  ["Export", "Download CSV, JSON, MOT or CVAT files, or the video with its tracks."],
+];
+
+export function startView({ show }) {
+  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open(setupView, { file }));
+  const webcam = el("button", { onclick: () => open(webcamView) }, icon("camera"), "Use the webcam");
+  show(
+    el(
+      "div",
+      { className: "start" },
+      el("header", {}, el("h1", {}, "Track anything in a video"), el("p", {}, "Boxes with stable identities, from a file or a live camera.")),
+      el(
+        "div",
+        { className: "drop" },
+        icon("upload"),
+        el("strong", {}, "Drop a video here"),
+        el("div", { className: "actions" }, choose, webcam),
+        muted("MP4, MOV, MKV, WebM, AVI, TS or MPG"),
+      ),
+      el("div", { className: "steps" }, STEPS.map(([title, text]) => el("div", {}, el("strong", {}, title), muted(text)))),
+    ),
+  );
+}

@@ -1,0 +1,96 @@
+// The webcam, tracked live. One frame is in flight at a time, so a slow link skips frames.
+
+import { call, patiently, pause, randomName, sessionPath } from "../api.js";
+import { card, el, muted, showError, workspace } from "../dom.js";
+import { Live } from "../live.js";
+import { createSession, motionChoice } from "../options.js";
+import { paintTracks } from "../paint.js";
+import { open, setHash } from "../router.js";
+import { listSessions, sessionHash } from "../sessions.js";
+import { pixelBox, Shapes } from "../shapes.js";
+import { Sketch } from "../sketch.js";
+import { loadVideo, sizeOf, Stage } from "../stage.js";
+import { sessionView } from "./session.js";
+
+const LEAST_MILLISECONDS = 33;
+const JPEG_QUALITY = 0.85;
+
+export async function webcamView({ show, signal }) {
+  const video = await openCamera(signal);
+  const { id } = await createSession("webcam", {});
+  const path = sessionPath(id);
+  setHash(sessionHash(id));
+  listSessions();
+
+  const stage = new Stage(signal);
+  const live = new Live(id, signal);
+  const motion = motionChoice(false);
+  const shapes = new Shapes(configure);
+  const boxes = [];
+  const sketch = new Sketch(stage, (tool, points) => (tool === "box" ? boxes.push(points) : shapes.add(tool, points)), signal);
+  const stop = el("button", { onclick: () => open(sessionView, id) }, "Stop the camera");
+  const summary = muted("");
+
+  async function configure() {
+    const json = { ...shapes.regions, detector: motion.input.checked ? "motion" : null };
+    live.counts.show((await call(path, { method: "PATCH", json, signal })).counts);
+  }
+
+  motion.input.onchange = configure;
+  stage.show(video);
+  stage.paintWith((surface) => {
+    shapes.paint(surface);
+    paintTracks(surface, live.recent, { lost: true });
+    sketch.paint(surface);
+  });
+  const settings = card("Settings", motion.element, shapes.element, stop);
+  show(workspace(id, summary, [sketch.toolbar, stage.element, live.downloads], [settings, ...live.cards]));
+  await video.play();
+
+  const canvas = el("canvas");
+  while (video.srcObject.active) {
+    const spacing = pause(LEAST_MILLISECONDS);
+    const result = await sendFrame(path, video, canvas, boxes.splice(0), signal);
+    if (result) {
+      live.addResults([result]);
+      live.addEvents(result.events);
+      summary.textContent = `frame ${result.frame.toLocaleString()} · ${result.width} × ${result.height}`;
+      stage.repaint();
+      if (result.events.length) live.counts.show(await patiently(() => call(`${path}/counts`, { signal }), signal));
+    }
+    await spacing;
+    signal.throwIfAborted();
+  }
+  throw new Error("The camera has stopped.");
+}
+
+async function openCamera(signal) {
+  if (!navigator.mediaDevices) throw new Error("Browsers offer the webcam only on https:// pages and on localhost.");
+  const stream = await navigator.mediaDevices.getUserMedia({ video: { width: 960, height: 540 } }).catch((error) => {
+    throw new Error(`The webcam could not be opened: ${error.message}`);
+  });
+  const release = () => stream.getTracks().forEach((track) => track.stop());
+  if (signal.aborted) release();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", release);
+  const video = await loadVideo(stream, signal);
+  if (!video) throw new Error("The webcam sends no picture.");
+  return video;
+}
+
+/** The frame's result, or nothing if one of the boxes was refused. */
+async function sendFrame(path, video, canvas, boxes, signal) {
+  [canvas.width, canvas.height] = sizeOf(video);
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  const objects = boxes.map((points) => ({ box: pixelBox(points, canvas.width, canvas.height) }));
+  const body = new FormData();
+  body.append("meta", JSON.stringify({ timestamp: Date.now() / 1000, objects }));
+  body.append("image", await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY)));
+  const options = { method: "POST", body, headers: { "Idempotency-Key": randomName(16) }, signal };
+  try {
+    return await patiently(() => call(`${path}/frames`, options), signal);
+  } catch (error) {
+    if (!boxes.length || error.status !== 422) throw error;
+    showError(error);
+  }
+}
