@@ -1,0 +1,1 @@
+"""What the service and wide benchmarks share: footage, a measured server, and cameras."""
