@@ -31,6 +31,12 @@ def read_detections(data: bytes) -> dict[int, list[Detection]]:
             found[_frame(row, columns)].append(_detection(row, columns))
     except MediaError as error:
         raise MediaError("invalid_detections", f"Detections file: {error}") from None
+    boxes = [detection.box for detections in found.values() for detection in detections]
+    if boxes and all(max(box.x, box.y, box.width, box.height) <= 1 for box in boxes):
+        raise MediaError(
+            "invalid_detections",
+            "Detections file: the boxes look like fractions of the frame. Give them in pixels.",
+        )
     return dict(sorted(found.items()))
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 _SIDEWAYS = (5, 6, 7, 8)
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""OpenCV's flip code for each EXIF orientation, once a sideways picture is transposed."""
 
 # Pillow reads headers only, and callers set the limit on pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -23,7 +25,9 @@ Image.MAX_IMAGE_PIXELS = None
 class _Header(NamedTuple):
     width: int
     height: int
-    plain_jpeg: bool
+    orientation: int
+    jpeg: bool
+    cmyk: bool
 
 
 def image_size(data: bytes) -> tuple[int, int]:
@@ -36,8 +40,10 @@ def decode_image(data: bytes, max_pixels: int) -> Pixels:
     """The picture as displayed, in 8-bit BGR. Its size is checked before any of it is decoded."""
     header = _read_header(data)
     check_pixels(header.width, header.height, max_pixels)
-    image = _decode_jpeg(data) if header.plain_jpeg else None
-    return _decode_any(data) if image is None else image
+    image = _decode_jpeg(data, "CMYK" if header.cmyk else "BGR") if header.jpeg else None
+    if image is None or header.cmyk:
+        return _decode_any(data)
+    return image if header.orientation == 1 else _oriented(image, header.orientation)
 
 
 def encode_jpeg(image: Pixels, quality: int = 90) -> bytes:
@@ -55,8 +61,8 @@ def _read_header(data: bytes) -> _Header:
             exif = image.getexif() if "exif" in image.info else Image.Exif()
             orientation = exif.get(ExifTags.Base.Orientation, 1)
             width, height = image.size[::-1] if orientation in _SIDEWAYS else image.size
-            plain = image.format == "JPEG" and image.mode != "CMYK" and orientation == 1
-            return _Header(width, height, plain)
+            jpeg = image.format in ("JPEG", "MPO")
+            return _Header(width, height, orientation, jpeg, image.mode == "CMYK")
     except UnidentifiedImageError:
         raise MediaError(
             "invalid_image", "This is not a JPEG, PNG, WebP, BMP or TIFF image. Send one of those."
@@ -65,7 +71,7 @@ def _read_header(data: bytes) -> _Header:
         raise _damaged() from None
 
 
-def _decode_jpeg(data: bytes) -> Pixels | None:
+def _decode_jpeg(data: bytes, colours: str) -> Pixels | None:
     """The common case: faster than OpenCV, with the same pixels, and it notices missing data.
 
     Returns None for a file with harmless oddities, such as stray bytes between segments.
@@ -73,11 +79,20 @@ def _decode_jpeg(data: bytes) -> Pixels | None:
     import simplejpeg
 
     try:
-        return cast("Pixels", simplejpeg.decode_jpeg(data, "BGR", strict=True))
+        return cast("Pixels", simplejpeg.decode_jpeg(data, colours, strict=True))
     except ValueError as error:
         if "premature end" in str(error).lower():
             raise _damaged() from None
         return None
+
+
+def _oriented(image: Pixels, orientation: int) -> Pixels:
+    import cv2
+
+    turned = cv2.transpose(image) if orientation in _SIDEWAYS else image
+    return cast(
+        "Pixels", cv2.flip(turned, _FLIPS[orientation]) if orientation in _FLIPS else turned
+    )
 
 
 def _decode_any(data: bytes) -> Pixels:

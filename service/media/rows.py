@@ -60,7 +60,7 @@ def read_rows(data: bytes) -> Iterator[Row]:
                 yield Row(number, cells, header, ";" in line)
         elif len(cells) >= 4:
             header = Row(number, cells)
-    if not started and text.strip() and header is None:
+    if not started and text.strip():
         raise _error(1, "expected rows of numbers, found none")
 
 

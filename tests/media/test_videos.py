@@ -1,0 +1,202 @@
+import io
+from contextlib import suppress
+from functools import cache
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from service.media import videos
+from service.media.containers import is_cut
+from service.media.errors import MediaError
+from service.media.pictures import MAX_PIXELS
+from service.media.videos import probe_video, read_frames
+from tests.media.samples import difference, picture, read, video
+
+QUIET_X265 = {"x265-params": "log-level=none:pools=none:keyint=10"}
+FRAGMENTS = {"movflags": "frag_keyframe+empty_moov"}
+KINDS = {
+    "H.264 in MP4": {"options": {"g": "10"}},
+    "H.264 with open groups": {"options": {"x264-params": "open-gop=1:keyint=10:b-adapt=0"}},
+    "H.264 in fragments": {"options": {"g": "10"}, "container_options": FRAGMENTS},
+    "H.264 in MKV with longer audio": {"container": "matroska", "audio_seconds": 5},
+    "H.264 in AVI": {"container": "avi"},
+    "H.264 in TS": {"container": "mpegts"},
+    "H.264 in FLV": {"container": "flv"},
+    "H.264 with no container": {"container": "h264"},
+    "H.264 in 10 bits": {"pixels": "yuv420p10le"},
+    "H.264 in grey": {"pixels": "gray"},
+    "H.265 in MOV": {"codec": "libx265", "container": "mov", "options": QUIET_X265},
+    "VP9 in WebM, odd size": {"codec": "libvpx-vp9", "container": "webm", "size": (97, 63)},
+    "AV1 in MP4": {"codec": "libsvtav1", "options": {"preset": "12", "g": "16"}},
+    "MJPEG in AVI": {"codec": "mjpeg", "container": "avi", "pixels": "yuvj420p"},
+    "MJPEG with no container": {"codec": "mjpeg", "container": "mjpeg", "pixels": "yuvj420p"},
+    "MPEG-4 in AVI": {"codec": "mpeg4", "container": "avi"},
+    "MPEG-1 in MPG": {"codec": "mpeg1video", "container": "mpeg"},
+}
+FRAMES = 60
+
+
+@cache
+def sample(kind):
+    return video(times=range(0, 40 * FRAMES, 40), **KINDS[kind])
+
+
+def read_until_error(data):
+    pictures = []
+    with pytest.raises(MediaError) as caught:
+        for one in read_frames(io.BytesIO(data), MAX_PIXELS):
+            pictures.append(one)
+    return pictures, caught.value
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_gives_its_pictures_and_their_times(kind):
+    size = KINDS[kind].get("size", (96, 64))
+    pictures = read(sample(kind))
+    info = probe_video(io.BytesIO(sample(kind)), MAX_PIXELS)
+
+    assert (info.width, info.height, info.frames, info.fps) == (*size, FRAMES, 25)
+    assert [one.frame for one in pictures] == list(range(FRAMES))
+    assert [one.timestamp for one in pictures] == pytest.approx(np.arange(FRAMES) / 25)
+    for one in pictures:
+        assert one.image.flags.c_contiguous
+        assert one.image[16, 16 + one.frame].min() > 200
+        assert "grey" in kind or difference(one.image, picture(one.frame, *size)) < 8
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_resuming_gives_the_same_pictures(kind):
+    whole = read(sample(kind))
+    for start in (1, 29, 40, 41, 48, FRAMES):
+        for after in (None, whole[start - 1].timestamp, 0.123):
+            rest = read(sample(kind), start=start, after=after)
+            assert [one[:2] for one in rest] == [one[:2] for one in whole[start:]]
+            assert all((one.image == whole[one.frame].image).all() for one in rest)
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska"])
+def test_resuming_with_a_timestamp_skips_the_earlier_frames(container, monkeypatch):
+    data = video(container=container, times=range(0, 16_000, 40), options={"g": "10"})
+    decoded = []
+    monkeypatch.setattr(videos, "check_pixels", lambda *size: decoded.append(size))
+    assert len(read(data, start=390, after=389 / 25)) == 10
+    assert len(decoded) < 60
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska"])
+def test_a_variable_rate_keeps_each_frames_time_from_the_first(container):
+    times = [500, 530, 600, 1400, 1410, 9000, 9040]
+    pictures = read(video(container=container, times=times))
+    assert [one.timestamp for one in pictures] == pytest.approx([(t - 500) / 1000 for t in times])
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_phones_rotation_is_applied(turns):
+    data = video(prepare=lambda stream: stream.set_display_rotation(90 * turns))
+    expected = np.rot90(picture(), turns)
+    info = probe_video(io.BytesIO(data), MAX_PIXELS)
+    assert difference(read(data)[0].image, expected) < 6
+    assert (info.height, info.width) == expected.shape[:2]
+
+
+def test_the_size_may_change_midway():
+    data = video(container="h264") + video(container="h264", size=(128, 96))
+    assert [one.image.shape[:2] for one in read(data)] == [(64, 96)] * 25 + [(96, 128)] * 25
+
+
+@pytest.mark.parametrize("stated", [5, 5000])
+def test_a_wrong_frame_count_is_harmless(stated):
+    data = bytearray(sample("MPEG-4 in AVI"))
+    for place in (data.index(b"avih") + 24, data.index(b"strh") + 40):
+        data[place : place + 4] = stated.to_bytes(4, "little")
+    assert len(read(data)) == FRAMES
+
+
+def test_data_after_an_mp4_is_harmless():
+    assert len(read(sample("H.264 in MP4") + b"\x7fmaker's trailer" * 9)) == FRAMES
+
+
+def test_a_recording_may_begin_between_key_frames():
+    data = video(container="mpegts", times=range(0, 2400, 40), options={"g": "10"})
+    assert 30 <= len(read(data[188 * 15 :])) < FRAMES
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["H.264 in fragments", "H.264 in TS", "MJPEG in AVI", "MPEG-4 in AVI", "VP9 in WebM, odd size"],
+)
+def test_a_cut_video_gives_its_good_frames_and_then_the_cause(kind):
+    data = sample(kind)
+    pictures, error = read_until_error(data[: len(data) * 4 // 5 | 1])
+    whole = {one.timestamp: one.image for one in read(data)}
+    assert 10 < len(pictures) < FRAMES
+    assert all((one.image == whole[one.timestamp]).all() for one in pictures)
+    assert error.code == "damaged_video"
+    assert f"cut short after {len(pictures)} frames" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"", "empty"), (b"notes\n" * 500, "not a video"), (None, "cut short")],
+)
+def test_what_is_no_whole_video_is_refused(data, cause):
+    data = sample("H.264 in MP4")[:2000] if data is None else data
+    with pytest.raises(MediaError, match=cause):
+        probe_video(io.BytesIO(data), MAX_PIXELS)
+
+
+def test_sound_alone_is_refused():
+    file = io.BytesIO()
+    with av.open(file, "w", format="matroska") as output:
+        sound = output.add_stream("aac", rate=8000, layout="mono")
+        samples = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        samples.sample_rate = 8000
+        output.mux(sound.encode(samples) + sound.encode())
+    with pytest.raises(MediaError, match="holds no video"):
+        probe_video(file, MAX_PIXELS)
+
+
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{}\n#EXT-X-ENDLIST\n",
+        "ffconcat version 1.0\nfile other.ts\n",
+    ],
+)
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.m3u8"])
+def test_a_playlist_is_not_followed(tmp_path, playlist, name):
+    (tmp_path / "other.ts").write_bytes(sample("H.264 in TS"))
+    (tmp_path / name).write_text(playlist.format(tmp_path / "other.ts"))
+    with (tmp_path / name).open("rb") as file, pytest.raises(MediaError, match="not a video"):
+        probe_video(file, MAX_PIXELS)
+
+
+@pytest.mark.parametrize("kind", ["H.264 in MP4", "H.264 in TS", "MJPEG with no container"])
+def test_too_many_pixels_are_refused(kind):
+    with pytest.raises(MediaError, match="96×64") as caught:
+        probe_video(io.BytesIO(sample(kind)), 6000)
+    assert caught.value.code == "too_many_pixels"
+
+
+@given(
+    st.sampled_from(["H.264 in MP4", "H.264 in TS", "MJPEG in AVI", "VP9 in WebM, odd size"]),
+    st.randoms(use_true_random=False),
+)
+def test_damage_gives_pictures_or_a_media_error(kind, random):
+    data = bytearray(sample(kind))
+    for _ in range(8):
+        data[random.randrange(len(data))] = random.randrange(256)
+    with suppress(MediaError):
+        assert probe_video(io.BytesIO(data), MAX_PIXELS).frames > 0
+        assert all(one.image.shape[2] == 3 for one in read(data))
+
+
+@given(st.sampled_from(["mov", "matroska", "avi", "mpegts"]), st.binary(max_size=64))
+def test_the_length_check_takes_any_bytes_and_keeps_the_position(container, data):
+    file = io.BytesIO(data)
+    file.seek(len(data) // 2)
+    assert is_cut(file, container) in (True, False)
+    assert file.tell() == len(data) // 2
