@@ -3,9 +3,7 @@
 python -m benchmarks.service [--only MEASURE...] [--write]
 """
 
-import argparse
 import math
-import os
 import sys
 import tempfile
 import time
@@ -19,8 +17,10 @@ import numpy as np
 
 from benchmarks.serving import baseline, footage
 from benchmarks.serving.cameras import Camera, box_text, send_together
+from benchmarks.serving.interfaces import run_command
 from benchmarks.serving.measured import Keepsight, cost, cpu_seconds, family
-from benchmarks.tables import ROOT, publish, table
+from benchmarks.serving.options import parse_options
+from benchmarks.tables import publish, table
 from service.media.images import decode_image
 from service.media.pictures import MAX_PIXELS
 from tests.servers import Processes, is_listening, usable_port
@@ -115,8 +115,6 @@ class Bench(ExitStack):
                 seconds = 0.0
 
     def job(self):
-        from service.cli import app
-
         video, boxes = self.video(VIDEO), self.clips[0].boxes(0, 4)
         track = ["track", str(video), "-o", str(self.folder / "tracks.jsonl")]
         track += [f"--box={box_text(box)}" for box in boxes]
@@ -126,7 +124,7 @@ class Bench(ExitStack):
             seconds += [
                 cost(self.server.cpu, partial(self.run_job, video)),
                 cost(time.process_time, nanotrack),
-                cost(time.process_time, partial(app, track, standalone_mode=False)),
+                run_command(*track),
             ]
         ours, loop, command = 1e3 * seconds / (2 * VIDEO)
         name, ms = "Video job, 4 objects: CPU a frame", f"{ours:.2f} ms"
@@ -211,20 +209,15 @@ MEASURES = ["throughput", "job", "latency", "writes", "scaling", "start"]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    default = os.environ.get("KEEPSIGHT_TEST_DATA", ROOT.parent / "shared")
-    parser.add_argument("--shared", type=Path, default=default, help="holds data/ and models/")
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
-    parser.add_argument("--write", action="store_true", help="put the table into the docs")
-    arguments = parser.parse_args()
+    options = parse_options(__doc__, MEASURES)
     warm_up()
     rows = []
-    with Bench(arguments.shared) as bench:
-        for measure in arguments.only:
+    with Bench(options.shared) as bench:
+        for measure in options.only:
             print(f"Measuring {measure}", file=sys.stderr)
             rows += getattr(bench, measure)()
     header = ["Measure", "Keepsight", "Compared with", "Result", "Target"]
-    publish("docs/performance.md", "service", table(header, rows), arguments.write)
+    publish("docs/performance.md", "service", table(header, rows), options.write)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from typing import Any
 
 import orjson
 
-from service.client import ApiError, Box, Client, ClientError, Session
+from service.camera.errors import CameraError
+from service.client import ApiError, Client, ClientError, Object, Session
 from service.client.inputs import Image
 
 _REPEAT_AFTER_SECONDS = 10.0
@@ -45,7 +46,7 @@ class Relay:
         live: bool,
         session_id: str | None,
         settings: dict[str, Any],
-        boxes: Sequence[Box],
+        boxes: Sequence[Object],
     ) -> None:
         """A `live` camera carries on past a refused frame if the next one may well be taken."""
         with self._client, suppress(_StoppedError):
@@ -68,6 +69,8 @@ class Relay:
 
     def _open_session(self, id: str | None, settings: dict[str, Any], has_boxes: bool) -> Session:
         """The named session with `settings` applied; else a new one, by default with motion."""
+        if "id" in settings:
+            raise CameraError("Name the session with --session, not in its settings.")
         if id is not None:
             try:
                 session = self._client.session(id)

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import typer
 
+from service.cli.camera import camera
 from service.cli.demo import demo
 from service.cli.serve import api, serve, worker
 from service.cli.terminal import CommandError, say
@@ -28,6 +29,7 @@ app = typer.Typer(
 
 app.command()(demo)
 app.command()(track)
+app.command()(camera)
 app.command()(serve)
 app.command()(api)
 app.command()(worker)

@@ -5,10 +5,8 @@ from pathlib import Path
 
 from service.client.connection import Connection
 from service.client.inputs import FilePath, given
-from service.media.exports import SUFFIXES, Format, decode_result
+from service.media.exports import SUFFIXES, Format, decode_result, format_of
 from tracker_core import FrameResult
-
-_FORMATS = {suffix: format for format, suffix in SUFFIXES.items()}
 
 
 class HasResults:
@@ -28,7 +26,8 @@ class HasResults:
     def save_results(self, path: FilePath, format: Format | None = None) -> Path:
         """Without `format`, the suffix decides: .jsonl, .csv, .txt (`mot`) or .xml (`cvat`)."""
         target = Path(path)
-        chosen = format or _FORMATS.get(target.suffix.lower())
+        chosen = format or format_of(target)
         if chosen is None:
-            raise ValueError(f"Give a format, or a name that ends in one of {', '.join(_FORMATS)}")
+            suffixes = ", ".join(SUFFIXES.values())
+            raise ValueError(f"Give a format, or a name that ends in one of {suffixes}")
         return self._connection.download(f"{self._path}/results", target, {"format": chosen})

@@ -159,14 +159,15 @@ def _locked(data_dir: Path) -> Iterator[int]:
 
 def _wait_until_ready(host: str, port: int, processes: list[Process], say: Say) -> None:
     explain_at = time.monotonic() + _USUAL_START_SECONDS
+    pause = _CHECK_SECONDS / 2
     while not _is_ready(host, port):
         for process in processes:
             if process.exit_code is not None:
                 raise LaunchError(f"{_ending(process)} before the service was ready.")
         if time.monotonic() > explain_at:
             say("Still starting. The first start compiles the tracker, which takes up to a minute.")
-            explain_at = float("inf")
-        time.sleep(_CHECK_SECONDS / 2)
+            explain_at, pause = float("inf"), 2 * _CHECK_SECONDS
+        time.sleep(pause)
 
 
 def _is_ready(host: str, port: int) -> bool:

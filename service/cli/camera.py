@@ -1,0 +1,110 @@
+"""`keepsight camera`."""
+
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli.arguments import parse_object
+from service.cli.terminal import CommandError, say
+from service.cli.track import _read_settings
+from tracker_core import Object
+
+_FLUSH_SECONDS = 10.0
+
+
+def camera(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            envvar="KEEPSIGHT_CAMERA",
+            help="An rtsp:// or http:// (MJPEG) address, a webcam's number, or a video file.",
+        ),
+    ],
+    url: Annotated[
+        str | None,
+        typer.Option(envvar="KEEPSIGHT_URL", help="The server.", show_default="127.0.0.1:8000"),
+    ] = None,
+    key: Annotated[str | None, typer.Option(envvar="KEEPSIGHT_API_KEY", help="An API key.")] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(help="The session to continue or create.", show_default="a new one"),
+    ] = None,
+    box: Annotated[
+        list[Object] | None,
+        typer.Option(
+            parser=parse_object,
+            metavar="[LABEL=]X,Y,W,H",
+            help="An object in the first frame. May repeat.",
+        ),
+    ] = None,
+    detector: Annotated[
+        str | None, typer.Option(help="`motion`, the default for a new session with no --box.")
+    ] = None,
+    engine: Annotated[str | None, typer.Option(help="fused, neural, adasr or parts.")] = None,
+    settings: Annotated[
+        Path | None, typer.Option(help="A JSON file of session settings, such as zones and lines.")
+    ] = None,
+    max_fps: Annotated[
+        float | None, typer.Option(min=0.01, help="Send at most this many live frames a second.")
+    ] = None,
+    webhook: Annotated[
+        str | None, typer.Option(envvar="KEEPSIGHT_WEBHOOK", help="POST each event to this URL.")
+    ] = None,
+    mqtt: Annotated[
+        str | None,
+        typer.Option(envvar="KEEPSIGHT_MQTT", help="Publish events to mqtt://HOST[:PORT][/TOPIC]."),
+    ] = None,
+    verify: Annotated[bool, typer.Option(help="Check the camera's TLS certificate.")] = True,
+) -> None:
+    """Relay a camera to a server, and print its events as JSON lines.
+
+    \b
+    Examples:
+      keepsight camera rtsp://user:password@camera.local/stream --session door
+      keepsight camera 0 --mqtt mqtt://localhost/cameras/desk
+    """
+    from service.camera.errors import CameraError
+    from service.camera.forwarding import Forwarder, Mqtt, Receiver, Webhook
+    from service.camera.live import LiveCamera, is_webcam
+    from service.camera.recorded import Recording
+    from service.camera.relay import Relay
+    from service.client import ClientError
+
+    chosen = _read_settings(settings) if settings else {}
+    chosen |= {name: value for name, value in [("detector", detector), ("engine", engine)] if value}
+    live = "://" in source or is_webcam(source)
+    stop = _stop_on_signal()
+    forwarders = []
+    try:
+        feed = LiveCamera(source, verify, max_fps, say) if live else Recording(source)
+        receivers: list[Receiver] = [Webhook(webhook)] if webhook else []
+        receivers += [Mqtt(mqtt)] if mqtt else []
+        forwarders = [Forwarder(receiver, say) for receiver in receivers]
+        outlets: list[Callable[[bytes], None]] = [forwarder.put for forwarder in forwarders]
+        outlets.append(typer.echo)
+        relay = Relay(url, key, outlets, stop, say)
+        relay.run(feed.pictures(stop), live, session, chosen, box or [])
+    except (CameraError, ClientError) as error:
+        raise CommandError(str(error)) from None
+    finally:
+        undelivered = sum(forwarder.finish(_FLUSH_SECONDS) for forwarder in forwarders)
+    if undelivered:
+        raise CommandError(f"{undelivered} events were not delivered. The session still has them.")
+
+
+def _stop_on_signal() -> threading.Event:
+    """The first signal lets the frame in flight finish, and the second ends the process."""
+    stop = threading.Event()
+
+    def on_signal(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        threading.Thread(target=stop.set).start()  # This thread may be holding the event's lock.
+
+    signal.signal(signal.SIGINT, on_signal)
+    signal.signal(signal.SIGTERM, on_signal)
+    return stop
