@@ -1,11 +1,11 @@
 // Which view is shown. A view is a function of a page: { show(element), signal }.
 
-import { el } from "./dom.js";
+import { startView } from "./views/start.js";
 
 const main = document.getElementById("view");
 let current;
 
-/** Leaves the current view, whose `signal` then aborts, and runs another. */
+/** Leaves the current view, whose `signal` then aborts, and runs another. One that fails gives way to the start view. */
 export async function open(view, ...details) {
   current?.abort();
   const { signal } = (current = new AbortController());
@@ -13,7 +13,7 @@ export async function open(view, ...details) {
   try {
     await view({ show, signal }, ...details);
   } catch (error) {
-    if (!signal.aborted) main.replaceChildren(el("p", { className: "problem", role: "alert" }, error.message));
+    if (!signal.aborted) open(startView, error.message);
   }
 }
 

@@ -11,7 +11,7 @@ const STEPS = [
   ["Export", "Download CSV, JSON, MOT or CVAT files, or the video with its tracks."],
 ];
 
-export function startView({ show }) {
+export function startView({ show }, problem) {
   const choose = fileButton("Choose a video", { className: "primary" }, (file) => open(setupView, { file }));
   const webcam = el("button", { onclick: () => open(webcamView) }, icon("camera"), "Use the webcam");
   show(
@@ -19,6 +19,7 @@ export function startView({ show }) {
       "div",
       { className: "start" },
       el("header", {}, el("h1", {}, "Track anything in a video"), el("p", {}, "Boxes with stable identities, from a file or a live camera.")),
+      problem && el("p", { className: "problem", role: "alert" }, problem),
       el(
         "div",
         { className: "drop" },

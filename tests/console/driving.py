@@ -1,0 +1,72 @@
+"""What a user does in the console."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+
+class Console:
+    """Points are in fractions of the picture."""
+
+    def __init__(self, page):
+        self.page = page
+        self.canvas = page.locator(".picture canvas")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def card(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def choose(self, button, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(button).click()
+        chooser.value.set_files(path)
+
+    def drag(self, tool, start, end):
+        self.button(tool).click()
+        self.page.mouse.move(*self.on_screen(start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.on_screen(end), steps=2)
+        self.page.mouse.up()
+
+    def box(self, box, width, height):
+        end = (box.x + box.width) / width, (box.y + box.height) / height
+        self.drag("Box", (box.x / width, box.y / height), end)
+
+    def zone(self, *corners):
+        self.button("Zone").click()
+        for corner in (*corners, corners[0]):
+            self.page.mouse.click(*self.on_screen(corner))
+
+    def track(self):
+        """Starts the job, waits for the player, and returns the session's id."""
+        self.button("Start tracking").click()
+        self.button("Play").wait_for()
+        return self.page.locator("h1").inner_text()
+
+    def seek(self, frame):
+        self.page.get_by_label("Frame", exact=True).fill(str(frame))
+        self.expect_frame(frame)
+
+    def expect_frame(self, frame):
+        expect(self.page.locator(".transport").get_by_text(f"frame {frame}")).to_be_visible()
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.button(name).click()
+        return Path(download.value.path()).read_bytes()
+
+    def painted(self, point):
+        """Whether the overlay has anything within two pixels of `point`."""
+        return self.canvas.evaluate(
+            """(canvas, [x, y]) => canvas.getContext("2d")
+                .getImageData(x * canvas.width - 2, y * canvas.height - 2, 5, 5)
+                .data.some(Boolean)""",
+            list(point),
+        )
+
+    def on_screen(self, point):
+        self.canvas.scroll_into_view_if_needed()
+        area = self.canvas.bounding_box()
+        return area["x"] + point[0] * area["width"], area["y"] + point[1] * area["height"]
