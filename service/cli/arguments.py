@@ -1,7 +1,12 @@
-"""Boxes, lines and zones as they are typed on the command line."""
+"""The tracking options that `track` and `camera` share."""
 
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import orjson
 import typer
 
+from service.cli.terminal import CommandError
 from tracker_core import Box, Object
 
 _Point = tuple[float, float]
@@ -13,6 +18,51 @@ def parse_object(text: str) -> Object:
     if len(numbers) != 4:
         raise typer.BadParameter(f"{text!r} is not x,y,width,height, such as 40,60,30,80")
     return Object(Box(*numbers), label)
+
+
+Boxes = Annotated[
+    list[Object] | None,
+    typer.Option(
+        parser=parse_object,
+        metavar="[LABEL=]X,Y,W,H",
+        help="An object to follow, in pixels of the first frame. May repeat.",
+    ),
+]
+Detector = Annotated[
+    Literal["motion"] | None,
+    typer.Option(help="Track whatever moves. On by itself without boxes or detections."),
+]
+Engine = Annotated[
+    str | None, typer.Option(metavar="NAME", help="fused (default), neural, adasr or parts.")
+]
+Lines = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]X,Y,X,Y[,X,Y]",
+        help="Count crossings of a line, in fractions of the frame. "
+        "A third point marks the inside. May repeat.",
+    ),
+]
+Zones = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]X,Y,...",
+        help="Count visits to a polygon, in fractions of the frame. May repeat.",
+    ),
+]
+SettingsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A session's tracking settings, as JSON.")
+]
+
+
+def chosen_settings(
+    file: Path | None, lines: list[str] | None, zones: list[str] | None, **options: object
+) -> dict[str, Any]:
+    """The file's settings, with those that were given as options in their place."""
+    options["lines"] = lines and [parse_line(text, n) for n, text in enumerate(lines, 1)]
+    options["zones"] = zones and [parse_zone(text, n) for n, text in enumerate(zones, 1)]
+    given = {name: value for name, value in options.items() if value is not None}
+    return (_read_settings(file) if file else {}) | given
 
 
 def parse_line(text: str, number: int) -> dict[str, object]:
@@ -29,6 +79,16 @@ def parse_line(text: str, number: int) -> dict[str, object]:
 def parse_zone(text: str, number: int) -> dict[str, object]:
     name, points = _points(text, "--zone")
     return {"name": name or f"zone {number}", "points": points}
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        values = orjson.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise CommandError(f"{path} is not JSON in UTF-8: {error}") from None
+    if not isinstance(values, dict):
+        raise CommandError(f'{path} must hold one JSON object, such as {{"forget_after": 5}}.')
+    return values
 
 
 def _points(text: str, option: str) -> tuple[str | None, list[_Point]]:

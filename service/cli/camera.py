@@ -3,15 +3,20 @@
 import signal
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from service.cli.arguments import parse_object
+from service.cli.arguments import (
+    Boxes,
+    Detector,
+    Engine,
+    Lines,
+    SettingsFile,
+    Zones,
+    chosen_settings,
+)
 from service.cli.terminal import CommandError, say
-from service.cli.track import _read_settings
-from tracker_core import Object
 
 _FLUSH_SECONDS = 10.0
 
@@ -34,21 +39,12 @@ def camera(
         str | None,
         typer.Option(help="The session to continue or create.", show_default="a new one"),
     ] = None,
-    box: Annotated[
-        list[Object] | None,
-        typer.Option(
-            parser=parse_object,
-            metavar="[LABEL=]X,Y,W,H",
-            help="An object in the first frame. May repeat.",
-        ),
-    ] = None,
-    detector: Annotated[
-        str | None, typer.Option(help="`motion`, the default for a new session with no --box.")
-    ] = None,
-    engine: Annotated[str | None, typer.Option(help="fused, neural, adasr or parts.")] = None,
-    settings: Annotated[
-        Path | None, typer.Option(help="A JSON file of session settings, such as zones and lines.")
-    ] = None,
+    box: Boxes = None,
+    detector: Detector = None,
+    engine: Engine = None,
+    line: Lines = None,
+    zone: Zones = None,
+    settings: SettingsFile = None,
     max_fps: Annotated[
         float | None, typer.Option(min=0.01, help="Send at most this many live frames a second.")
     ] = None,
@@ -75,8 +71,7 @@ def camera(
     from service.camera.relay import Relay
     from service.client import ClientError
 
-    chosen = _read_settings(settings) if settings else {}
-    chosen |= {name: value for name, value in [("detector", detector), ("engine", engine)] if value}
+    chosen = chosen_settings(settings, line, zone, engine=engine, detector=detector)
     live = "://" in source or is_webcam(source)
     stop = _stop_on_signal()
     forwarders = []

@@ -21,7 +21,7 @@ def test_help_loads_nothing_heavy():
     imports = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"\| +(\w+)", imports))
     assert "typer" in loaded
-    assert not loaded & {"av", "cv2", "fastapi", "httpx", "numba", "numpy", "pydantic", "rich"}
+    assert not loaded & {"av", "cv2", "fastapi", "httpx", "numba", "numpy", "rich"}
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_the_results_are_the_librarys(keepsight):
     tracker, objects = Tracker(), [Object(Box(8, 8, 16, 16), "a=b")]
     assert results(done.out) == [
         tracker.update(image, [] if frame else objects, timestamp=timestamp)
-        for frame, timestamp, image in read(video())
+        for frame, timestamp, image in read(Path("clip.mp4").read_bytes())
     ]
     assert done.code == 0
     assert done.err.endswith("Frames: 25. Tracks: 1.\n")
