@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from service.media.errors import MediaError
 
-_NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf)", re.I)
+_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +27,11 @@ class Row:
             raise self.error(f"expected at least {column + 1} values, found {len(self.cells)}")
         cell = self.cells[column]
         try:
-            return float(cell.replace(",", ".") if self.decimal_comma else cell)
+            # Beside decimal commas, a point would mark thousands: the swap has that refused.
+            return float(cell.translate(_SWAP_MARKS) if self.decimal_comma else cell)
         except ValueError:
             raise self.error(
-                f"{cell[:30]!r} in column {column + 1} is not a number such as 12.5"
+                f"{cell[:30]!r} in column {column + 1} is not a plain number"
             ) from None
 
     def numbers(self) -> list[float]:
@@ -51,43 +53,53 @@ def read_rows(data: bytes) -> Iterator[Row]:
     header = None
     started = False
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        cells = _split(line, number)
+        cells, decimal_comma = _split(line, number)
         if not cells or (started and cells[0].startswith("#")):
             continue
         if started or _holds_numbers(cells):
             started = True
             if header is None or cells != header.cells:
-                yield Row(number, cells, header, ";" in line)
+                yield Row(number, cells, header, decimal_comma)
         elif len(cells) >= 4:
             header = Row(number, cells)
     if not started and text.strip():
         raise _error(1, "expected rows of numbers, found none")
 
 
-def _split(line: str, number: int) -> list[str]:
+def _split(line: str, number: int) -> tuple[list[str], bool]:
+    """The cells, by the separator that gives the most numbers, and whether `,` is decimal."""
     line = line.strip(" \n\ufeff")
-    separator = next((mark for mark in ";\t," if mark in line.strip()), None)
-    if separator == "\t" and ",\t" in line:
-        separator = ","
-    if separator is None:
-        cells = [cell.strip('"') for cell in line.split()]
-    elif '"' in line:
-        try:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise _error(number, str(error)) from None
+    marks = [mark for mark in ";,\t" if mark in line.strip()] or [" "]
+    try:
+        ways = {mark: _cells(line, mark) for mark in marks}
+    except csv.Error as error:
+        raise _error(number, str(error)) from None
+    best = marks[0]
+    if len(marks) > 1:
+        best = max(marks, key=lambda mark: (len(_numeric(ways[mark])), len(ways[mark])))
+    return ways[best], best == ";" and any("," in cell for cell in _numeric(ways[best]))
+
+
+def _cells(line: str, mark: str) -> list[str]:
+    if mark == " ":
+        return [cell.strip('"') for cell in line.split()]
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
     else:
-        cells = line.split(separator)
+        cells = line.split(mark)
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
+def _numeric(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if _NUMBER.fullmatch(cell[:40])]
+
+
 def _holds_numbers(cells: list[str]) -> bool:
     """Whether a line is data, even if faulty, as opposed to a title with a year in it."""
-    count = sum(bool(_NUMBER.fullmatch(cell[:40].replace(",", "."))) for cell in cells)
-    return not cells[0].startswith("#") and 2 * count >= len(cells) and count > 1
+    return not cells[0].startswith("#") and len(_numeric(cells)) >= max(len(cells) / 2, 2)
 
 
 def _error(line: int, cause: str) -> MediaError:

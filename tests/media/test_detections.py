@@ -43,9 +43,11 @@ def test_every_form_reads_as_the_clean_file(form):
 
 
 def test_scores_are_optional_and_a_header_may_name_labels():
-    data = 'frame,x,y,w,h,label\n1,1,2,3,4,"van, white"\n1,1,2,3,4,\n'
+    data = 'frame,x,y,w,h,label\n1,1,2,3,4,"van,\twhite;"\n1,1,2,3,4,\n'
     box = Box(1, 2, 3, 4)
-    assert read_detections(data.encode()) == {0: [Detection(box, 1, "van, white"), Detection(box)]}
+    assert read_detections(data.encode()) == {
+        0: [Detection(box, 1, "van,\twhite;"), Detection(box)]
+    }
 
 
 @pytest.mark.parametrize(
@@ -56,6 +58,7 @@ def test_scores_are_optional_and_a_header_may_name_labels():
         (FIRST + "2,-1,10,20,30,4", "Line 2: expected at least 7 values, found 6"),
         (FIRST + "2,-1,10,,30,40,1\n", "Line 2: '' in column 4"),
         ("1,-1,ten,20,30,40,1\n" + SECOND, "Line 1: 'ten' in column 3"),
+        ("1;-1;1.716;20,5;30;40;1\n", "Line 1: '1.716' in column 3"),
         ("0,-1,10,20,30,40,1\n", "Line 1: .* count from 1"),
         ("1.5,-1,10,20,30,40,1\n", "Line 1: .* whole numbers"),
         ("1,-1,inf,20,30,40,1\n", "Line 1: the box must be finite"),
