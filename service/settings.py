@@ -97,7 +97,7 @@ class ServiceSettings(BaseSettings):
             return value
         pairs = [entry.partition(":") for entry in value.split(",") if entry.strip()]
         keys = [(name.strip(), secret.strip()) for name, _, secret in pairs]
-        if not all(name and secret for name, secret in keys):
+        if not keys or not all(name and secret for name, secret in keys):
             raise ValueError("write each key as name:secret, with commas between keys")
         if len({secret for _, secret in keys}) < len(set(keys)):
             raise ValueError("two names have the same secret; give each its own")

@@ -70,9 +70,11 @@ def _decode_base64(text: object) -> bytes:
         raise ValueError(f"this is not base64 ({error})") from None
 
 
-def _not_dots(name: str) -> str:
-    if name in (".", ".."):
-        raise ValueError("an id of dots alone cannot stand in a URL")
+def _fits_a_url(name: str) -> str:
+    if name in (".", "..") or "/" in name or not name.isprintable():
+        raise ValueError(
+            "an id must fit a URL: no slashes or control characters, and not dots alone"
+        )
     return name
 
 
@@ -86,11 +88,7 @@ Base64 = Annotated[
     PlainValidator(_decode_base64),
     WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
 ]
-SessionId = Annotated[
-    str,
-    Field(min_length=1, max_length=128, pattern=r"^[^/\x00-\x1f\x7f]+$"),
-    AfterValidator(_not_dots),
-]
+SessionId = Annotated[str, Field(min_length=1, max_length=128), AfterValidator(_fits_a_url)]
 
 
 class ObjectIn(Strict):
@@ -117,7 +115,19 @@ class DetectionIn(Strict):
     label: Text | None = None
 
 
-class FrameMeta(Strict):
+class Sized(Strict):
+    width: Side | None = None
+    """Of the picture that the boxes in this JSON refer to, if it is not the one sent."""
+    height: Side | None = None
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if (self.width is None) != (self.height is None):
+            raise ValueError("give both width and height, or neither")
+        return self
+
+
+class FrameMeta(Sized):
     """What comes with a frame's picture."""
 
     frame: Number | None = None
@@ -127,15 +137,6 @@ class FrameMeta(Strict):
     objects: list[ObjectIn] = []
     detections: list[DetectionIn] | None = None
     """Left out, no detector ran; empty, it found nothing."""
-    width: Side | None = None
-    """Of the picture that the boxes refer to, if there is no image or it has another size."""
-    height: Side | None = None
-
-    @model_validator(mode="after")
-    def _has_both_sides(self) -> Self:
-        if (self.width is None) != (self.height is None):
-            raise ValueError("give both width and height, or neither")
-        return self
 
 
 class FrameJson(FrameMeta):
@@ -176,7 +177,7 @@ class TrackPatch(Strict):
     label: Text | None
 
 
-class VideoMeta(Strict):
+class VideoMeta(Sized):
     """What comes with a video."""
 
     start_time: Seconds | None = None

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from service.api.requests import SessionSettings
 from service.store.jobs import JobStatus
-from tracker_core import Track
+from tracker_core import Track, TrackSummary
 
 _Item = TypeVar("_Item")
 
@@ -18,10 +18,12 @@ def json_response(content: object, status: int = 200, location: str | None = Non
     return Response(body, status, {"Location": location} if location else None, "application/json")
 
 
-def page_response(items: list[dict[str, Any]], cursors: list[Any], limit: int) -> Response:
+def page_response(
+    items: list[dict[str, Any]], cursors: list[Any], limit: int, **extra: object
+) -> Response:
     """`items` holds one more than `limit` if another page follows."""
     following = str(cursors[limit - 1]) if len(items) > limit else None
-    return json_response({"items": items[:limit], "next_cursor": following})
+    return json_response({"items": items[:limit], "next_cursor": following, **extra})
 
 
 class Open(BaseModel):
@@ -34,6 +36,11 @@ class Page(Open, Generic[_Item]):
     items: list[_Item]
     next_cursor: str | None
     """Pass it as `cursor` for the next page. Null on the last."""
+
+
+class TrackPage(Page[TrackSummary]):
+    dropped: int
+    """How many rows of ended tracks have left the history."""
 
 
 class ProblemDocument(Open):
@@ -120,6 +127,7 @@ class Job(Open):
     height: int | None
     fps: float | None
     error: JobError | None
+    """Why the job failed or, while it is pending, what it is waiting for."""
     created_at: float
     """Unix time."""
 

@@ -61,8 +61,12 @@ class Files:
                 os.close(descriptor)
 
     def write(self, name: str, data: bytes) -> None:
-        with self.create(name) as file:
-            file.write(data)
+        try:
+            with self.create(name) as file:
+                file.write(data)
+        except OSError:
+            self.remove(name)
+            raise
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):

@@ -137,14 +137,22 @@ class History:
             rank = (self._database.call("ZRANK", index, fields[-1]) or 0) + 1
 
     def write_ended(
-        self, transaction: Transaction, key: SessionKey, ended: Sequence[TrackSummary]
+        self, transaction: Transaction, session: Session, ended: Sequence[TrackSummary]
     ) -> None:
         if ended:
+            key = session.key
+            session.update(transaction, tracks_ended=session.tracks_ended + len(ended))
             rows: list[Argument] = [word for row in ended for word in (row.id, orjson.dumps(row))]
             transaction.add_each("ZADD", key.keys.ended, rows)
             transaction.add(
                 "ZREMRANGEBYRANK", key.keys.ended, 0, -1 - self._settings.history_tracks
             )
+
+    def count_dropped_rows(self, session: Session) -> int:
+        """How many ended tracks have left the window."""
+        return max(
+            session.tracks_ended - int(self._database.call("ZCARD", session.key.keys.ended)), 0
+        )
 
     def track_rows(self, session: Session, after: int, limit: int) -> list[dict[str, Any]]:
         """Current and ended tracks with ids above `after`, in order."""

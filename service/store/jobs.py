@@ -34,6 +34,9 @@ class Job:
     digest: str
     """Of the upload, to tell a repeat from another use of its `Idempotency-Key`."""
     objects: list[dict[str, Any]]
+    width: int | None
+    """Of the picture that the objects were drawn on, if the client said so."""
+    height: int | None
     start_time: float | None
     has_detections: bool
     info: dict[str, Any] | None
@@ -59,7 +62,18 @@ class Job:
     def is_pending(self) -> bool:
         return self.status in ("queued", "running")
 
-    def ended(self, status: JobStatus, problem: Problem | None = None) -> "Job":
+    def placed_objects(self) -> list[dict[str, Any]]:
+        """The objects, with their boxes in the video's pixels."""
+        if not (self.info and self.width and self.height):
+            return self.objects
+        across, down = self.info["width"] / self.width, self.info["height"] / self.height
+        factors = {"x": across, "y": down, "width": across, "height": down}
+        return [
+            given | {"box": {name: value * factors[name] for name, value in given["box"].items()}}
+            for given in self.objects
+        ]
+
+    def with_status(self, status: JobStatus, problem: Problem | None = None) -> "Job":
         error = None if problem is None else {"code": problem.code, "detail": problem.detail}
         return replace(self, status=status, error=error)
 
@@ -169,7 +183,13 @@ class Jobs:
 
     def stop(self, job_id: str, status: JobStatus, problem: Problem | None = None) -> None:
         """End a job where its last commit left it, unless it has ended already."""
-        self.change(job_id, lambda job: job.ended(status, problem) if job.is_pending else job)
+        self.change(job_id, lambda job: job.with_status(status, problem) if job.is_pending else job)
+
+    def hold(self, job_id: str, problem: Problem) -> None:
+        """Show why a pending job cannot go on for now. Its next commit clears the error."""
+        self.change(
+            job_id, lambda job: job.with_status(job.status, problem) if job.is_pending else job
+        )
 
     def remove(self, job: Job) -> None:
         """Delete a finished job with its video and its results."""

@@ -40,12 +40,14 @@ local function offer(line, since)
   end
 end
 
--- The longest-waiting line, unless one of the worker's own came at most `patience` later.
+-- The longest-waiting line. One that another worker has loaded is left for it, if a line that
+-- came at most `patience` later will do.
 local function choose(worker, patience)
   local waiting = call('ZRANGE', ready, 0, LOOK_AHEAD - 1, 'WITHSCORES')
   for i = 1, #waiting, 2 do
     if waiting[i + 1] - waiting[2] > patience then break end
-    if call('GET', home(waiting[i])) == worker then return waiting[i] end
+    local last = call('GET', home(waiting[i]))
+    if not last or last == worker or not call('ZSCORE', leases, last) then return waiting[i] end
   end
   return waiting[1]
 end

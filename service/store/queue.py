@@ -37,7 +37,7 @@ class Lane:
 
 
 FRAMES = Lane("frames", lease_seconds=1, patience_seconds=0.1)
-JOBS = Lane("jobs", lease_seconds=3, patience_seconds=10)
+JOBS = Lane("jobs", lease_seconds=3, patience_seconds=5)
 RENDERS = Lane("renders", lease_seconds=3, patience_seconds=0)
 LANES = FRAMES, JOBS, RENDERS
 

@@ -51,6 +51,7 @@ class Session:
     last_frame: int | None = None
     last_live_frame: int | None = None
     jobs_made: int = 0
+    tracks_ended: int = 0
     tracks: Any = ()
     summaries: Any = ()
     counts: Any = None

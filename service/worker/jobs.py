@@ -18,7 +18,7 @@ from service.media.videos import probe_video, read_frames
 from service.problems import RETRY_STATUSES, as_problem
 from service.settings import ServiceSettings
 from service.store import Store
-from service.store.jobs import Job, StoredJob, detections_in, video_in
+from service.store.jobs import Job, JobStatus, StoredJob, detections_in, video_in
 from service.store.keys import SessionKey
 from service.store.queue import Delivery
 from service.store.transaction import Conflict
@@ -72,6 +72,7 @@ class JobHandler:
             raise
         except Exception as error:
             if (problem := as_problem(error)).status in RETRY_STATUSES:
+                self._store.jobs.hold(job_id, problem)
                 raise problem from error
             self._store.jobs.stop(job_id, "failed", problem)
             self._close(key.name)
@@ -115,7 +116,8 @@ class _Run:
         results: list[bytes] = []
         events: list[Event] = []
         ended: list[TrackSummary] = []
-        last_timestamp, is_over, problem = self.job.last_timestamp, True, None
+        last_timestamp, problem = self.job.last_timestamp, None
+        status: JobStatus = "done"
         try:
             for picture, result in self._steps:
                 results.append(encode_result(from_clip_start(result, self._clip.first_frame)))
@@ -123,17 +125,15 @@ class _Run:
                 ended += self._loaded.tracker.pop_ended()
                 last_timestamp = picture.timestamp
                 if time.monotonic() > deadline or shutdown.requested:
-                    is_over = False
+                    status = "running"
                     break
         except (MediaError, TrackerError) as error:
-            problem = as_problem(error)
+            status, problem = "failed", as_problem(error)
         done = self.job.frames_done + len(results)
         job = replace(self.job, frames_done=done, last_timestamp=last_timestamp)
-        if is_over:
-            job = job.ended("failed" if problem else "done", problem)
-        self._commit(job, results, events, ended)
-        if is_over:
-            log.info("Job %s after %d frames", job.status, done)
+        self._commit(job.with_status(status, problem), results, events, ended)
+        if status != "running":
+            log.info("Job %s after %d frames", status, done)
 
     def _start(self, file: BinaryIO) -> None:
         job, session = self.job, self._loaded.session
@@ -148,7 +148,7 @@ class _Run:
 
     def _read_clip(self) -> Clip:
         job, objects = self.job, defaultdict(list)
-        for fields in job.objects:
+        for fields in job.placed_objects():
             objects[fields["frame"]].append(to_object(fields))
         file = self._store.files.read(detections_in(job.folder)) if job.has_detections else None
         return Clip(

@@ -52,7 +52,7 @@ class LoadedSession:
         tracker, history, key = self.tracker, self._store.history, self.session.key
         self.state.write_parts(transaction, tracker.to_parts())
         history.write_events(transaction, key, [asdict(event) for event in events])
-        history.write_ended(transaction, key, ended)
+        history.write_ended(transaction, self.session, ended)
         if (counts := tracker.counts) != self.session.counts:
             fields["counts"] = counts
         self.session.touch(

@@ -66,14 +66,15 @@ async def add_track(
         return json_response(await context.ask(key.name, task), 201)
 
 
-@router.get("/v1/sessions/{session_id}/tracks", response_model=responses.Page[TrackSummary])
+@router.get("/v1/sessions/{session_id}/tracks", response_model=responses.TrackPage)
 def list_tracks(
     context: Shared, key: Key, query: Annotated[NumberedPageQuery, Query()]
 ) -> Response:
     """Gives a row for each track, ended ones too, in the order of their ids."""
     session = context.store.sessions.read(key)
     rows = context.store.history.track_rows(session, query.cursor, query.limit + 1)
-    return page_response(rows, [row["id"] for row in rows], query.limit)
+    dropped = context.store.history.count_dropped_rows(session)
+    return page_response(rows, [row["id"] for row in rows], query.limit, dropped=dropped)
 
 
 @router.patch(

@@ -171,7 +171,8 @@ def _accept(context: Context, session: Session, job: Job, detections: bytes) -> 
         raise too_many_objects(settings.max_objects)
     if job.info:
         for given in job.objects:
-            check_box(Box(**given["box"]), job.info["width"], job.info["height"])
+            size = job.width or job.info["width"], job.height or job.info["height"]
+            check_box(Box(**given["box"]), *size)
     if job.has_detections:
         with _parsing:
             most = max(map(len, read_detections(detections).values()), default=0)

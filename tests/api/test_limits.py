@@ -1,0 +1,211 @@
+import json
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+
+import numpy as np
+import psutil
+import pytest
+
+from service.media.images import encode_jpeg
+from tests.api.support import (
+    BOXES,
+    LINE,
+    Api,
+    box,
+    jpeg,
+    lines,
+    ok,
+    refused,
+    server_events,
+    video,
+)
+from tests.servers import Server, wait_for
+
+LIMITS = {
+    "MAX_FRAME_BYTES": 300_000,
+    "MAX_QUEUE_BYTES": 400_000,
+    "MAX_PIXELS": 400_000,
+    "MAX_VIDEO_BYTES": 1_000_000,
+    "MAX_DETECTIONS_BYTES": 1000,
+    "MAX_OBJECTS": 3,
+    "MAX_DETECTIONS": 3,
+    "MAX_SESSIONS": 12,
+    "MAX_PENDING_JOBS": 2,
+    "MAX_QUEUE": 8,
+    "MAX_SESSION_QUEUE": 3,
+    "MAX_STREAMS": 3,
+    "HISTORY_FRAMES": 5,
+    "HISTORY_EVENTS": 2,
+    "HISTORY_TRACKS": 1,
+    "WORKER_CACHE_BYTES": 1,
+    "JOB_NICENESS": 0,
+    "JOB_COMMIT_SECONDS": 0.001,
+}
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    env = {f"KEEPSIGHT_{name}": str(value) for name, value in LIMITS.items()}
+    with Server(tmp_path_factory.mktemp("small"), env=env) as running:
+        yield running
+
+
+@pytest.fixture
+def limited(small):
+    with Api(small.url) as client:
+        yield client
+        for item in ok(client.get("/v1/sessions"))["items"]:
+            ok(client.delete(f"/v1/sessions/{item['id']}"), 204)
+
+
+@contextmanager
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+@contextmanager
+def half_sent(server, path, length, body):
+    """A connection on which a request's body has begun."""
+    with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 60) as link:
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+        link.sendall(head.encode() + body)
+        yield link
+
+
+def media_files(server):
+    return [path for path in (server.data_dir / "media").rglob("*") if path.is_file()]
+
+
+def test_8k_fits_the_default_limits(session):
+    picture = encode_jpeg(np.zeros((4320, 7680, 3), np.uint8))
+    assert ok(session.frame(picture, box="100,100,400,900"))["width"] == 7680
+
+
+def test_what_is_too_large_is_refused(limited, small):
+    session = limited.session()
+    refused(session.frame(bytes(300_001)), 413, "too_large")
+    refused(session.frame(iter([bytes(100_000)] * 4)), 413, "too_large")
+    refused(session.frame(b'{"objects":[' + b"0," * 140_000 + b"0]}"), 413, "too_large")
+    refused(session.frame(encode_jpeg(np.zeros((700, 700, 3), np.uint8))), 413, "too_many_pixels")
+    refused(session.json_frame(objects=[{"box": box(5)}] * 4), 422, "too_many_objects")
+    refused(session.json_frame(detections=[{"box": box(5)}] * 4), 422, "too_many_detections")
+    refused(session.upload(iter([bytes(400_000)] * 3), box=BOXES), 413, "too_large")
+    refused(session.upload_form(video(), detections="1,-1,5,5,9,9\n" * 99), 413, "too_large")
+    refused(
+        session.upload_form(video(), detections="1,-1,5,5,9,9\n" * 4), 422, "too_many_detections"
+    )
+    with half_sent(small, session.path + "/videos", 10**12, b"") as link:
+        assert link.recv(100).startswith(b"HTTP/1.1 413")
+    assert (ok(session.get())["last_frame"], media_files(small)) == (None, [])
+    ok(session.scene_frame(0))
+    refused(session.frame(jpeg(1), box=BOXES[0]), 422, "too_many_objects")
+    refused(session.upload(video(), box=BOXES[0]), 422, "too_many_objects")
+
+
+def test_sessions_and_streams_are_limited(limited):
+    sessions = [limited.session() for _ in range(12)]
+    refused(limited.post("/v1/sessions"), 409, "too_many_sessions")
+    with ExitStack() as streams:
+        for _ in range(3):
+            streams.enter_context(limited.stream("GET", sessions[0].path + "/events"))
+        refused(sessions[0].get("/events"), 503, "too_many_streams")
+    wait_for(lambda: sessions[0].get("/events", follow=False).status_code == 200)
+
+
+def test_overload_is_shed_and_a_busy_session_leaves_room_for_others(limited, small):
+    busy, *quiet = (limited.session() for _ in range(8))
+    with ThreadPoolExecutor(20) as pool, frozen(psutil.Process(small.pid("worker-1"))):
+        flood = [pool.submit(busy.json_frame, detections=[]) for _ in range(10)]
+        for shed in islice(as_completed(flood), 7):
+            refused(shed.result(), 429, "session_busy")
+        others = [pool.submit(session.json_frame, detections=[]) for session in quiet]
+        for shed in islice(as_completed(others), 2):
+            refused(shed.result(), 503, "overloaded")
+        psutil.Process(small.pid("worker-1")).send_signal(signal.SIGCONT)
+    assert [sum(f.result().status_code == 200 for f in sent) for sent in (flood, others)] == [3, 5]
+    assert ok(busy.get())["last_frame"] == 2
+
+
+def test_bodies_in_memory_are_limited_and_small_frames_still_pass(limited, small):
+    session = limited.session()
+    with half_sent(small, session.path + "/frames", 300_000, bytes(200_000)):
+        wait_for(lambda: session.frame(bytes(150_000)).status_code == 503)
+        ok(session.json_frame(detections=[]))
+    wait_for(lambda: session.frame(bytes(150_000)).status_code == 422)
+
+
+def test_history_is_a_window_that_says_what_is_gone(limited):
+    session = limited.session(lines=[LINE], forget_after=1)
+    results = [result for start in (0, 100, 200) for result in session.walk(start)]
+    assert refused(session.get("/results"), 410, "history_gone")["first_frame"] == 55
+    refused(session.get("/results", **{"from": 54}), 410, "history_gone")
+    assert lines(session.get("/results", **{"from": 55})) == results[55:]
+    assert lines(session.get("/results", partial=True)) == results[55:]
+    gap, *kept = server_events(session.get("/events", follow=False).text.splitlines())
+    assert gap[1:] == ("gap", {"type": "gap", "after_id": 0, "next_id": kept[0][2]["id"]})
+    assert [event for *_, event in kept] == [e for r in results for e in r["events"]][-2:]
+    periods = ok(session.get("/counts", interval="minute"))["periods"]
+    assert [period["lines"]["door"]["in"] for period in periods] == [1, 1, 1]
+    refused(session.get("/counts", interval=10), 410, "history_gone")
+    rows = ok(session.get("/tracks"))
+    assert ([row["id"] for row in rows["items"]], rows["dropped"]) == ([2, 3], 1)
+
+
+def test_pending_jobs_hold_off_frames_until_they_are_cancelled(limited, small):
+    session = limited.session()
+    ok(session.scene_frame(0))
+    [runner] = psutil.Process(small.pid("worker-1")).children()
+    with frozen(runner):
+        first, second = (ok(session.upload(video()), 202) for _ in range(2))
+        refused(session.upload(video()), 429, "too_many_jobs")
+        assert refused(session.scene_frame(1), 409, "job_pending")["job_id"] == first["id"]
+        ok(session.scene_frame(0))
+        refused(limited.get(f"/v1/jobs/{first['id']}/video"), 409, "job_pending")
+        for job in (first, second):
+            ok(limited.delete(f"/v1/jobs/{job['id']}"), 204)
+            assert limited.job(job)["status"] == "cancelled"
+        ok(session.scene_frame(1))
+
+
+def test_jobs_take_turns_and_survive_edits_and_cancelling(limited):
+    long, short = limited.session(), limited.session()
+    long_jobs = [ok(long.upload(video(60), box=boxes), 202) for boxes in (BOXES, [])]
+    short_job = ok(short.upload(video(3), box=BOXES), 202)
+    ok(limited.patch(long.path, json={"lines": [LINE]}))
+    assert limited.finished(short_job)["status"] == "done"
+    assert limited.job(long_jobs[1])["status"] != "done"
+    wait_for(lambda: limited.job(long_jobs[1])["frames_done"])
+    ok(limited.delete(f"/v1/jobs/{long_jobs[1]['id']}"), 204)
+    cancelled = limited.job(long_jobs[1])
+    assert [r["frame"] for r in limited.job_results(long_jobs[0])] == list(range(60))
+    assert len(limited.job_results(cancelled)) == cancelled["frames_done"]
+    assert ok(long.frame(jpeg(0)))["frame"] == 60 + cancelled["frames_done"]
+
+
+def test_deleting_removes_the_media(limited, small):
+    before = set(media_files(small))
+    session = limited.session()
+    jobs = [limited.finished(ok(session.upload(video(3), box=BOXES[0]), 202)) for _ in range(2)]
+    limited.post("/v1/previews", content=video(3))
+    both = set(media_files(small)) - before
+    ok(limited.delete(f"/v1/jobs/{jobs[0]['id']}"), 204)
+    refused(limited.get(f"/v1/jobs/{jobs[0]['id']}"), 404, "job_not_found")
+    assert len(set(media_files(small)) - before) == len(both) / 2
+    ok(limited.delete(session.path), 204)
+    assert set(media_files(small)) <= before
+
+
+def test_live_frames_never_reach_the_disk(limited, small):
+    session, marker = limited.session(), b"not for the disk" * 4
+    files = {"image": jpeg(0) + marker, "meta": json.dumps({"objects": [{"box": box(5)}]})}
+    ok(limited.post(session.path + "/frames", files=files))
+    written = b"".join(path.read_bytes() for path in small.folder.rglob("*") if path.is_file())
+    assert session.id.encode() in written
+    assert marker not in written

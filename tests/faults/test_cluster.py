@@ -1,0 +1,93 @@
+"""Two APIs and two workers on a Redis Cluster, with media in S3 and no sticky routing."""
+
+import sys
+
+import redis
+
+from service.launcher.redis_server import RedisServer, find_server
+from service.launcher.supervisor import usable_port
+from tests.api.support import (
+    BOXES,
+    LINE,
+    Api,
+    Session,
+    library_job_results,
+    library_results,
+    lines,
+    ok,
+    server_events,
+    video,
+)
+from tests.servers import is_listening
+
+SLOTS = (0, 5460), (5461, 10922), (10923, 16383)
+
+
+def start_cluster(stack):
+    """A client of each of three nodes."""
+    nodes, buses = [], []
+    for number, slots in enumerate(SLOTS):
+        port, bus = usable_port(), usable_port()
+        options = ["--bind", "127.0.0.1", "--port", port, "--cluster-port", bus]
+        options += ["--cluster-enabled", "yes"]
+        name, folder = f"node-{number}", stack.folder / f"node-{number}"
+        RedisServer(
+            stack.group, name, find_server(), folder, list(map(str, options))
+        ).wait_until_ready()
+        node = stack.enter_context(redis.Redis("127.0.0.1", port, protocol=2))
+        node.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+        for address in buses:
+            node.execute_command("CLUSTER", "MEET", "127.0.0.1", *address)
+        nodes.append(node)
+        buses.append((port, bus))
+    return nodes, f"redis://127.0.0.1:{buses[0][0]}"
+
+
+def test_any_api_and_any_worker_serve_any_session(stack):
+    s3_port = usable_port()
+    s3 = stack.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", s3_port)
+    nodes, cluster_url = start_cluster(stack)
+    stack.env |= {
+        "KEEPSIGHT_REDIS_URL": cluster_url,
+        "KEEPSIGHT_QUEUE_URL": cluster_url,
+        "KEEPSIGHT_MEDIA_URL": "s3://clips/keepsight",
+        "KEEPSIGHT_JOB_NICENESS": "0",
+        "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.05",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{s3_port}",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_PROXY": "127.0.0.1",
+    }
+    workers = [stack.worker(f"worker-{number}") for number in range(2)]
+    servers = [stack.api(f"api-{number}") for number in range(2)]
+    apis = [stack.enter_context(Api(server.url)) for server in servers]
+    stack.wait_for(s3, lambda: is_listening(s3_port))
+    bucket = stack.enter_context(Api(f"http://127.0.0.1:{s3_port}"))
+    bucket.put("/clips").raise_for_status()
+    for api in apis:
+        stack.wait_for(workers[0], lambda api=api: api.get("/readyz").json().get("workers") == 2)
+
+    ids = [apis[0].session(id=f"camera-{number}", lines=[LINE]).id for number in range(8)]
+    assert all(node.keys("*:session:*") for node in nodes)
+    assert [item["id"] for item in ok(apis[1].get("/v1/sessions"))["items"]] == ids
+    for frame in range(5):
+        for session_id in ids:
+            reply = Session(apis[frame % 2], session_id).scene_frame(frame)
+            assert ok(reply) == library_results(30)[frame]
+    assert lines(Session(apis[1], ids[0]).get("/results")) == library_results(30)[:5]
+    assert (
+        len(list(server_events(Session(apis[1], ids[1]).get("/events", follow=False).iter_lines())))
+        == 3
+    )
+
+    session = apis[0].session(lines=[LINE])
+    job = ok(session.upload(video(60), box=BOXES), 202)
+    assert apis[1].job_results(apis[1].finished(job)) == library_job_results(60)
+    drawn = apis[1].get(f"/v1/jobs/{job['id']}/video", headers={"Range": "bytes=4-7"})
+    assert drawn.content == b"ftyp"
+    assert "/video</Key>" in bucket.get("/clips").text
+    assert not list(stack.data_dir.rglob("video"))
+    ok(apis[1].delete(session.path), 204)
+    assert "<Key>" not in bucket.get("/clips").text
