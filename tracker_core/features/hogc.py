@@ -4,6 +4,8 @@ A window is resampled so that the object is 32×32 pixels and summed into an int
 that each box in it takes a few look-ups, whatever the size of the object or of the frame.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -67,6 +69,7 @@ def hogc(frame: Frame, box: Box, options: HogcOptions = DEFAULTS) -> Floats:
     return feature
 
 
+@cache
 def grid(margin: int, step: int, side: int = SIDE) -> Integers:
     """Every square of `side` cells within `margin`, `step` cells apart around the centred one."""
     centred = (SIDE - side) // 2

@@ -1,16 +1,19 @@
-"""The `adasr` engine: Han et al., algorithm 1."""
+"""The `adasr` engine: Han et al., algorithm 1, with a search over scale."""
 
 import numpy as np
 
-from tracker_core.arrays import Arrays
+from tracker_core.arrays import Arrays, Floats
+from tracker_core.engines import search
 from tracker_core.engines.adasr.model import SampleModel
 from tracker_core.engines.adasr.options import AdasrOptions
+from tracker_core.engines.adasr.samples import atoms
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.features.hogc import SIDE, Window, grid
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
-_CANDIDATES = grid(SIDE // 2, 1)
+_FIRST_LIKENESS = 0.99
+_LEAST_CONTRAST = 0.005
 
 
 class AdasrEngine:
@@ -19,24 +22,65 @@ class AdasrEngine:
         self._samples = SampleModel(options)
 
     def start(self, frame: Frame, box: Box) -> Arrays:
-        return self._samples.start(frame, box)
+        extra: Arrays = {"searches": np.zeros(1, np.int64), "usual": np.array([_FIRST_LIKENESS])}
+        return self._samples.start(frame, box) | extra
 
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
-        window = Window(frame, prediction.box, SIDE // 2, self.options)
-        features = window.features(_CANDIDATES)
-        likeness = features @ self._samples.expected(model)
-        shortlist = np.argsort(-likeness)[: self.options.shortlist]
-        best = min(shortlist, key=lambda at: self._samples.judge(model, features[at]).distance)
-        return self._sighting(window.box(*_CANDIDATES[best].tolist()), float(likeness[best]))
+        options, look = self.options, self._look(model)
+        box = self._search(frame, model, look, search.search_box(model, prediction, options))
+        box = search.search_scale(
+            frame, box, lambda other: float(self._samples.describe(frame, other) @ look), options
+        )
+        limit = options.regain_below if prediction.unseen > 0 else options.lost_above
+        return self._sighting(frame, model, look, box, limit)
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
-        likeness = self._samples.describe(frame, box) @ self._samples.expected(model)
-        return self._sighting(box, float(likeness))
+        return self._sighting(frame, model, self._look(model), box, self.options.lost_above)
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
-        feature = self._samples.describe(frame, sighting.box)
-        self._samples.learn(model, self._samples.judge(model, feature))
+        options, samples = self.options, self._samples
+        feature = samples.describe(frame, sighting.box)
+        model["usual"] += options.usual_rate * (float(feature @ self._look(model)) - model["usual"])
+        samples.learn(model, samples.judge(model, feature))
+        if options.rebuild and model["code_age"][0] == options.replace_every:
+            model.update(samples.start(frame, sighting.box))
 
-    def _sighting(self, box: Box, likeness: float) -> Sighting:
-        found = likeness >= self.options.lost_below
-        return Sighting(box, found, min(max(likeness, 0.0), 1.0) ** 4, float(found))
+    def _look(self, model: Arrays) -> Floats:
+        """The feature to search for: what the prior code stands for, with some of the first."""
+        anchor = self.options.anchor
+        look: Floats = (1 - anchor) * self._samples.expected(model) + anchor * atoms(model)[0]
+        look /= max(float(look @ look) ** 0.5, 1e-6)
+        return look
+
+    def _search(self, frame: Frame, model: Arrays, look: Floats, box: Box) -> Box:
+        """Han et al., eq. 7, over the candidates whose features are most like `look`."""
+        options = self.options
+        margin = round(options.reach * SIDE)
+        size = 2 * margin + 1
+        window = Window(frame, box, margin, options)
+        features = window.features(grid(margin, 1))
+        likeness = (features @ look).reshape(size, size)
+        if options.exhaustive:
+            places = (grid(margin, 2)[:, :2] + margin).tolist()
+        else:
+            places = search.peaks(likeness, options.shortlist, SIDE, box, options.pull)
+
+        def merit(place: list[int]) -> float:
+            x, y = place
+            distance = self._samples.judge(model, features[y * size + x]).distance
+            near = options.pull * search.nearness((x - margin) / SIDE, (y - margin) / SIDE, box)
+            weight = options.code_weight
+            return (1 - weight) * (float(likeness[y, x]) + near) - weight * distance
+
+        return window.box(*search.refine(likeness, *max(places, key=merit)))
+
+    def _sighting(
+        self, frame: Frame, model: Arrays, look: Floats, box: Box, limit: float
+    ) -> Sighting:
+        coding = self._samples.judge(model, self._samples.describe(frame, box))
+        usual = float(model["usual"][0])
+        others = (atoms(model) @ look)[~model["on_object"]]
+        contrast = usual - float(others.sum()) / max(len(others), 1)
+        oddness = (usual - float(coding.feature @ look)) / max(contrast, _LEAST_CONTRAST)
+        # What covers a part of the object is coded by background samples (section 3.2).
+        return search.sighting(frame, box, oddness, limit, min(coding.object_share, 1.0))

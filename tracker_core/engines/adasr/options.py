@@ -2,19 +2,20 @@
 
 from pydantic import Field
 
+from tracker_core.engines.search_options import SearchOptions
 from tracker_core.features.hogc_options import HogcOptions
 
 
 class SampleOptions(HogcOptions):
     """The sample set, its codes and their Kalman filter."""
 
-    samples: int = Field(default=64, ge=8, le=2000)
+    samples: int = Field(default=64, ge=8, le=400)
     """The size of the sample set."""
     object_share: float = Field(default=0.4, gt=0, le=1)
     """The share of the set that is drawn from samples which overlap the object by over half."""
     tolerance: float = Field(default=0.1, ge=0.001, le=1)
     """The error that a code may leave (ε of eq. 4)."""
-    most_nonzero: int = Field(default=12, ge=1, le=120)
+    most_nonzero: int = Field(default=12, ge=1, le=40)
     """The most samples that one code may use."""
     signed: bool = False
     """Allow negative coefficients."""
@@ -26,8 +27,18 @@ class SampleOptions(HogcOptions):
     """The same for the code's rate of change."""
 
 
-class AdasrOptions(SampleOptions):
-    shortlist: int = Field(default=4, ge=1, le=300)
-    """How many candidates, the nearest in feature space, are coded and compared by eq. 7."""
-    lost_below: float = Field(default=0.85, ge=0, le=1)
-    """The likeness below which the object is not found."""
+class AdasrOptions(SampleOptions, SearchOptions):
+    pull: float = Field(default=0.01, ge=0, le=1)
+    """What a candidate gains for being where the object was predicted."""
+    code_weight: float = Field(default=0.005, ge=0, le=1)
+    """The weight of eq. 7's distance between codes, against that of likeness between features."""
+    exhaustive: bool = False
+    """Code every candidate, four pixels of the resampled window apart, and not a shortlist."""
+    rebuild: bool = False
+    """Draw a whole new sample set at each update (step 4.2), instead of replacing one sample."""
+    lost_above: float = Field(default=0.35, gt=0, le=10)
+    """How far the object may change, from its usual look (0) to the background (1), and be found."""
+    regain_below: float = Field(default=0.25, gt=0, le=10)
+    """The same, once it has been missed."""
+    usual_rate: float = Field(default=0.05, ge=0, le=1)
+    """How fast the usual likeness follows the latest frame's."""

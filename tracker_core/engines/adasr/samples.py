@@ -19,7 +19,8 @@ def draw_samples(frame: Frame, box: Box, options: SampleOptions) -> Arrays:
     """The samples around `box`, and which of them show the object. Slot 0 is the box itself."""
     cells, on_object = _layout(options.samples, options.object_share)
     features = Window(frame, box, SIDE, options).features(cells)
-    return {"samples": _pack(features), "on_object": on_object.copy()}
+    samples = _pack(features)
+    return {"samples": samples, "on_object": on_object.copy(), "_atoms": _unpack(samples)}
 
 
 def atoms(model: Arrays) -> Floats:

@@ -1,15 +1,20 @@
 """The `parts` engine: Dai et al.'s tracker, with a search over scale."""
 
+import math
+
 import numpy as np
 
-from tracker_core.arrays import Arrays
-from tracker_core.engines.parts.model import PartModel, Verdict
+from tracker_core.arrays import Arrays, Floats
+from tracker_core.engines import search
+from tracker_core.engines.parts.model import PartModel
 from tracker_core.engines.parts.options import PartsOptions
 from tracker_core.engines.parts.patches import grey_region
 from tracker_core.engines.parts.votes import vote_map
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.frame import Frame
 from tracker_core.values import Box
+
+_MARGINS = 4, 47  # The least and most steps of the wide vote map, each way from its centre.
 
 
 class PartsEngine:
@@ -18,27 +23,75 @@ class PartsEngine:
         self._parts = PartModel(options)
 
     def start(self, frame: Frame, box: Box) -> Arrays:
-        return self._parts.start(frame, box)
+        return self._parts.start(frame, box) | {"searches": np.zeros(1, np.int64)}
 
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
-        parts, box, size = self._parts, prediction.box, self.options.patch_size
-        region, margin = parts.region(box), 15
-        expected = model["template_weights"][:, None] @ parts.templates(model)
-        expected /= np.linalg.norm(expected, axis=2, keepdims=True) + 1e-6
-        pixels = grey_region(frame, region, parts.side, margin, margin)
-        templates = expected.reshape(-1, 1, size, size)
-        votes = vote_map(pixels, templates, self.options.grid, parts.voters)
-        y, x = divmod(int(votes.argmax()), votes.shape[1])
-        across, down = region.width / parts.side, region.height / parts.side
-        box = Box(box.x + (x - margin) * across, box.y + (y - margin) * down, box.width, box.height)
-        return self.score(frame, model, box)
+        options, looks = self.options, self._looks(model)
+        box = self._search(frame, model, looks, search.search_box(model, prediction, options))
+        votes = self._close_votes(frame, looks, box, 2)
+        y, x = divmod(int(votes.argmax()), len(votes))
+        box = self._moved(box, *search.refine(votes, x, y), self._parts.side)
+        if options.sparse_scale:
+            fn = lambda other: sum(sorted(self._parts.judge(frame, model, other).votes.tolist())[-options.fine_voters:])
+        else:
+            fn = lambda other: float(self._close_votes(frame, looks, other, 1).max())
+        box = search.search_scale(frame, box, fn, options)
+        limit = options.regain_below if prediction.unseen > 0 else options.lost_above
+        return self._sighting(frame, model, box, limit)
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
-        return self._sighting(model, box, self._parts.judge(frame, model, box))
+        return self._sighting(frame, model, box, self.options.lost_above)
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         self._parts.learn(model, self._parts.judge(frame, model, sighting.box))
 
-    def _sighting(self, model: Arrays, box: Box, verdict: Verdict) -> Sighting:
-        share = verdict.score / max(self._parts.usual_score(model), 1e-6)
-        return Sighting(box, share > 0.4, min(share, 1.0), verdict.visibility)
+    def _looks(self, model: Arrays) -> Floats:
+        """What each patch votes with: the weighted mean of its templates, and the first one."""
+        options, templates = self.options, self._parts.templates(model)
+        weights = model["template_weights"] * (1 - options.anchor)
+        weights[:, 0] += options.anchor
+        looks = weights[:, None] @ templates
+        if options.two:
+            looks = np.concatenate([looks, templates[:, :1]], axis=1)
+        return _unit(looks.reshape(len(looks), -1, options.patch_size, options.patch_size))
+
+    def _search(self, frame: Frame, model: Arrays, looks: Floats, box: Box) -> Box:
+        """Of the peaks of a wide vote map at half resolution, the one that eq. 3 rates best."""
+        options, parts = self.options, self._parts
+        region, side = parts.region(box), parts.side // 2
+        reach = options.reach * math.sqrt(box.width * box.height) * side
+        least, most = _MARGINS
+        margins = (min(max(round(reach / n), least), most) for n in (region.width, region.height))
+        rows = looks[:, :, ::2] + looks[:, :, 1::2]
+        halved = _unit(rows[..., ::2] + rows[..., 1::2])
+        pixels = grey_region(frame, region, side, *margins)
+        votes = vote_map(pixels, halved, options.grid, parts.voters)
+
+        def merit(move: tuple[float, float]) -> float:
+            near = search.nearness(move[0] / side, move[1] / side, box)
+            verdict = parts.judge(frame, model, self._moved(box, *move, side))
+            return verdict.score + options.pull * near
+
+        places = search.peaks(votes, options.shortlist, side, box, options.pull)
+        best = max((search.refine(votes, x, y) for x, y in places), key=merit)
+        return self._moved(box, *best, side)
+
+    def _close_votes(self, frame: Frame, looks: Floats, box: Box, margin: int) -> Floats:
+        parts = self._parts
+        pixels = grey_region(frame, parts.region(box), parts.side, margin, margin)
+        return vote_map(pixels, looks, self.options.grid, min(self.options.fine_voters, parts.parts))
+
+    def _moved(self, box: Box, x: float, y: float, side: int) -> Box:
+        """`box` moved by pixels of a picture in which its region is `side` pixels each way."""
+        step = self.options.context / side
+        return Box(box.x + x * step * box.width, box.y + y * step * box.height, box.width, box.height)
+
+    def _sighting(self, frame: Frame, model: Arrays, box: Box, limit: float) -> Sighting:
+        verdict = self._parts.judge(frame, model, box)
+        oddness = 1 - verdict.score / max(self._parts.usual_score(model), 1e-6)
+        return search.sighting(frame, box, oddness, limit, verdict.visibility)
+
+
+def _unit(looks: Floats) -> Floats:
+    looks /= np.sqrt(np.einsum("pnyx,pnyx->pn", looks, looks))[:, :, None, None] + 1e-6
+    return looks

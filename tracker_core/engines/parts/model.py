@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tracker_core.arrays import Arrays, Floats, Pixels
 from tracker_core.engines.parts.options import PatchOptions
 from tracker_core.engines.parts.patches import cut, grey_region, normalise
+from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
 from tracker_core.sparse.trivial import solve_patches
 from tracker_core.values import Box
@@ -61,8 +62,7 @@ class PartModel:
 
     def region(self, box: Box) -> Box:
         """What the patches of `box` cover."""
-        context = self.options.context
-        return Box.around(*box.centre, box.width * context, box.height * context)
+        return grown(box, self.options.context, self.options.context)
 
     def templates(self, model: Arrays) -> Floats:
         """All templates, normalised: (parts, templates, pixels)."""

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from tracker_core.engines.options import Options
+from tracker_core.engines.search_options import SearchOptions
 
 
 class PatchOptions(Options):
@@ -38,5 +39,13 @@ class PatchOptions(Options):
     """A patch is covered, and learns nothing, below this share of its usual vote."""
 
 
-class PartsOptions(PatchOptions):
-    pass
+class PartsOptions(PatchOptions, SearchOptions):
+    pull: float = Field(default=0.3, ge=0, le=2)
+    """What a place gains in votes for being where the object was predicted."""
+    lost_above: float = Field(default=0.5, gt=0, le=2)
+    """The share of its usual score that the object may lose and still be found."""
+    regain_below: float = Field(default=0.35, gt=0, le=2)
+    """The same, once it has been missed."""
+    two: bool = True
+    fine_voters: int = 9
+    sparse_scale: bool = False

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.compiled import kernel
+from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
@@ -17,7 +18,7 @@ NOISE = 0.25
 def grey_region(frame: Frame, box: Box, side: int, margin_x: int = 0, margin_y: int = 0) -> Pixels:
     """`box` in grey at `side` pixels each way, with margins of so many more pixels around it."""
     width, height = side + 2 * margin_x, side + 2 * margin_y
-    region = Box.around(*box.centre, box.width * width / side, box.height * height / side)
+    region = grown(box, width / side, height / side)
     return cast(Pixels, cv2.cvtColor(frame.patch(region, width, height), cv2.COLOR_BGR2GRAY))
 
 

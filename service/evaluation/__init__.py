@@ -1,0 +1,1 @@
+"""Scoring an engine on annotated clips: what `keepsight eval` and the benchmarks share."""

@@ -1,0 +1,80 @@
+"""Ground-truth files of one object: a rectangle, a polygon or a mask on each line."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from service.media.rows import Row, read_rows
+
+Boxes = NDArray[np.float64]
+"""(frames, 4): x, y, width and height; NaN where the object is absent."""
+
+_ABSENT = [math.nan] * 4
+_LARGEST = 1e7
+_COLUMNS = (
+    {"x", "left", "xmin", "x1"},
+    {"y", "top", "ymin", "y1"},
+    {"w", "width"},
+    {"h", "height"},
+)
+
+
+def read_truth(data: bytes) -> Boxes:
+    """The boxes in frame order. Raises `MediaError`, which names the line."""
+    rows = list(read_rows(data))
+    header = rows[0].header if rows else None
+    if header is not None and len(header.cells) != 8:
+        boxes = _by_name(rows, header)
+    else:
+        boxes = [_checked(row, _unnamed(row)) for row in rows]
+    return np.array(boxes, np.float64).reshape(-1, 4)
+
+
+def _by_name(rows: list[Row], header: Row) -> list[list[float]]:
+    """Columns in any order; rows too, if a column numbers the frames."""
+    names = [re.sub(r"\(.*\)|\W|_|^b?box|^bb", "", cell.lower()) for cell in header.cells]
+    columns = [next((at for at, name in enumerate(names) if name in c), -1) for c in _COLUMNS]
+    if -1 in columns:
+        raise header.error("expected columns named x, y, width and height")
+    for row in rows:
+        if len(row.cells) > len(names):
+            raise row.error(f"found {len(row.cells)} values under {len(names)} names")
+    if "frame" in names:
+        rows = sorted(rows, key=lambda row: row.number(names.index("frame")))
+        first = rows[0].number(names.index("frame"))
+        for offset, row in enumerate(rows):
+            if row.number(names.index("frame")) != first + offset:
+                raise row.error(f"expected frame {first + offset:g}: give each frame one line")
+    return [_checked(row, [row.number(column) for column in columns]) for row in rows]
+
+
+def _unnamed(row: Row) -> list[float]:
+    if row.cells[0].startswith("m"):  # A VOT mask starts with its bounding box.
+        return replace(row, cells=[row.cells[0][1:], *row.cells[1:4]]).numbers()
+    values = row.numbers()
+    return _upright(values) if len(values) == 8 else values
+
+
+def _upright(corners: list[float]) -> list[float]:
+    """A turned rectangle as an upright one of about its area, as the GOT-10k toolkit takes it."""
+    xs, ys = corners[::2], corners[1::2]
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    if not width * height > 0:
+        return _ABSENT
+    area = math.dist(corners[:2], corners[2:4]) * math.dist(corners[2:4], corners[4:6])
+    shrink = math.sqrt(area / (width * height))
+    width, height = shrink * width + 1, shrink * height + 1
+    return [sum(xs) / 4 - width / 2, sum(ys) / 4 - height / 2, width, height]
+
+
+def _checked(row: Row, box: list[float]) -> list[float]:
+    if len(box) != 4:
+        raise row.error(f"expected x,y,width,height or four corners, found {len(box)} values")
+    if any(map(math.isnan, box)) or 0 in box[2:] or box == [-1] * 4:
+        return _ABSENT
+    if min(box[2:]) < 0 or max(map(abs, box)) > _LARGEST:
+        raise row.error("a box needs a finite place, and a positive width and height")
+    return box

@@ -1,0 +1,22 @@
+"""The options of the search that the papers' two engines share."""
+
+from pydantic import Field
+
+from tracker_core.engines.options import Options
+
+
+class SearchOptions(Options):
+    reach: float = Field(default=0.8, ge=0.2, le=1.5)
+    """How far the search goes each way, in object sizes."""
+    momentum: float = Field(default=0.7, ge=0, le=1)
+    """The share of the predicted motion by which the search moves."""
+    shortlist: int = Field(default=3, ge=1, le=30)
+    """How many of the best places get a sparse code."""
+    scale_step: float = Field(default=0.05, gt=0, le=0.2)
+    """How much larger and smaller the boxes are that the search over scale tries."""
+    scale_rate: float = Field(default=0.2, ge=0, le=1)
+    """How much of the best change of size is taken in a frame. 0 keeps the size, as both papers do."""
+    aspect_rate: float = Field(default=0.05, ge=0, le=1)
+    """The same for the box's shape."""
+    anchor: float = Field(default=0.3, ge=0, le=1)
+    """The first frame's share of the look that is searched for. It resists drift."""
