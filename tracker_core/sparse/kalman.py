@@ -18,29 +18,58 @@ def start(values: Doubles, variance: float, rate_variance: float) -> tuple[Doubl
 
 
 @kernel
+def spread(
+    variance: float,
+    shared: float,
+    rate_variance: float,
+    interval: float,
+    noise: float,
+    rate_noise: float,
+) -> tuple[float, float, float]:
+    """The covariance's three entries after `interval`.
+
+    Values and rates each wander by their noise's variance in a unit of time.
+    """
+    gained = interval * rate_noise
+    return (
+        variance + interval * (noise + 2 * shared + interval * (rate_variance + gained / 3)),
+        shared + interval * (rate_variance + gained / 2),
+        rate_variance + gained,
+    )
+
+
+@kernel
+def narrow(
+    variance: float, shared: float, rate_variance: float, measured_variance: float
+) -> tuple[float, float, float, float, float]:
+    """A measurement's gains for values and for rates, then the covariance's entries after it."""
+    total = variance + measured_variance
+    gain, rate_gain = variance / total, shared / total
+    kept = 1 - gain
+    return gain, rate_gain, kept * variance, kept * shared, rate_variance - rate_gain * shared
+
+
+@kernel
 def predict(
     state: Doubles, covariance: Doubles, interval: float, noise: float, rate_noise: float
 ) -> None:
-    """Advance in place. Values and rates each wander by their noise's variance a unit of time."""
+    """Advance by `interval`, in place."""
     for index in range(state.shape[1]):
         state[0, index] += interval * state[1, index]
-    shared, rate = covariance[0, 1], covariance[1, 1]
-    covariance[0, 0] += interval * (
-        noise + 2 * shared + interval * (rate + interval * rate_noise / 3)
+    covariance[0, 0], covariance[0, 1], covariance[1, 1] = spread(
+        covariance[0, 0], covariance[0, 1], covariance[1, 1], interval, noise, rate_noise
     )
-    covariance[0, 1] = covariance[1, 0] = shared + interval * (rate + interval * rate_noise / 2)
-    covariance[1, 1] = rate + interval * rate_noise
+    covariance[1, 0] = covariance[0, 1]
 
 
 @kernel
 def correct(state: Doubles, covariance: Doubles, measured: Doubles, variance: float) -> None:
     """Take in, in place, a measurement of the (n,) values that has this `variance`."""
-    gain = covariance[0, 0] / (covariance[0, 0] + variance)
-    rate_gain = covariance[0, 1] / (covariance[0, 0] + variance)
+    gain, rate_gain, covariance[0, 0], covariance[0, 1], covariance[1, 1] = narrow(
+        covariance[0, 0], covariance[0, 1], covariance[1, 1], variance
+    )
+    covariance[1, 0] = covariance[0, 1]
     for index in range(state.shape[1]):
         surprise = measured[index] - state[0, index]
         state[0, index] += gain * surprise
         state[1, index] += rate_gain * surprise
-    covariance[1, 1] -= rate_gain * covariance[0, 1]
-    covariance[0, 1] = covariance[1, 0] = (1 - gain) * covariance[0, 1]
-    covariance[0, 0] *= 1 - gain
