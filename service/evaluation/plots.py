@@ -17,7 +17,9 @@ def write_plots(folder: Path, engines: Mapping[str, Sequence[Run]]) -> None:
     scores = {name: metrics.average([run.scores for run in runs]) for name, runs in engines.items()}
     success, precision = Figure(layout="constrained"), Figure(layout="constrained")
     above = success.add_subplot(title="Success [AUC]", xlabel="Overlap threshold")
-    within = precision.add_subplot(title="Precision [at 20 px]", xlabel="Centre error threshold, px")
+    within = precision.add_subplot(
+        title="Precision [at 20 px]", xlabel="Centre error threshold, px"
+    )
     for name, one in scores.items():
         above.plot(metrics.OVERLAP_THRESHOLDS, one.success_curve, label=f"{name} [{one.auc:.3f}]")
         label = f"{name} [{one.precision:.3f}]"

@@ -43,7 +43,8 @@ def run_clip(
     """
     tracker, box = Tracker(**settings), Box(*clip.truth[0].tolist())
     tracks: list[Track | None] = []
-    boxes, seconds = [], 0.0
+    boxes: list[tuple[float, ...]] = []
+    seconds = 0.0
     for picture in clip.pictures() if pictures is None else pictures:
         if len(boxes) == len(clip.truth):
             raise count_mismatch(len(boxes), "more")

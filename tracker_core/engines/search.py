@@ -26,9 +26,9 @@ def search_box(model: Arrays, prediction: Prediction, options: SearchOptions) ->
         turn, beside = divmod(int(model["searches"][0]), 2)
         if not beside:
             return box
-        x, y = _AROUND[turn % len(_AROUND)]
+        across, down = _AROUND[turn % len(_AROUND)]
         step = 1.5 * options.reach * math.sqrt(box.width * box.height)
-        return Box(last.x + x * step, last.y + y * step, box.width, box.height)
+        return Box(last.x + across * step, last.y + down * step, box.width, box.height)
     x, y = (box.x - last.x) * options.momentum, (box.y - last.y) * options.momentum
     return Box(last.x + x, last.y + y, box.width, box.height)
 
@@ -50,7 +50,9 @@ def search_scale(
     size, shape = factor(options.scale_rate, step), factor(options.aspect_rate, 1 / step)
     new = grown(box, size * shape, size / shape)
     too_small = min(new.width, new.height) < min(_SMALLEST_SIDE, box.width, box.height)
-    too_large = new.width > max(frame.width, box.width) or new.height > max(frame.height, box.height)
+    too_large = new.width > max(frame.width, box.width) or new.height > max(
+        frame.height, box.height
+    )
     return box if too_small or too_large else new
 
 
@@ -59,9 +61,7 @@ def grown(box: Box, across: float, down: float) -> Box:
     return Box.around(*box.centre, box.width * across, box.height * down)
 
 
-def sighting(
-    frame: Frame, box: Box, oddness: float, limit: float, visibility: float
-) -> Sighting:
+def sighting(frame: Frame, box: Box, oddness: float, limit: float, visibility: float) -> Sighting:
     """Found if `box` is in the frame, and differs from the object's look by less than `limit`."""
     x, y = box.centre
     inside = min(

@@ -15,7 +15,7 @@ class SearchOptions(Options):
     scale_step: float = Field(default=0.05, gt=0, le=0.2)
     """How much larger and smaller the boxes are that the search over scale tries."""
     scale_rate: float = Field(default=0.2, ge=0, le=1)
-    """How much of the best change of size is taken in a frame. 0 keeps the size, as both papers do."""
+    """The share of the best change of size that a frame takes. Both papers keep the size: 0."""
     aspect_rate: float = Field(default=0.05, ge=0, le=1)
     """The same for the box's shape."""
     anchor: float = Field(default=0.3, ge=0, le=1)

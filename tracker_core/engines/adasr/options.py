@@ -37,7 +37,7 @@ class AdasrOptions(SampleOptions, SearchOptions):
     rebuild: bool = False
     """Draw a whole new sample set at each update (step 4.2), instead of replacing one sample."""
     lost_above: float = Field(default=0.35, gt=0, le=10)
-    """How far the object may change, from its usual look (0) to the background (1), and be found."""
+    """How far the look may move, from the usual (0) to the background (1), and be found."""
     regain_below: float = Field(default=0.25, gt=0, le=10)
     """The same, once it has been missed."""
     usual_rate: float = Field(default=0.05, ge=0, le=1)

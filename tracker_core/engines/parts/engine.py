@@ -31,11 +31,12 @@ class PartsEngine:
         votes = self._close_votes(frame, looks, box, 2)
         y, x = divmod(int(votes.argmax()), len(votes))
         box = self._moved(box, *search.refine(votes, x, y), self._parts.side)
-        if options.sparse_scale:
-            fn = lambda other: sum(sorted(self._parts.judge(frame, model, other).votes.tolist())[-options.fine_voters:])
-        else:
-            fn = lambda other: float(self._close_votes(frame, looks, other, 1).max())
-        box = search.search_scale(frame, box, fn, options)
+        box = search.search_scale(
+            frame,
+            box,
+            lambda other: float(self._close_votes(frame, looks, other, 1).max()),
+            options,
+        )
         limit = options.regain_below if prediction.unseen > 0 else options.lost_above
         return self._sighting(frame, model, box, limit)
 
@@ -50,9 +51,7 @@ class PartsEngine:
         options, templates = self.options, self._parts.templates(model)
         weights = model["template_weights"] * (1 - options.anchor)
         weights[:, 0] += options.anchor
-        looks = weights[:, None] @ templates
-        if options.two:
-            looks = np.concatenate([looks, templates[:, :1]], axis=1)
+        looks = np.asarray(weights[:, None] @ templates, np.float32)
         return _unit(looks.reshape(len(looks), -1, options.patch_size, options.patch_size))
 
     def _search(self, frame: Frame, model: Arrays, looks: Floats, box: Box) -> Box:
@@ -79,12 +78,14 @@ class PartsEngine:
     def _close_votes(self, frame: Frame, looks: Floats, box: Box, margin: int) -> Floats:
         parts = self._parts
         pixels = grey_region(frame, parts.region(box), parts.side, margin, margin)
-        return vote_map(pixels, looks, self.options.grid, min(self.options.fine_voters, parts.parts))
+        return vote_map(pixels, looks, self.options.grid, parts.parts)
 
     def _moved(self, box: Box, x: float, y: float, side: int) -> Box:
         """`box` moved by pixels of a picture in which its region is `side` pixels each way."""
         step = self.options.context / side
-        return Box(box.x + x * step * box.width, box.y + y * step * box.height, box.width, box.height)
+        return Box(
+            box.x + x * step * box.width, box.y + y * step * box.height, box.width, box.height
+        )
 
     def _sighting(self, frame: Frame, model: Arrays, box: Box, limit: float) -> Sighting:
         verdict = self._parts.judge(frame, model, box)

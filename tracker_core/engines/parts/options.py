@@ -46,6 +46,3 @@ class PartsOptions(PatchOptions, SearchOptions):
     """The share of its usual score that the object may lose and still be found."""
     regain_below: float = Field(default=0.35, gt=0, le=2)
     """The same, once it has been missed."""
-    two: bool = True
-    fine_voters: int = 9
-    sparse_scale: bool = False
