@@ -36,6 +36,8 @@ class Sighting:
     confidence: float
     """The chance that `box` is on the right object."""
     visibility: float
+    jumped: bool = False
+    """Whether it was found by a search elsewhere, so that the move says nothing of its velocity."""
 
 
 class Engine(Protocol):
