@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from statistics import median_low
 
 _REMEMBERED_INTERVALS = 9
+_FASTEST_FPS = 60
+_SHORTEST_INTERVAL = 1e-5
 
 
 @dataclass(slots=True)
@@ -17,6 +19,15 @@ class Clock:
     source: str | None = None
     intervals: list[float] = field(default_factory=list)
 
+    @property
+    def pace(self) -> float:
+        """The seconds of motion in a second of this clock; 1 unless frames come very fast.
+
+        A recording that is posted as fast as it can be, and stamped on arrival, moves as much
+        between two frames as it did when it was filmed.
+        """
+        return max(1 / (_FASTEST_FPS * self.usual_interval), 1.0)
+
     def advance(self, timestamp: float, source: str | None) -> float:
         """Move on to a frame, and return the time that has passed since the previous one."""
         if self.timestamp is None:
@@ -25,7 +36,7 @@ class Clock:
             interval = self.usual_interval
         else:
             interval = timestamp - self.timestamp
-            if interval > 0:
+            if interval >= _SHORTEST_INTERVAL:
                 self.intervals = [*self.intervals[1 - _REMEMBERED_INTERVALS :], interval]
                 self.usual_interval = median_low(self.intervals)
         self.now += interval

@@ -5,8 +5,9 @@ from typing import Literal
 
 from tracker_core.arrays import Arrays
 from tracker_core.clock import Clock
+from tracker_core.identity.habits import Habits
 from tracker_core.identity.record import Moment, Record
-from tracker_core.values import Event, EventType
+from tracker_core.values import Event, EventType, TrackSummary
 
 Totals = dict[str, int | float]
 
@@ -54,6 +55,7 @@ class Ledger:
     size: tuple[int, int] | None = None
     records: list[Record] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    habits: Habits = field(default_factory=Habits)
     last_key: int = 0
     last_track_id: int = 0
     last_event_id: int = 0
@@ -71,3 +73,5 @@ class State:
     """What AdaSRA knows of each track, by the track's key."""
     camera: Arrays = field(default_factory=dict)
     background: Arrays = field(default_factory=dict)
+    ended: list[TrackSummary] = field(default_factory=list)
+    """The tracks that the latest call ended. Not saved."""

@@ -5,23 +5,20 @@ from typing import Any, Self
 
 from tracker_core import inputs, storage
 from tracker_core.arrays import Pixels
-from tracker_core.boxes import scale
 from tracker_core.clock import Clock
 from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
 from tracker_core.identity import life
-from tracker_core.identity.assignment import assign
+from tracker_core.identity.detections import Candidate, take
 from tracker_core.identity.following import Follower
+from tracker_core.identity.objects import add, place
+from tracker_core.identity.prediction import predict
 from tracker_core.identity.record import Moment, Record
 from tracker_core.identity.step import Step
-from tracker_core.scene import counting
-from tracker_core.scene.camera import camera_shift
+from tracker_core.scene import counting, movers
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
 from tracker_core.state import Ledger, State
 from tracker_core.values import Box, Detection, FrameResult, Object, Track, TrackSummary
-
-OPERATOR_DELAY = 0.5
-"""The seconds by which the picture given to `add_track` is taken to be old."""
 
 
 class Tracker:
@@ -33,7 +30,6 @@ class Tracker:
     _settings: Settings
     _state: State
     _follower: Follower
-    _ended: list[TrackSummary]
 
     def __init__(self, **settings: Any) -> None:
         parsed = parse_settings(settings)
@@ -66,17 +62,15 @@ class Tracker:
         found = None if detections is None else inputs.read_detections(detections, drawn_on, size)
         step = self._advance(pixels, size, frame, timestamp, source)
 
-        self._predict(step)
+        predict(step, fixed_camera=self._settings.detector == "motion")
         for given, record in wanted:
-            self._place(step, given, record)
-        self._expire(step)
-        if found is not None:
-            for record in assign(step, found):
-                if pixels is not None:
-                    self._follower.start(self._state, pixels, record, record.box)
-        self._follower.follow(step, self._unseen(step))
-        for record in self._unseen(step):
-            life.miss(self._state, record, step.moment)
+            place(step, self._follower, given, record)
+        life.expire(step, self._settings.forget_after)
+        if (candidates := self._detect(step, found)) is not None:
+            self._follower.remodel(step, take(step, candidates))
+        self._follower.follow(step, life.unseen(step))
+        for record in life.unseen(step):
+            life.miss(step, record)
         if self._settings.zones or self._settings.lines:
             counting.watch(self._state, self._settings)
         return self._report(step)
@@ -86,20 +80,11 @@ class Tracker:
 
         The track is `occluded` until one of the next frames shows it.
         """
-        pixels, ledger = inputs.read_image(image), self._state.ledger
-        drawn_on = pixels.width, pixels.height
-        given, record = self._with_record(inputs.read_object(target, drawn_on, drawn_on))
-        self._ended = []
-        ledger.size = ledger.size or drawn_on
-        box = scale(given.box, ledger.size[0] / drawn_on[0], ledger.size[1] / drawn_on[1])
-        latest = ledger.moment or Moment(0, 0.0, 0.0)
-        moment = Moment(latest.frame, latest.timestamp, latest.time - OPERATOR_DELAY)
-        record = record or life.start(self._state, box, given.label, moment, drawn=True)
-        record.motion.place(box)
-        record.box = record.sighted = box
-        record.status, record.last, record.ref = "occluded", moment, given.ref
-        self._follower.start(self._state, pixels, record, given.box)
-        return life.confirm(self._state, record)
+        picture = inputs.read_image(image)
+        size = picture.width, picture.height
+        given, record = self._with_record(inputs.read_object(target, size, size))
+        self._state.ended = []
+        return add(self._state, self._follower, picture, given, record)
 
     def relabel(self, track_id: int, label: str | None) -> None:
         """Change a track's label."""
@@ -108,8 +93,8 @@ class Tracker:
     def end_track(self, track_id: int) -> None:
         """End a track now. Its events come in the next result."""
         record = self._record(track_id)
-        self._ended = []
-        self._end(record)
+        self._state.ended = []
+        life.end(self._state, record)
 
     def configure(self, settings: Settings) -> None:
         """Carry on under other settings. Tracks and totals stay."""
@@ -146,7 +131,7 @@ class Tracker:
 
     def pop_ended(self) -> list[TrackSummary]:
         """A row for each track that the latest `update` or `end_track` ended. Not saved."""
-        ended, self._ended = self._ended, []
+        ended, self._state.ended = self._state.ended, []
         return ended
 
     def to_parts(self) -> dict[str, bytes]:
@@ -172,7 +157,6 @@ class Tracker:
     def _load(self, settings: Settings, state: State) -> None:
         self._settings, self._state = settings, state
         self._follower = Follower(settings)
-        self._ended = []
 
     def _sizes(
         self, pixels: Frame | None, given: inputs.Size | None
@@ -211,53 +195,16 @@ class Tracker:
         timestamp = inputs.read_timestamp(timestamp)
         interval = ledger.clock.advance(timestamp, source)
         ledger.moment = Moment(frame, timestamp, ledger.clock.now)
-        self._ended = []
+        self._state.ended = []
         return Step(self._state, pixels, size, ledger.moment, interval)
 
-    def _predict(self, step: Step) -> None:
-        ledger = self._state.ledger
-        before, ledger.size = ledger.size or step.size, step.size
-        across = down = 0.0
-        if step.frame is None or before != step.size:
-            self._state.camera.clear()
-        if step.frame is not None:
-            across, down = camera_shift(step.frame, self._state.camera)
-        for record in ledger.records:
-            if before != step.size:
-                factors = step.size[0] / before[0], step.size[1] / before[1]
-                record.motion.rescale(*factors)
-                record.box = scale(record.box, *factors)
-                record.sighted = scale(record.sighted, *factors)
-            if across or down:
-                record.motion.x += across
-                record.motion.y += down
-                last = record.sighted
-                record.sighted = Box(last.x + across, last.y + down, last.width, last.height)
-            coasting = record.status != "tracking" or step.interval > life.LOST_AFTER
-            record.motion.predict(step.interval, coasting)
-            record.detection_index = None
-
-    def _place(self, step: Step, given: Object, record: Record | None) -> None:
-        record = record or life.start(self._state, given.box, given.label, step.moment, drawn=True)
-        record.label, record.ref = given.label or record.label, given.ref or record.ref
-        record.motion.place(given.box)
-        life.confirm(self._state, record)
-        life.see(self._state, record, given.box, 1.0, 1.0, step.moment)
-        if step.frame is not None:
-            self._follower.start(self._state, step.frame, record, given.box)
-
-    def _expire(self, step: Step) -> None:
-        horizon = step.moment.time - self._settings.forget_after
-        for record in [r for r in self._state.ledger.records if r.last.time <= horizon]:
-            self._end(record)
-
-    def _unseen(self, step: Step) -> list[Record]:
-        return [record for record in self._state.ledger.records if record.last is not step.moment]
-
-    def _end(self, record: Record) -> None:
-        life.end(self._state, record)
-        if record.id is not None:
-            self._ended.append(life.summarise(record, ended=True))
+    def _detect(self, step: Step, given: dict[int, Detection] | None) -> list[Candidate] | None:
+        """The client's detections, and what else moves. None if no detector ran."""
+        candidates = [Candidate(*item) for item in (given or {}).items()]
+        if self._settings.detector == "motion" and step.frame:
+            moving = movers.detect(step, step.frame, [one.detection.box for one in candidates])
+            return candidates + [Candidate(None, detection) for detection in moving]
+        return None if given is None else candidates
 
     def _report(self, step: Step) -> FrameResult:
         ledger, frame, timestamp = self._state.ledger, step.moment.frame, step.moment.timestamp

@@ -1,27 +1,37 @@
 """The life of a track: started, confirmed, seen, missed, lost and ended."""
 
+from tracker_core.arrays import Floats
 from tracker_core.boxes import clip
+from tracker_core.identity import looks
 from tracker_core.identity.motion import Motion
 from tracker_core.identity.record import Moment, Record
+from tracker_core.identity.step import Step
 from tracker_core.scene.counting import leave_zones
 from tracker_core.state import Notice, State
 from tracker_core.values import Box, EventType, Track, TrackSummary, Velocity
 
 LOST_AFTER = 0.8
 """Seconds unseen after which an occluded track is lost."""
+MOST_TRACKS = 2000
+"""Detections start no track beyond this number, unless a lost one can be ended for it."""
+
+UNSEEN_CONFIDENCE = 0.5
+"""The most that is claimed for a box that is only a prediction."""
+
+_STILL = Velocity(0.0, 0.0)
 
 
-def start(state: State, box: Box, label: str | None, moment: Moment, drawn: bool) -> Record:
+def start(state: State, box: Box, moment: Moment, drawn: bool) -> Record:
     """A new track, not yet confirmed."""
     ledger = state.ledger
     ledger.last_key += 1
     record = Record(
         key=ledger.last_key,
         drawn=drawn,
-        label=label,
-        motion=Motion.at(box, 0.01),
+        motion=Motion.at(box, ledger.habits.noise()),
         box=box,
         sighted=box,
+        origin=box,
         first=moment,
         last=moment,
         best_frame=moment.frame,
@@ -29,6 +39,17 @@ def start(state: State, box: Box, label: str | None, moment: Moment, drawn: bool
     )
     ledger.records.append(record)
     return record
+
+
+def make_room(step: Step) -> bool:
+    """Whether a detection may start a track. In a full session, the longest lost gives way."""
+    records = step.state.ledger.records
+    if len(records) < MOST_TRACKS:
+        return True
+    lost = [record for record in records if record.status == "lost" and not record.drawn]
+    if lost:
+        end(step.state, min(lost, key=lambda record: record.last.time))
+    return bool(lost)
 
 
 def confirm(state: State, record: Record) -> int:
@@ -40,35 +61,45 @@ def confirm(state: State, record: Record) -> int:
     return record.id
 
 
-def see(
-    state: State, record: Record, box: Box, confidence: float, visibility: float, moment: Moment
-) -> None:
+def see(step: Step, record: Record, box: Box, confidence: float, visibility: float) -> None:
     """The track was found at `box`."""
+    state, moment = step.state, step.moment
     if record.status == "lost":
         _announce(state, record, "track_recovered")
-    record.status, record.last = "tracking", moment
+    record.status, record.last, record.awaited = "tracking", moment, False
     record.box = record.sighted = box
     record.confidence, record.visibility = confidence, visibility
-    assert state.ledger.size
-    shown = clip(box, *state.ledger.size)
+    shown = clip(box, *step.size)
     clarity = confidence * visibility * (shown.width * shown.height) ** 0.25
     if clarity > record.best_clarity:
         record.best_clarity, record.best_frame, record.best_box = clarity, moment.frame, shown
 
 
-def miss(state: State, record: Record, moment: Moment) -> None:
+def miss(step: Step, record: Record) -> None:
     """The track was not found in this frame."""
     if record.status == "lost":
         return
-    assert state.ledger.size
+    state, moment = step.state, step.moment
     record.box = record.motion.box
     if moment.time - record.last.time < LOST_AFTER:
-        record.status = "occluded"
+        record.status, record.confidence = "occluded", min(record.confidence, UNSEEN_CONFIDENCE)
         return
     record.status, record.confidence, record.visibility = "lost", 0.0, 0.0
     _announce(state, record, "track_lost")
     if not record.drawn:
         drop_model(state, record)
+
+
+def unseen(step: Step) -> list[Record]:
+    """The tracks that have not been found in this frame, so far."""
+    return [record for record in step.state.ledger.records if record.last is not step.moment]
+
+
+def expire(step: Step, forget_after: float) -> None:
+    """End the tracks that have not been seen for so many seconds."""
+    for record in unseen(step):
+        if step.moment.time - record.last.time >= forget_after:
+            end(step.state, record)
 
 
 def end(state: State, record: Record) -> None:
@@ -78,6 +109,22 @@ def end(state: State, record: Record) -> None:
     drop_model(state, record)
     state.looks.pop(record.key, None)
     state.ledger.records.remove(record)
+    if record.id is not None:
+        state.ended.append(summarise(record, ended=True))
+
+
+def look_is_due(step: Step, record: Record, every: float) -> bool:
+    """Whether the track's look is unknown, or was last learnt `every` seconds ago or more."""
+    return record.key not in step.state.looks or step.moment.time - record.looked >= every
+
+
+def learn_look(step: Step, record: Record, feature: Floats) -> None:
+    """Add a sighting to what AdaSRA knows of the track."""
+    record.looked = step.moment.time
+    if record.key in step.state.looks:
+        looks.learn(step.state.looks[record.key], feature)
+    else:
+        step.state.looks[record.key] = looks.start(feature)
 
 
 def drop_model(state: State, record: Record) -> None:
@@ -89,6 +136,7 @@ def drop_model(state: State, record: Record) -> None:
 def report(state: State) -> tuple[Track, ...]:
     """The confirmed tracks, in the order of their ids."""
     width, height = state.ledger.size or (0, 0)
+    pace = state.ledger.clock.pace
     tracks = [
         Track(
             record.id,
@@ -99,7 +147,7 @@ def report(state: State) -> tuple[Track, ...]:
             clip(record.box, width, height),
             _STILL
             if record.status == "lost"
-            else Velocity(record.motion.velocity_x, record.motion.velocity_y),
+            else Velocity(record.motion.velocity_x * pace, record.motion.velocity_y * pace),
             record.ref,
             record.detection_index,
         )
@@ -125,9 +173,6 @@ def summarise(record: Record, ended: bool = False) -> TrackSummary:
         record.best_frame,
         record.best_box,
     )
-
-
-_STILL = Velocity(0.0, 0.0)
 
 
 def _announce(state: State, record: Record, event: EventType) -> None:

@@ -44,12 +44,13 @@ class Record:
     """Names its arrays."""
     drawn: bool
     """Whether a client asked for it. If not, a detection started it."""
-    label: str | None
     motion: Motion
     box: Box
     """As reported, but not clipped."""
     sighted: Box
     """The last sighting, moved by the camera's motion since."""
+    origin: Box
+    """Where it started."""
     first: Moment
     last: Moment
     """When it was last seen."""
@@ -57,16 +58,30 @@ class Record:
     best_box: Box
     best_clarity: float = 0.0
     id: int | None = None
+    label: str | None = None
     ref: str | None = None
     status: Status = "tracking"
     confidence: float = 1.0
     visibility: float = 1.0
     detection_index: int | None = None
+    awaited: bool = False
+    """Whether an operator drew it on an old picture, and it has not been seen since."""
+    kind: str | None = None
+    """The label of its detections, which a client's label may differ from."""
+    detected: Box | None = None
+    """Its latest detection."""
+    misses: int = 0
+    """The detector's runs since then."""
+    usual_strength: float = 0.0
     evidence: float = 0.0
     """The log-odds, from its detections, that it is a real object."""
     engine: str | None = None
     """The engine and options that made its model, if it has one."""
-    searched: int = 0
+    model_age: int = 0
+    """Frames of detections since then."""
+    roamed: int = -1
     """The frame in which it was last looked for far and wide."""
+    looked: float = 0.0
+    """The session's time at which its look was last learnt."""
     visits: dict[str, Visit] = field(default_factory=dict)
     passages: dict[str, Passage] = field(default_factory=dict)

@@ -17,3 +17,5 @@ class Step:
     moment: Moment
     interval: float
     """Seconds since the previous frame."""
+    stride: int = 0
+    """Frames since the detector's previous run, if it ran on this one."""
