@@ -56,6 +56,11 @@ def gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {name: {"schema": FILE} for name in media_types}}}
 
 
+def gives_events(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, where the body is server-sent events that each fit `model`."""
+    return {200: {"content": {"text/event-stream": {"schema": reference(model)}}}}
+
+
 def query_parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
     return [
         {"name": name, "in": "query", "description": schema["description"], "schema": schema}

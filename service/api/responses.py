@@ -132,6 +132,16 @@ class Job(Open):
     """Unix time."""
 
 
+class ServerEvent(Open):
+    """One message of an event stream."""
+
+    id: str = Field(default="", examples=["5"])
+    """Send the latest as `Last-Event-ID` to resume. A `gap` has none."""
+    event: str = Field(examples=["line_crossed", "gap"])
+    data: str
+    """The event, as JSON."""
+
+
 class NewTrack(Open):
     id: int
 

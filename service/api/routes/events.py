@@ -9,7 +9,7 @@ import orjson
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
 
-from service.api import openapi
+from service.api import openapi, responses
 from service.api.context import LONG_LIVED, Context, Key, Shared
 from service.api.requests import LAST_NUMBER, EventsQuery
 from service.problems import REDIS_ERRORS
@@ -26,7 +26,7 @@ _KEEP_ALIVE_SECONDS = 10
     "/v1/sessions/{session_id}/events",
     dependencies=LONG_LIVED,
     response_class=Response,
-    responses=openapi.gives("text/event-stream"),
+    responses=openapi.gives_events(responses.ServerEvent),
 )
 def stream_events(
     context: Shared,
