@@ -1,13 +1,18 @@
 """MOTChallenge detection files: `frame,id,x,y,width,height,score`, with frames from 1."""
 
+from __future__ import annotations
+
 import math
 import re
+from array import array
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from service.media.errors import MediaError
 from service.media.rows import Row, read_rows
 from tracker_core import Box, Detection
 
+_ORDER = "frame,id,x,y,width,height,score"
 _POSITIONS = {"frame": 0, "x": 2, "y": 3, "width": 4, "height": 5, "score": 6}
 _NAMES = {
     "frame": "frame(id|no|num|number|idx|index)?",
@@ -15,29 +20,58 @@ _NAMES = {
     "y": "(bb|box|bbox)?(y|top|y1|ymin)",
     "width": "(bb|box|bbox)?(w|width)",
     "height": "(bb|box|bbox)?(h|height)",
+    "right": "(bb|box|bbox)?(right|x2|xmax)",
+    "bottom": "(bb|box|bbox)?(bottom|y2|ymax)",
     "score": "score|conf|confidence",
     "label": "label",
 }
-_OPTIONAL = ("score", "label")
+_SIZED = ("x", "y", "width", "height")
+_CORNERED = ("x", "y", "right", "bottom")
 
 
-def read_detections(data: bytes) -> dict[int, list[Detection]]:
-    """The detections of each frame that has any, with frames counted from 0."""
-    found: dict[int, list[Detection]] = defaultdict(list)
-    columns = None
-    try:
-        for row in read_rows(data):
+class _Detections(Mapping[int, list[Detection]]):
+    """Packed by frame, since a file may have a million rows, and objects take six times more."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._values: dict[int, array[float]] = defaultdict(lambda: array("d"))
+        """x, y, width, height, score and the label's place in `_labels`, row after row."""
+        labels: dict[str | None, int] = {}
+        columns = None
+        in_pixels = False
+        for row in rows:
             columns = columns or _columns(row)
-            found[_frame(row, columns)].append(_detection(row, columns))
+            frame, box = _frame(row, columns), _box(row, columns)
+            label = labels.setdefault(_label(row, columns), len(labels))
+            self._values[frame].extend((*box, _score(row, columns), label))
+            in_pixels = in_pixels or min(box[2:]) > 1
+        if columns and not in_pixels:
+            raise row.error(
+                "no box is over a pixel wide and high. Give pixels, not fractions of the frame, "
+                f"in the order {_ORDER} or under a header"
+            )
+        self._values = dict(sorted(self._values.items()))
+        self._labels = list(labels)
+
+    def __getitem__(self, frame: int) -> list[Detection]:
+        values = iter(self._values[frame])
+        return [
+            Detection(Box(x, y, width, height), score, self._labels[int(label)])
+            for x, y, width, height, score, label in zip(*[values] * 6, strict=True)
+        ]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
+def read_detections(data: bytes) -> Mapping[int, list[Detection]]:
+    """The detections of each frame that has any, in order, with frames counted from 0."""
+    try:
+        return _Detections(read_rows(data))
     except MediaError as error:
         raise MediaError("invalid_detections", f"Detections file: {error}") from None
-    boxes = [detection.box for detections in found.values() for detection in detections]
-    if boxes and all(max(box.x, box.y, box.width, box.height) <= 1 for box in boxes):
-        raise MediaError(
-            "invalid_detections",
-            "Detections file: the boxes look like fractions of the frame. Give them in pixels.",
-        )
-    return dict(sorted(found.items()))
 
 
 def _columns(first: Row) -> dict[str, int]:
@@ -47,13 +81,13 @@ def _columns(first: Row) -> dict[str, int]:
         return {
             name: column
             for name, column in _POSITIONS.items()
-            if name not in _OPTIONAL or column < len(first.cells)
+            if name != "score" or column < len(first.cells)
         }
     columns = _named(header)
     if columns is None:
         raise header.error(
-            "the header must name the columns frame, x, y, width and height. Rename them, or "
-            "remove the header if they are in the order frame,id,x,y,width,height,score"
+            "the header must name the columns frame, x, y, width and height, or frame, x1, y1, x2 "
+            f"and y2. Rename them, or remove the header if they are in the order {_ORDER}"
         )
     return columns
 
@@ -66,9 +100,8 @@ def _named(header: Row) -> dict[str, int] | None:
         if matches:
             # MOTChallenge's own header has both `bb_left` and a world coordinate `x`.
             columns[name] = max(matches, key=lambda index: len(cells[index]))
-        elif name not in _OPTIONAL:
-            return None
-    return columns
+    whole = any(columns.keys() >= {"frame", *box} for box in (_SIZED, _CORNERED))
+    return columns if whole else None
 
 
 def _frame(row: Row, columns: dict[str, int]) -> int:
@@ -78,15 +111,26 @@ def _frame(row: Row, columns: dict[str, int]) -> int:
     return int(frame) - 1
 
 
-def _detection(row: Row, columns: dict[str, int]) -> Detection:
-    values = [row.number(columns[name]) for name in ("x", "y", "width", "height")]
-    if not all(map(math.isfinite, values)) or min(values[2:]) < 0:
+def _box(row: Row, columns: dict[str, int]) -> list[float]:
+    sized = "width" in columns and "height" in columns
+    values = [row.number(columns[name]) for name in (_SIZED if sized else _CORNERED)]
+    if not sized:
+        values[2:] = values[2] - values[0], values[3] - values[1]
+    if not math.isfinite(sum(values)) or values[2] < 0 or values[3] < 0:
         raise row.error("the box must be finite, and its width and height not negative")
+    return values
+
+
+def _score(row: Row, columns: dict[str, int]) -> float:
     score = row.number(columns["score"]) if "score" in columns else 1.0
     if not 0 <= score <= 1:
         raise row.error(f"the score {score:g} is outside 0..1. Map the scores to that range")
+    return score
+
+
+def _label(row: Row, columns: dict[str, int]) -> str | None:
     column = columns.get("label", len(row.cells))
     label = row.cells[column] if column < len(row.cells) else ""
     if "\ufffd" in label:
         raise row.error("the label is not UTF-8 text. Save the file in UTF-8")
-    return Detection(Box(*values), score, label or None)
+    return label or None

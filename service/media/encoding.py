@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from service.media.pictures import Picture, Pixels
 
 _TICKS = 90_000
 _USUAL_STEP = _TICKS // 25
-_OPTIONS = {"preset": "superfast", "crf": "23", "g": "50", "bf": "0"}
-_BT709 = 1
+# Someone is waiting for the file. Slower presets take twice the time for half the size.
+_OPTIONS = {"preset": "ultrafast", "crf": "23", "g": "50"}
+_BT601, _BT709 = 6, 1
 
 
 class VideoWriter:
@@ -24,7 +26,6 @@ class VideoWriter:
     def __init__(self, container: OutputContainer) -> None:
         self._container = container
         self._stream: av.VideoStream | None = None
-        self._converter = VideoReformatter()
         self._previous: tuple[int, int] | None = None
         self._step = _USUAL_STEP
 
@@ -34,15 +35,11 @@ class VideoWriter:
             # 4:2:0 needs even sides. Padding keeps the coordinates, where scaling would not.
             image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         stream = self._stream or self._start(image)
-        frame = self._converter.reformat(
-            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
-            stream.width,
-            stream.height,
-            "yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+        fitted = image.shape[:2] == (stream.height, stream.width)
+        scaled = image if fitted else cv2.resize(image, (stream.width, stream.height))
+        # OpenCV converts in a quarter of FFmpeg's time, always by the matrix of BT.601.
+        planes = cast(Pixels, cv2.cvtColor(scaled, cv2.COLOR_BGR2YUV_I420))
+        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts, frame.time_base = self._advance(timestamp), Fraction(1, _TICKS)
         self._encode(stream, frame)
 
@@ -56,7 +53,8 @@ class VideoWriter:
         stream.pix_fmt = "yuv420p"
         context = stream.codec_context
         stream.time_base = context.time_base = Fraction(1, _TICKS)
-        context.colorspace = context.color_primaries = context.color_trc = _BT709
+        context.colorspace = _BT601
+        context.color_primaries = context.color_trc = _BT709
         context.thread_count = 1
         self._stream = stream
         return stream

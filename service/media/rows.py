@@ -10,9 +10,10 @@ from service.media.errors import MediaError
 
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf)", re.I)
 _SWAP_MARKS = str.maketrans(",.", ".,")
+_LONGEST_LINE = 2**20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """`line` counts from 1. `header` is the row of names above the numbers, if there is one."""
 
@@ -47,12 +48,11 @@ def read_rows(data: bytes) -> Iterator[Row]:
     Commas, semicolons, tabs or spaces separate the values. Between semicolons, a comma is the
     decimal mark.
     """
-    text = data.decode("utf-8-sig", errors="replace")
-    if "\0" in text:
+    if b"\0" in data:
         raise _error(1, "this is not UTF-8 text. Save the file as CSV or text in UTF-8")
     header = None
     started = False
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"), 1):
         cells, decimal_comma = _split(line, number)
         if not cells or (started and cells[0].startswith("#")):
             continue
@@ -62,12 +62,14 @@ def read_rows(data: bytes) -> Iterator[Row]:
                 yield Row(number, cells, header, decimal_comma)
         elif len(cells) >= 4:
             header = Row(number, cells)
-    if not started and text.strip():
+    if not started and data.strip():
         raise _error(1, "expected rows of numbers, found none")
 
 
 def _split(line: str, number: int) -> tuple[list[str], bool]:
     """The cells, by the separator that gives the most numbers, and whether `,` is decimal."""
+    if len(line) > _LONGEST_LINE:
+        raise _error(number, f"it is over {_LONGEST_LINE:,} characters long. Give one row a line")
     line = line.strip(" \n\ufeff")
     marks = [mark for mark in ";,\t" if mark in line.strip()] or [" "]
     try:

@@ -32,6 +32,7 @@ FORMS = {
     "MOTChallenge's header": "<frame>,<id>,<bb_left>,<bb_top>,<bb_width>,<bb_height>,<conf>,"
     "<x>,<y>,<z>\n" + CLEAN,
     "a title and a header": "Gate 2, March 2026\nFrame,ID,X,Y,W,H,Score,X,Y,Z\n" + CLEAN,
+    "corners": "frame,x1,y1,x2,y2,conf\n1,10.5,20,40.5,60,0.9\n3,-2,21,29,62.25,0.5",
     "other columns": "score,x,y,width,height,frame\n0.9,10.5,20,30,40,1\n0.5,-2,21,31,41.25,3",
 }
 
@@ -64,7 +65,9 @@ def test_scores_are_optional_and_a_header_may_name_labels():
         ("1,-1,inf,20,30,40,1\n", "Line 1: the box must be finite"),
         ("1,-1,10,20,-30,40,1\n", "Line 1: .* not negative"),
         ("1,-1,0.1,0.2,0.3,0.4,1\n", "fractions of the frame"),
-        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "Line 1: the header must name"),
+        ("1,10,20,30,40,0.9\n", "in the order frame,id,x"),
+        pytest.param(FIRST + "1," * 2**20, "Line 2: it is over", id="one endless line"),
+        ("frame,id,cx,cy,w,h,score\n" + CLEAN, "Line 1: the header must name"),
         ("some notes\n", "Line 1: expected rows of numbers"),
         ("these are some longer notes\n", "Line 1: expected rows of numbers"),
     ],
