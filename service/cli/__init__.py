@@ -11,6 +11,7 @@ import typer
 
 from service.cli.camera import camera
 from service.cli.demo import demo
+from service.cli.evaluate import evaluate
 from service.cli.serve import api, serve, worker
 from service.cli.terminal import CommandError, say
 from service.cli.track import track
@@ -30,6 +31,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(track)
 app.command()(camera)
+app.command("eval")(evaluate)
 app.command()(serve)
 app.command()(api)
 app.command()(worker)
