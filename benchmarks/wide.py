@@ -3,10 +3,7 @@
 python -m benchmarks.wide [--only NAME...] [--write]
 """
 
-import contextlib
-import io
 import os
-import sys
 import tempfile
 import time
 from collections import deque
@@ -16,16 +13,16 @@ from pathlib import Path
 
 from benchmarks.serving import footage, interfaces
 from benchmarks.serving.cameras import box_text
+from benchmarks.serving.footage import HD, SMALL, UHD
 from benchmarks.serving.interfaces import Case
 from benchmarks.serving.measured import Keepsight, cost
-from benchmarks.serving.options import parse_options
+from benchmarks.serving.options import PAGE, announced, machine, parse_options
 from benchmarks.tables import publish, table
 from service.media import drawing, encoding, exports
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
 from tracker_core import warm_up
 
-SMALL, HD, UHD = (320, 240), footage.HD, (3840, 2160)
 STRETCH = "MOT16-09", 300
 FRAMES = {SMALL: 100, HD: 60, UHD: 20}
 SPAN = [(SMALL, 1), (HD, 10), (UHD, 100)]
@@ -65,7 +62,7 @@ def tracking_rows(name, load, server):
     for size, objects in points:
         frames = FRAMES[size] if objects < 100 else FRAMES[UHD]
         case = Case(load(size), objects, frames, **arguments)
-        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
+        with tempfile.TemporaryDirectory() as folder:
             seconds = [
                 interfaces.decoding(case) if case.pixels else None,
                 interfaces.library(case),
@@ -115,16 +112,10 @@ def video_rows(load, server, folder):
                 read_frames(file, MAX_PIXELS), results, drawing.Painter((), ())
             )
             local = cost(time.process_time, partial(encoding.write_video, output, drawn))
-        track = [
-            "track",
-            video,
-            "-o",
-            folder / "out.jsonl",
-            *(f"--box={box_text(b)}" for b in boxes),
-        ]
-        with contextlib.redirect_stderr(io.StringIO()):
-            plain = interfaces.run_command(*track)
-            annotated = interfaces.run_command(*track, "--video", output)
+        track = ["track", video, "-o", folder / "out.jsonl"]
+        track += [f"--box={box_text(box)}" for box in boxes]
+        plain = interfaces.run_command(*track)
+        annotated = interfaces.run_command(*track, "--video", output)
         what = f"{size[0]}×{size[1]}, {objects} a frame"
         for name, seconds in [
             ("H.264 video", (None, plain, tracked)),
@@ -152,16 +143,15 @@ def main():
     warm_up()
     tracking, other = [], []
     with tempfile.TemporaryDirectory() as folder, Keepsight(Path(folder) / "server") as server:
-        for name in options.only:
-            print(f"Measuring {name}", file=sys.stderr)
+        for name in announced(options.only):
             if name in TRACKING:
                 tracking += tracking_rows(name, load, server)
             else:
                 other += OTHER[name](load, server, Path(folder))
     header = ["Case", "Picture", "Objects", "Decoding", "Library", "Command", "HTTP", "WebSocket"]
-    publish("docs/performance.md", "wide", table(header, tracking), options.write)
+    publish(PAGE, "wide", f"{table(header, tracking)}\n\n{machine()}", options.write)
     header = ["Work", "Per", "Library", "Command", "HTTP"]
-    publish("docs/performance.md", "other", table(header, other), options.write)
+    publish(PAGE, "other", table(header, other), options.write)
 
 
 if __name__ == "__main__":

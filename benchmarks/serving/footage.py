@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -14,7 +14,7 @@ from service.media.pictures import MAX_PIXELS, Picture
 from service.media.videos import probe_video, read_frames
 from tracker_core import Box
 
-HD = (1280, 720)
+SMALL, HD, UHD = (320, 240), (1280, 720), (3840, 2160)
 LENGTH = 40
 JPEG_QUALITY = 85
 
@@ -27,27 +27,27 @@ STRETCHES = [
 
 @dataclass(frozen=True)
 class Footage:
-    """`paths` is (frames, objects, 4): people first, then boxes that stay on the background."""
+    """Plays forward and backward, for as many frames as are wanted.
+
+    `paths` is (frames, objects, 4): people first, then boxes that stay on the background.
+    """
 
     jpegs: tuple[bytes, ...]
     paths: np.ndarray
     size: tuple[int, int]
     fps: float
 
-    def boxes(self, index, count):
+    def jpeg(self, frame):
+        return self.jpegs[self._index(frame)]
+
+    def boxes(self, frame, count):
         if count > self.paths.shape[1]:
             raise ValueError(f"there are only {self.paths.shape[1]} objects")
-        return [Box(*row) for row in self.paths[index, :count].round(1).tolist()]
-
-    def order(self, frames):
-        """Indices that play it forward and backward, for as many frames as are wanted."""
-        last = len(self.jpegs) - 1
-        return list(islice(cycle([*range(last), *range(last, 0, -1)]), frames))
+        return [Box(*row) for row in self.paths[self._index(frame), :count].round(1).tolist()]
 
     def write_video(self, path, frames):
         images = [decode_image(jpeg, MAX_PIXELS) for jpeg in self.jpegs[:frames]]
-        order = enumerate(self.order(frames))
-        write_video(path, (Picture(n, n / self.fps, images[index]) for n, index in order))
+        write_video(path, (Picture(n, n / self.fps, images[self._index(n)]) for n in range(frames)))
         return path
 
     def empty(self):
@@ -55,6 +55,10 @@ class Footage:
         image, random = decode_image(self.jpegs[0], MAX_PIXELS), np.random.default_rng(0)
         noisy = (cv2.add(image, random.integers(0, 6, image.shape, np.uint8)) for _ in range(8))
         return replace(self, jpegs=tuple(encode_jpeg(image, JPEG_QUALITY) for image in noisy))
+
+    def _index(self, frame):
+        last = len(self.jpegs) - 1
+        return last - abs(frame % (2 * last) - last)
 
 
 @cache

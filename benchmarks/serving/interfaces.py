@@ -1,7 +1,10 @@
 """One piece of work through the library, the command line, HTTP and the WebSocket."""
 
+import io
 import time
+from contextlib import redirect_stderr
 from dataclasses import astuple, dataclass, field
+from functools import partial
 
 import orjson
 from websockets.sync.client import connect as connect_websocket
@@ -29,10 +32,10 @@ class Case:
 
     def __iter__(self):
         """(JPEG or None, objects, detections or None) for each frame."""
-        for frame, index in enumerate(self.footage.order(self.frames)):
-            boxes = self.footage.boxes(index, self.objects)
+        for frame in range(self.frames):
+            boxes = self.footage.boxes(frame, self.objects)
             yield (
-                self.footage.jpegs[index] if self.pixels else None,
+                self.footage.jpeg(frame) if self.pixels else None,
                 boxes if self.given == "boxes" and not frame else [],
                 [Detection(box, 0.9) for box in boxes] if self.given == "detections" else None,
             )
@@ -48,7 +51,9 @@ class Case:
 
 def run_command(*arguments):
     """CPU seconds of a command in this process, which leaves out the time to start Python."""
-    return cost(time.process_time, lambda: app(list(map(str, arguments)), standalone_mode=False))
+    command = partial(app, list(map(str, arguments)), standalone_mode=False)
+    with redirect_stderr(io.StringIO()):
+        return cost(time.process_time, command)
 
 
 def decoding(case):

@@ -1,10 +1,17 @@
-"""The command line of both benchmarks."""
+"""What both benchmarks take from the command line, and say about their run."""
 
 import argparse
 import os
+import platform
+import re
+import sys
+import time
 from pathlib import Path
 
 from benchmarks.tables import ROOT
+from service.launcher.redis_server import find_server
+
+PAGE = "docs/performance.md"
 
 
 def parse_options(description, parts):
@@ -18,3 +25,21 @@ def parse_options(description, parts):
     if not (options.shared / "data" / "multi").is_dir():
         parser.error("no clips: set KEEPSIGHT_TEST_DATA to a folder with data/ and models/")
     return options
+
+
+def announced(names):
+    """The names, with the time that the caller spent on each told on standard error."""
+    for name in names:
+        print(name, end=": ", file=sys.stderr, flush=True)
+        started = time.perf_counter()
+        yield name
+        print(f"{time.perf_counter() - started:.0f} s", file=sys.stderr)
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"Measured on {len(os.sched_getaffinity(0))} cores of "
+        f"{model[1] if model else platform.machine()}, with Python {platform.python_version()} "
+        f"and `{find_server().name}`."
+    )

@@ -1,0 +1,86 @@
+"""How writes, CPU and memory grow with the work."""
+
+from functools import partial
+
+from benchmarks.serving.bench import CAMERAS, LONG_VIDEO, OBJECTS
+from benchmarks.serving.cameras import Camera, send_together
+from benchmarks.serving.footage import SMALL
+from benchmarks.serving.measured import Keepsight, cost, family, megabytes
+
+SETTLED, SOAKED = 30_000, 100_000
+
+
+def writes(bench):
+    server = bench.server
+    still = _motion(server, bench.clip().empty())
+    for name, cameras, frames, count in [
+        ("an object-frame", bench.cameras(server), 80, OBJECTS),
+        ("a frame of an empty scene with `motion`", [still], 300, 1),
+    ]:
+        sent = cost(server.bytes_sent_to_state, partial(send_together, cameras, frames))
+        kilobytes = sent / 1e3 / (len(cameras) * frames * count)
+        yield f"Sent to the state Redis, {name}", "", "", f"{kilobytes:.1f} KB", "16 KB or less"
+
+
+def objects(bench):
+    with Keepsight(bench.folder / "objects") as server:
+        small, large = (_live_cpu(bench, server, count, CAMERAS) for count in (5, 50))
+        largest = max(map(megabytes, server.workers()))
+    yield _tenfold("50 objects a camera against 5", small, large)
+    name = "Resident memory of a worker, 50 objects a camera"
+    yield name, "", "", f"{largest:.0f} MB", "400 MB or less"
+
+
+def sessions(bench):
+    counts = CAMERAS, 10 * CAMERAS
+    seconds = (_live_cpu(bench, bench.server, OBJECTS, count) for count in counts)
+    yield _tenfold(f"{counts[1]} cameras against {counts[0]}", *seconds)
+
+
+def length(bench):
+    lengths = LONG_VIDEO // 10, LONG_VIDEO
+    (short, small), (long, large) = (_job_costs(bench, frames) for frames in lengths)
+    yield _tenfold(f"a video of {lengths[1]:,} frames against {lengths[0]}", short, long)
+    yield _flat("Peak memory of a job, for the same", small, large)
+
+
+def memory(bench):
+    """Two cameras, so that the history of each is full well before the first reading."""
+    clip = bench.clip(size=SMALL)
+    with Keepsight(bench.folder / "memory") as server:
+        processes = family(server.process.pid)
+        cameras = [Camera(server, clip, 1), _motion(server, clip)]
+        readings = []
+        for frames in (SETTLED, SOAKED - SETTLED):
+            send_together(cameras, frames // len(cameras))
+            readings.append(sum(map(megabytes, processes)))
+    yield _flat(f"Memory of all processes after {SOAKED:,} frames against {SETTLED:,}", *readings)
+
+
+def _motion(server, clip):
+    return Camera(server, clip, 0, detector="motion")
+
+
+def _live_cpu(bench, server, objects, count):
+    cameras = bench.cameras(server, objects, count)
+    return cost(server.cpu, partial(send_together, cameras, 30))
+
+
+def _job_costs(bench, frames):
+    """CPU seconds, and the peak megabytes of the largest process that runs jobs."""
+    video, server, peaks = bench.video(frames), bench.server, []
+    runners = [child for worker in server.workers() for child in worker.children()]
+
+    def note_memory(_job):
+        peaks.extend(map(megabytes, runners))
+
+    return cost(server.cpu, partial(bench.run_job, video, note_memory)), max(peaks)
+
+
+def _tenfold(name, small, large):
+    result = f"{large / small:.1f}×"
+    return f"CPU for {name}", f"{large:.2f} s", f"{small:.2f} s", result, "11× or less"
+
+
+def _flat(name, before, after):
+    return name, f"{after:.0f} MB", f"{before:.0f} MB", f"{after / before - 1:+.1%}", "flat"
