@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from service.launcher.processes import ProcessGroup, start_keepsight
@@ -50,6 +51,20 @@ def is_listening(port):
         return connection.connect_ex(("127.0.0.1", port)) == 0
 
 
+def descendants(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def all_gone(family):
+    def gone(process):
+        try:
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(gone, family))
+
+
 class Processes(ExitStack):
     """Processes that end with the `with` block. What each prints goes to `log(name)`."""
 
@@ -78,6 +93,10 @@ class Processes(ExitStack):
 
         return wait_for(check, seconds)
 
+    def wait_for_url(self, serve):
+        """The address that a `keepsight serve` prints when it is ready."""
+        return self.wait_for(serve, lambda: re.search(r"ready at (\S+)", self.log(serve.name)))[1]
+
     def _output(self, name):
         return self.enter_context((self.folder / f"{name}.log").open("ab"))
 
@@ -90,7 +109,7 @@ class Server(Processes):
         self.data_dir = self.folder / "data"
         options = ["--port", usable_port(), "--workers", workers, "--data-dir", self.data_dir]
         self.process = self.keepsight("serve", "serve", *options, env=env)
-        self.url = self.wait_for(self.process, lambda: re.search(r"ready at (\S+)", self.log()))[1]
+        self.url = self.wait_for_url(self.process)
         self.redis_url, self.queue_url = (
             f"unix://{(self.data_dir / 'run').resolve()}/{name}.sock" for name in ("state", "queue")
         )

@@ -8,12 +8,14 @@ import typer
 
 from service.cli.terminal import CommandError, say
 
+_LOOPBACK = "127.0.0.1"
+
 Host = Annotated[str, typer.Option(help="Address to listen on. Beyond loopback it needs API keys.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 for any free one.")]
 
 
 def serve(
-    host: Host = "127.0.0.1",
+    host: Host = _LOOPBACK,
     port: Port = 8000,
     workers: Annotated[
         int | None,
@@ -35,6 +37,13 @@ def serve(
     from service.settings import ServiceSettings
 
     settings = ServiceSettings()
+    if host != _LOOPBACK:  # The API checks too; loading it here would slow the usual start.
+        from service.api import check_exposure
+
+        try:
+            check_exposure(settings, host)
+        except ValueError as error:
+            raise CommandError(str(error)) from None
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _leave)
@@ -54,7 +63,7 @@ def serve(
         raise CommandError(str(error)) from error
 
 
-def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def api(host: Host = _LOOPBACK, port: Port = 8000) -> None:
     """Run the HTTP API alone. It needs KEEPSIGHT_REDIS_URL and KEEPSIGHT_QUEUE_URL.
 
     \b

@@ -37,13 +37,8 @@ def _installed_valkey(say: Callable[[str], None]) -> Path:
         if not complete.exists():
             say(f"No Redis 7 or later is on PATH. Installing Valkey from conda-forge in {prefix}")
             shutil.rmtree(prefix, ignore_errors=True)
-            installer: list[str | Path] = [
-                sys.executable,
-                "-P",
-                Path(__file__).with_name("conda.py"),
-            ]
             done = subprocess.run(
-                [*installer, prefix, _PACKAGE],
+                [sys.executable, "-P", Path(__file__).with_name("conda.py"), prefix, _PACKAGE],
                 capture_output=True,
                 text=True,
                 pass_fds=[lock.fileno()],

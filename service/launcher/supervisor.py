@@ -2,6 +2,7 @@
 
 import fcntl
 import http.client
+import json
 import os
 import socket
 import time
@@ -20,6 +21,10 @@ _LOCK_WAIT_SECONDS = 2.0
 _CHECK_SECONDS = 0.1
 _HEALTHY_AFTER_SECONDS = 10.0
 _LONGEST_PAUSE_SECONDS = 5.0
+_EXPLANATIONS = {
+    "no_worker": "The first start compiles the tracker, which takes up to a minute.",
+    "store_unavailable": "No Redis answers. Check KEEPSIGHT_REDIS_URL and KEEPSIGHT_QUEUE_URL.",
+}
 
 Say = Callable[[str], None]
 
@@ -69,10 +74,7 @@ def launch(
     with ExitStack() as stack:
         lock = stack.enter_context(_locked(data_dir))
         group = stack.enter_context(ProcessGroup())
-        link = data_dir / "run"
-        link.unlink(missing_ok=True)
-        link.symlink_to(group.folder)
-        stack.callback(link.unlink, missing_ok=True)
+        stack.enter_context(_linked(data_dir / "run", group.folder))
 
         servers = []
         if not (redis_url and queue_url):
@@ -157,26 +159,39 @@ def _locked(data_dir: Path) -> Iterator[int]:
         yield lock.fileno()
 
 
+@contextmanager
+def _linked(link: Path, folder: Path) -> Iterator[None]:
+    link.unlink(missing_ok=True)  # A service that was killed leaves its own.
+    link.symlink_to(folder)
+    try:
+        yield
+    finally:
+        link.unlink(missing_ok=True)
+
+
 def _wait_until_ready(host: str, port: int, processes: list[Process], say: Say) -> None:
     explain_at = time.monotonic() + _USUAL_START_SECONDS
-    pause = _CHECK_SECONDS / 2
-    while not _is_ready(host, port):
+    explained: set[str] = set()
+    while obstacle := _obstacle(host, port):
         for process in processes:
             if process.exit_code is not None:
                 raise LaunchError(f"{_ending(process)} before the service was ready.")
-        if time.monotonic() > explain_at:
-            say("Still starting. The first start compiles the tracker, which takes up to a minute.")
-            explain_at, pause = float("inf"), 2 * _CHECK_SECONDS
-        time.sleep(pause)
+        explanation = _EXPLANATIONS.get(obstacle)
+        if explanation and explanation not in explained and time.monotonic() > explain_at:
+            say(f"Still starting. {explanation}")
+            explained.add(explanation)
+        time.sleep(2 * _CHECK_SECONDS if explained else _CHECK_SECONDS / 2)
 
 
-def _is_ready(host: str, port: int) -> bool:
+def _obstacle(host: str, port: int) -> str | None:
+    """None if the service is ready; else the code of the problem that the API gives."""
     with closing(http.client.HTTPConnection(host, port, timeout=5)) as connection:
         try:
             connection.request("GET", "/readyz")
-            return connection.getresponse().status == http.HTTPStatus.OK
+            answer = connection.getresponse()
+            return None if answer.status == http.HTTPStatus.OK else str(json.load(answer)["code"])
         except (OSError, http.client.HTTPException):
-            return False
+            return "no_answer"
 
 
 def _ending(process: Process) -> str:

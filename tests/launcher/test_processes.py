@@ -2,7 +2,6 @@ import signal
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 import redis
 
@@ -10,7 +9,7 @@ from service.launcher import processes as launcher
 from service.launcher.errors import LaunchError
 from service.launcher.redis_server import RedisServer, find_server
 from tests.docs import ROOT
-from tests.servers import program, wait_for
+from tests.servers import all_gone, descendants, program, wait_for
 
 PARENT = """
 import time
@@ -22,22 +21,11 @@ time.sleep(300)
 """
 
 
-def all_gone(family):
-    def gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(gone, family))
-
-
 def test_children_grandchildren_and_folder_go_with_a_killed_parent(processes):
     parent = processes.start("parent", sys.executable, "-c", PARENT, env={"PYTHONPATH": str(ROOT)})
     folder = Path(processes.wait_for(parent, lambda: processes.log("parent").strip()))
-    descendants = psutil.Process(parent.pid).children
-    wait_for(lambda: sum(child.name() == "sleep" for child in descendants(recursive=True)) == 2)
-    family = descendants(recursive=True)
+    wait_for(lambda: sum(child.name() == "sleep" for child in descendants(parent)) == 2)
+    family = descendants(parent)
 
     parent.kill()
 

@@ -1,18 +1,14 @@
 """`keepsight serve`, as a process."""
 
 import os
+import re
 import signal
 
 import psutil
 
 from service.client import Client
 from service.media import scene
-from tests.launcher.test_processes import all_gone
-from tests.servers import Server, wait_for
-
-
-def family(server):
-    return psutil.Process(server.process.pid).children(recursive=True)
+from tests.servers import Server, all_gone, descendants, usable_port, wait_for
 
 
 def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_path):
@@ -23,7 +19,7 @@ def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_pat
         assert client.session("door").track(scene.image(1)).frame == 1
         assert "The worker-1 process was ended by signal 9" in server.log()
 
-        children, sockets = family(server), (server.data_dir / "run").resolve()
+        children, sockets = descendants(server.process), (server.data_dir / "run").resolve()
         server.process.kill()
         wait_for(lambda: all_gone(children))
         assert not sockets.exists()
@@ -32,7 +28,7 @@ def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_pat
         server.wait_for(server.process, lambda: server.log().count("ready at") == 2)
         assert len(client.session("door").track(scene.image(2)).tracks) == 3
 
-        children = family(server)
+        children = descendants(server.process)
         server.process.signal(signal.SIGTERM)
         assert server.process.wait(60) == 0
         wait_for(lambda: all_gone(children))
@@ -48,6 +44,20 @@ def refusal(processes, *options):
 def test_a_port_in_use_is_refused(server, processes, tmp_path):
     port = server.url.rpartition(":")[2]
     assert "another --host or --port" in refusal(processes, "--port", port, "--data-dir", tmp_path)
+
+
+def test_an_open_address_without_keys_is_refused(processes, tmp_path):
+    line = refusal(processes, "--host", "0.0.0.0", "--port", 0, "--data-dir", tmp_path)
+    assert "KEEPSIGHT_API_KEYS" in line
+
+
+def test_it_says_what_it_is_waiting_for(processes, tmp_path):
+    env = {"KEEPSIGHT_REDIS_URL": f"redis://:hunter2@127.0.0.1:{usable_port()}"}
+    options = "--port", 0, "--workers", 1, "--data-dir", tmp_path
+    serve = processes.keepsight("serve", "serve", *options, env=env)
+    waiting = re.compile(r"^Still starting.*Redis", re.MULTILINE)
+    processes.wait_for(serve, lambda: waiting.search(processes.log("serve")))
+    assert "hunter2" not in processes.log("serve")
 
 
 def test_a_data_folder_in_use_is_refused(server, processes):
