@@ -14,6 +14,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from service.camera.addresses import shown
 from service.camera.backoff import pauses
 from service.camera.errors import CameraError
+from service.client.connection import is_http_url
 
 MOST_WAITING = 100_000
 _DEFAULT_TOPIC = "keepsight/events"
@@ -39,12 +40,9 @@ class Webhook:
     """POSTs each event as JSON."""
 
     def __init__(self, url: str) -> None:
-        try:
-            self._url = httpx.URL(url)
-        except httpx.InvalidURL:
-            self._url = httpx.URL()
-        if self._url.scheme not in ("http", "https") or not self._url.host:
+        if not is_http_url(url):
             raise CameraError("Write the webhook as http[s]://HOST[:PORT]/PATH.")
+        self._url = url
         self.name = shown(url)
         self._http = httpx.Client(
             timeout=_TIMEOUT_SECONDS, headers={"Content-Type": "application/json"}

@@ -26,15 +26,26 @@ def path_of(kind: str, id: str) -> str:
     return f"/v1/{kind}/{quote(id, safe='').replace('.', '%2E')}"
 
 
+def is_http_url(text: str) -> bool:
+    try:
+        url = httpx.URL(text)
+    except httpx.InvalidURL:
+        return False
+    return url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
+
+
 class Connection:
     def __init__(
         self, url: str, key: str | None, timeout: float, retry_for: float, on_retry: OnRetry | None
     ) -> None:
-        if not url.startswith(("http://", "https://")):
-            raise ClientError("The server's URL must start with http:// or https://")
+        if not is_http_url(url):
+            raise ClientError("Write the server's URL as http[s]://HOST[:PORT].")
+        key = key and key.strip()
+        if key and not (key.isascii() and key.isprintable()):
+            raise ClientError("An API key is one line of ASCII characters.")
         self.http = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
+            headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
         )
         self._retry_for = retry_for

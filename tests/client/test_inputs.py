@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from service.client import Box, Detection, detections_from_xyxy
+from service.client import Box, Client, ClientError, Detection, detections_from_xyxy
 from service.client.inputs import image_bytes
 from service.media.images import decode_image
 from tests.docs import ROOT
@@ -36,6 +36,23 @@ def test_jpeg_keeps_the_order_of_colours():
 def test_floats_and_channels_first_are_refused(array):
     with pytest.raises(ValueError, match="uint8, with the shape"):
         image_bytes(array, False)
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [
+        ("127.0.0.1:8000", None),
+        ("http://127.0.0.1:port", None),
+        ("http://127.0.0.1:80000", None),
+        ("http://", None),
+        (None, "secret\nsecret"),
+        (None, "\u201csecret\u201d"),
+    ],
+)
+def test_a_mistyped_address_or_key_gets_the_form_to_use(url, key):
+    with pytest.raises(ClientError, match=r"HOST|ASCII") as caught:
+        Client(url, key)
+    assert "secret" not in str(caught.value)
 
 
 def test_corners_become_detections():
