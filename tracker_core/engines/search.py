@@ -82,19 +82,19 @@ def refine(scores: Floats, x: int, y: int) -> tuple[float, float]:
     return x + across - (columns - 1) / 2, y + down - (rows - 1) / 2
 
 
-def nearness(x: float, y: float, box: Box) -> float:
+def nearness(x: float, y: float, box: Box, options: SearchOptions) -> float:
     """From 1 for no move to 0 for a long one. `x` and `y` are in the box's widths and heights."""
     aspect = box.width / box.height
-    return 1 / (1 + 4 * (x * x * aspect + y * y / aspect))
+    return 1 / (1 + (x * x * aspect + y * y / aspect) / options.pull_radius**2)
 
 
-def peaks(scores: Floats, count: int, side: int, box: Box, pull: float) -> list[list[int]]:
+def peaks(scores: Floats, side: int, box: Box, options: SearchOptions) -> list[list[int]]:
     """x and y of the highest local maxima, when `pull` is added for nearness to the centre.
 
     The object is `side` steps of the map each way.
     """
-    aspect = box.width / box.height
-    found = _peaks(scores, count, 4 * aspect / side**2, 4 / aspect / side**2, pull)
+    aspect, fall = box.width / box.height, (side * options.pull_radius) ** -2
+    found = _peaks(scores, options.shortlist, fall * aspect, fall / aspect, options.pull)
     return cast(list[list[int]], found.tolist())
 
 

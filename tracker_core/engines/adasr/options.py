@@ -28,8 +28,6 @@ class SampleOptions(HogcOptions):
 
 
 class AdasrOptions(SampleOptions, SearchOptions):
-    pull: float = Field(default=0.01, ge=0, le=1)
-    """What a candidate gains for being where the object was predicted."""
     code_weight: float = Field(default=0.005, ge=0, le=1)
     """The weight of eq. 7's distance between codes, against that of likeness between features."""
     exhaustive: bool = False
@@ -40,5 +38,7 @@ class AdasrOptions(SampleOptions, SearchOptions):
     """How far the look may move, from the usual (0) to the background (1), and be found."""
     regain_below: float = Field(default=0.25, gt=0, le=10)
     """The same, once it has been missed."""
+    core: float = Field(default=0.8, ge=0.4, le=1)
+    """The share of the box's side that samples describe. Its rim is mostly background."""
     usual_rate: float = Field(default=0.05, ge=0, le=1)
-    """How fast the usual likeness follows the latest frame's."""
+    """How fast the usual likeness, and the background's feature, follow the latest frame."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker_core.arrays import Arrays, Floats
+from tracker_core.arrays import Arrays, Floats, Pixels
 from tracker_core.engines import search
 from tracker_core.engines.parts.model import PartModel
 from tracker_core.engines.parts.options import PartsOptions
@@ -28,13 +28,13 @@ class PartsEngine:
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
         options, looks = self.options, self._looks(model)
         box = self._search(frame, model, looks, search.search_box(model, prediction, options))
-        votes = self._close_votes(frame, looks, box, 2)
+        votes = self._close_votes(frame, model, looks, box, 2)
         y, x = divmod(int(votes.argmax()), len(votes))
         box = self._moved(box, *search.refine(votes, x, y), self._parts.side)
         box = search.search_scale(
             frame,
             box,
-            lambda other: float(self._close_votes(frame, looks, other, 1).max()),
+            lambda other: float(self._close_votes(frame, model, looks, other, 1).max()),
             options,
         )
         limit = options.regain_below if prediction.unseen > 0 else options.lost_above
@@ -47,12 +47,12 @@ class PartsEngine:
         self._parts.learn(model, self._parts.judge(frame, model, sighting.box))
 
     def _looks(self, model: Arrays) -> Floats:
-        """What each patch votes with: the weighted mean of its templates, and the first one."""
+        """What each patch votes with: its templates' weighted mean, with more of the first."""
         options, templates = self.options, self._parts.templates(model)
         weights = model["template_weights"] * (1 - options.anchor)
         weights[:, 0] += options.anchor
         looks = np.asarray(weights[:, None] @ templates, np.float32)
-        return _unit(looks.reshape(len(looks), -1, options.patch_size, options.patch_size))
+        return _unit(looks.reshape(-1, options.patch_size, options.patch_size))
 
     def _search(self, frame: Frame, model: Arrays, looks: Floats, box: Box) -> Box:
         """Of the peaks of a wide vote map at half resolution, the one that eq. 3 rates best."""
@@ -61,24 +61,33 @@ class PartsEngine:
         reach = options.reach * math.sqrt(box.width * box.height) * side
         least, most = _MARGINS
         margins = (min(max(round(reach / n), least), most) for n in (region.width, region.height))
-        rows = looks[:, :, ::2] + looks[:, :, 1::2]
+        rows = looks[:, ::2] + looks[:, 1::2]
         halved = _unit(rows[..., ::2] + rows[..., 1::2])
-        pixels = grey_region(frame, region, side, *margins)
-        votes = vote_map(pixels, halved, options.grid, parts.voters)
+        pixels = grey_region(frame, model.get("channel"), region, side, *margins)
+        votes = self._votes(model, pixels, halved, options.voters)
 
         def merit(move: tuple[float, float]) -> float:
-            near = search.nearness(move[0] / side, move[1] / side, box)
+            near = search.nearness(move[0] / side, move[1] / side, box, options)
             verdict = parts.judge(frame, model, self._moved(box, *move, side))
             return verdict.score + options.pull * near
 
-        places = search.peaks(votes, options.shortlist, side, box, options.pull)
+        places = search.peaks(votes, side, box, options)
         best = max((search.refine(votes, x, y) for x, y in places), key=merit)
         return self._moved(box, *best, side)
 
-    def _close_votes(self, frame: Frame, looks: Floats, box: Box, margin: int) -> Floats:
+    def _close_votes(
+        self, frame: Frame, model: Arrays, looks: Floats, box: Box, margin: int
+    ) -> Floats:
         parts = self._parts
-        pixels = grey_region(frame, parts.region(box), parts.side, margin, margin)
-        return vote_map(pixels, looks, self.options.grid, parts.parts)
+        pixels = grey_region(
+            frame, model.get("channel"), parts.region(box), parts.side, margin, margin
+        )
+        return self._votes(model, pixels, looks, self.options.close_voters)
+
+    def _votes(self, model: Arrays, pixels: Pixels, looks: Floats, voters: int) -> Floats:
+        options, usual = self.options, model["usual_contrasts"]
+        voters = min(voters, len(looks))
+        return vote_map(pixels, looks, options.grid, voters, usual, options.contrast_weight)
 
     def _moved(self, box: Box, x: float, y: float, side: int) -> Box:
         """`box` moved by pixels of a picture in which its region is `side` pixels each way."""
@@ -94,5 +103,5 @@ class PartsEngine:
 
 
 def _unit(looks: Floats) -> Floats:
-    looks /= np.sqrt(np.einsum("pnyx,pnyx->pn", looks, looks))[:, :, None, None] + 1e-6
+    looks /= np.sqrt(np.einsum("pyx,pyx->p", looks, looks))[:, None, None] + 1e-6
     return looks

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Arrays, Floats, Pixels
+from tracker_core.engines.parts.channel import choose_channel
 from tracker_core.engines.parts.options import PatchOptions
-from tracker_core.engines.parts.patches import cut, grey_region, normalise
+from tracker_core.engines.parts.patches import contrasts, cut, grey_region, normalise
 from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
 from tracker_core.sparse.trivial import solve_patches
@@ -26,7 +27,7 @@ class Verdict:
     pixels: Pixels
     codes: Floats
     votes: Floats
-    """1 less the squared error that the target templates alone leave: 0 to 1."""
+    """1 less the squared error that the target templates alone leave; less for an odd contrast."""
     visible: NDArray[np.bool_]
     score: float
     """The mean of the best votes."""
@@ -37,8 +38,8 @@ class Verdict:
 
 
 class PartModel:
-    """Works on `templates_0`... (bytes, a patch each), `template_weights`, `usual_votes` and
-    `parts_age`."""
+    """Works on `templates_0`... (bytes, a patch each), `template_weights`, `usual_votes`,
+    `usual_contrasts`, `parts_age` and, with a tint, `channel`."""
 
     def __init__(self, options: PatchOptions) -> None:
         self.options = options
@@ -48,13 +49,17 @@ class PartModel:
 
     def start(self, frame: Frame, box: Box) -> Arrays:
         options, side = self.options, self.side
-        region = grey_region(frame, self.region(box), side, 1, 1)
+        model: Arrays = (
+            {"channel": choose_channel(frame, box, options.tint)} if options.tint else {}
+        )
+        region = grey_region(frame, model.get("channel"), self.region(box), side, 1, 1)
         shifts = _SHIFTS + _SHIFTS[:1] * (options.templates - len(_SHIFTS))
         views = [cut(region[1 + y :, 1 + x :][:side, :side], options.grid) for x, y in shifts]
         templates = np.stack(views, axis=1)
-        model: Arrays = {f"templates_{part}": templates[part].copy() for part in range(self.parts)}
+        model |= {f"templates_{part}": templates[part].copy() for part in range(self.parts)}
         model["template_weights"] = np.zeros((self.parts, options.templates), np.float32)
         model["template_weights"][:, : len(_SHIFTS)] = 1 / options.templates
+        model["usual_contrasts"] = contrasts(views[0])
         model["usual_votes"] = np.zeros(self.parts, np.float32)
         model["usual_votes"] = _FIRST_VOTE * self.judge(frame, model, box).votes
         model["parts_age"] = np.zeros(1, np.int64)
@@ -77,7 +82,9 @@ class PartModel:
     def judge(self, frame: Frame, model: Arrays, box: Box) -> Verdict:
         """Dai et al., eq. 3, for each patch of `box`."""
         options, templates = self.options, self.templates(model)
-        pixels = cut(grey_region(frame, self.region(box), self.side), options.grid)
+        pixels = cut(
+            grey_region(frame, model.get("channel"), self.region(box), self.side), options.grid
+        )
         codes, explained = solve_patches(
             templates,
             model["_template_products"],
@@ -87,6 +94,9 @@ class PartModel:
             options.negative_trivial,
         )
         votes = np.maximum(explained, 0, out=explained)
+        if options.contrast_weight:
+            seen, usual = contrasts(pixels), model["usual_contrasts"]
+            votes /= 1 + options.contrast_weight / 4 * (seen / usual + usual / seen - 2)
         score = sum(sorted(votes.tolist())[-self.voters :]) / self.voters
         visible = votes >= options.covered_below * model["usual_votes"]
         return Verdict(pixels, codes, votes, visible, score)
@@ -102,6 +112,11 @@ class PartModel:
         weights += rate[:, None] * (self._weigh(model, verdict) - weights)
         usual = model["usual_votes"]
         usual += np.maximum(rate, _COVERED_RATE * options.weight_rate) * (verdict.votes - usual)
+        np.minimum(usual, options.usual_ceiling, out=usual)
+        if options.contrast_weight:
+            model["usual_contrasts"] *= (
+                contrasts(verdict.pixels) / model["usual_contrasts"]
+            ) ** rate
         model["parts_age"] += 1
         turn = int(model["parts_age"][0]) % options.replace_every
         for part in range(turn, self.parts, options.replace_every):

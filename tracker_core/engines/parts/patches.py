@@ -15,11 +15,18 @@ NOISE = 0.25
 """A variance, in grey levels squared, added to every patch's so that a flat one matches nothing."""
 
 
-def grey_region(frame: Frame, box: Box, side: int, margin_x: int = 0, margin_y: int = 0) -> Pixels:
-    """`box` in grey at `side` pixels each way, with margins of so many more pixels around it."""
+def grey_region(
+    frame: Frame, channel: Floats | None, box: Box, side: int, margin_x: int = 0, margin_y: int = 0
+) -> Pixels:
+    """`box` at `side` pixels each way, with margins of so many more pixels around it.
+
+    The picture is in a channel from `choose_channel`, or in plain grey.
+    """
     width, height = side + 2 * margin_x, side + 2 * margin_y
-    region = grown(box, width / side, height / side)
-    return cast(Pixels, cv2.cvtColor(frame.patch(region, width, height), cv2.COLOR_BGR2GRAY))
+    picture = frame.patch(grown(box, width / side, height / side), width, height)
+    if channel is None:
+        return cast(Pixels, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+    return cast(Pixels, cv2.transform(picture, channel))
 
 
 def cut(region: Pixels, grid: int) -> Pixels:
@@ -47,4 +54,19 @@ def normalise(patches: Pixels) -> Floats:
         factor = np.float32(1 / np.sqrt(squares + NOISE * pixels))
         for pixel in range(pixels):
             out[pixel] *= factor
+    return result
+
+
+@kernel
+def contrasts(patches: Pixels) -> Floats:
+    """The variance of each row, and some more, so that flat rows are alike."""
+    count, pixels = patches.shape
+    result = np.empty(count, np.float32)
+    for index in range(count):
+        total = squares = 0.0
+        for pixel in range(pixels):
+            level = float(patches[index, pixel])
+            total += level
+            squares += level * level
+        result[index] = squares / pixels - (total / pixels) ** 2 + 4 * NOISE
     return result

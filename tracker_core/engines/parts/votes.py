@@ -9,13 +9,16 @@ from tracker_core.lanes import LANES, larger, load, smaller, splat, store
 
 
 @kernel
-def vote_map(region: Pixels, templates: Floats, grid: int, voters: int) -> Floats:
+def vote_map(
+    region: Pixels, templates: Floats, grid: int, voters: int, usual: Floats, contrast_weight: float
+) -> Floats:
     """The mean of the best `voters` patches' votes, for each place of the object in `region`.
 
-    `templates` is (parts, count, size, size), of zero mean and unit length. Here a patch is coded
-    by its best template alone, for which eq. 3 needs no solver: the vote is their squared product.
+    `templates` is (parts, size, size), of zero mean and unit length. Here a patch is coded by one
+    template, for which eq. 3 needs no solver: the vote is their squared product. It falls, as in
+    `PartModel.judge`, where the patch's variance is not its `usual` one.
     """
-    parts, count, size, _ = templates.shape
+    parts, size, _ = templates.shape
     height, width = region.shape
     rows, columns = height - grid * size + 1, width - grid * size + 1
     stride = width + LANES  # The last vector of a row runs past its end.
@@ -32,19 +35,17 @@ def vote_map(region: Pixels, templates: Floats, grid: int, voters: int) -> Float
                 store(best, rank * LANES, splat(0))
             for part in range(parts):
                 corner = (y + part // grid * size) * stride + x + part % grid * size
-                match = splat(0)
-                for index in range(count):
-                    template = templates[part, index]
-                    even, odd = splat(0), splat(0)
-                    for row in range(0, size, 2):
-                        at = corner + row * stride
-                        for column in range(size):
-                            even = even + load(pixels, at + column) * template[row, column]
-                            odd = (
-                                odd + load(pixels, at + stride + column) * template[row + 1, column]
-                            )
-                    match = larger(match, even + odd)
-                vote = match * match / load(energies, corner)
+                template, even, odd = templates[part], splat(0), splat(0)
+                for row in range(0, size, 2):
+                    at = corner + row * stride
+                    for column in range(size):
+                        even = even + load(pixels, at + column) * template[row, column]
+                        odd = odd + load(pixels, at + stride + column) * template[row + 1, column]
+                match = larger(splat(0), even + odd)
+                energy = load(energies, corner)
+                change = energy - usual[part] * size * size
+                weight = contrast_weight / (4 * usual[part] * size * size)
+                vote = match * match / (energy + change * change * weight)
                 for rank in range(voters):
                     held = load(best, rank * LANES)
                     store(best, rank * LANES, larger(held, vote))
