@@ -24,6 +24,7 @@ from tracker_core.values import (
 )
 
 if TYPE_CHECKING:
+    from tracker_core.engines.neural.weights import install_weights, require_weights
     from tracker_core.settings import Line, Settings, Zone
     from tracker_core.tracker import Tracker
     from tracker_core.warm import warm_up
@@ -34,6 +35,8 @@ _LAZY = {
     "Settings": "settings",
     "Tracker": "tracker",
     "Zone": "settings",
+    "install_weights": "engines.neural.weights",
+    "require_weights": "engines.neural.weights",
     "warm_up": "warm",
 }
 
@@ -57,6 +60,8 @@ __all__ = [
     "Velocity",
     "Zone",
     "check_box",
+    "install_weights",
+    "require_weights",
     "warm_up",
 ]
 

@@ -1,0 +1,101 @@
+"""The kernels that compare a square grid of cells with a template of the object.
+
+Positions run from -1/2 to 1/2 across the grid.
+"""
+
+import numpy as np
+
+from tracker_core.arrays import Doubles, Floats
+from tracker_core.compiled import kernel
+from tracker_core.features.cells import CHANNELS
+from tracker_core.lanes import LANES, load, splat, total
+
+
+@kernel
+def likeness(features: Floats, template: Floats, weights: Floats) -> float:
+    """The cosine between the two, with each cell counted by its weight."""
+    shared = own = other = splat(0)
+    flat = weights.ravel()
+    for half in range(2 * flat.size):
+        seen, known = load(features, half * LANES), load(template, half * LANES)
+        weighted = seen * flat[half >> 1]
+        shared, own = shared + weighted * known, own + weighted * seen
+        other = other + known * known * flat[half >> 1]
+    return float(total(shared) / np.sqrt(total(own) * total(other) + 1e-6))
+
+
+@kernel
+def equations(
+    features: Floats, template: Floats, weights: Floats, tuning: tuple[float, float, float]
+) -> Doubles:
+    """(4, 5): the normal equations of a Lucas-Kanade step, with their right side last.
+
+    The unknowns are how far the object lies right of and below the middle, and how much wider and
+    taller it is than the template. `tuning` is the `colour_share`, `tolerance` and `damping` of
+    the options. Cells that differ much, as under an occluder, count little.
+    """
+    side, line = len(features), len(features) * CHANNELS
+    sums = np.zeros((side, side, 6), np.float32)
+    mean_error = 1e-9
+    for row in range(1, side - 1):
+        for column in range(1, side - 1):
+            xx = xy = yy = xe = ye = ee = splat(0)
+            for half in range(2):
+                at = row * line + column * CHANNELS + half * LANES
+                share = np.float32(tuning[0] if half else 1)
+                across = load(template, at + CHANNELS) - load(template, at - CHANNELS)
+                across = across + load(features, at + CHANNELS) - load(features, at - CHANNELS)
+                down = load(template, at + line) - load(template, at - line)
+                down = down + load(features, at + line) - load(features, at - line)
+                across, down = across * (share * side / 4), down * (share * side / 4)
+                error = (load(template, at) - load(features, at)) * share
+                xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
+                xe, ye, ee = xe + across * error, ye + down * error, ee + error * error
+            cell = sums[row, column]
+            cell[0], cell[1], cell[2] = total(xx), total(xy), total(yy)
+            cell[3], cell[4], cell[5] = total(xe), total(ye), total(ee)
+            mean_error += cell[5] / (side - 2) ** 2
+
+    system = np.zeros((4, 5))
+    for row in range(1, side - 1):
+        for column in range(1, side - 1):
+            cell = sums[row, column]
+            weight = weights[row, column] / (tuning[1] + cell[5] / mean_error)
+            levers = 1.0, 1.0, (column + 0.5) / side - 0.5, (row + 0.5) / side - 0.5
+            for first in range(4):
+                lever = weight * levers[first]
+                system[first, 4] += lever * cell[3 + (first & 1)]
+                for second in range(4):
+                    system[first, second] += (
+                        lever * levers[second] * cell[(first & 1) + (second & 1)]
+                    )
+    # A direction in which the object has no edges must not move.
+    for pair in (0, 2):
+        added = tuning[2] * (system[pair, pair] + system[pair + 1, pair + 1]) + 1e-6
+        system[pair, pair] += added
+        system[pair + 1, pair + 1] += added
+    return system
+
+
+@kernel
+def blob(belongs: Floats, least: float, inner: float) -> tuple[float, float, float, float, float]:
+    """The centre and the two widths of the cells that belong by more than `least`.
+
+    Last comes how much more the cells within `inner` of the middle belong than the others.
+    """
+    side = len(belongs)
+    mass = x_sum = y_sum = xx = yy = inside = outside = count = 0.0
+    for row in range(side):
+        y = (row + 0.5) / side - 0.5
+        for column in range(side):
+            x = (column + 0.5) / side - 0.5
+            weight = max(belongs[row, column] - least, 0.0) + 1e-3
+            mass, x_sum, y_sum = mass + weight, x_sum + weight * x, y_sum + weight * y
+            xx, yy = xx + weight * x * x, yy + weight * y * y
+            if max(abs(x), abs(y)) < inner:
+                inside, count = inside + belongs[row, column], count + 1
+            else:
+                outside += belongs[row, column]
+    x, y = x_sum / mass, y_sum / mass
+    contrast = inside / max(count, 1) - outside / max(side * side - count, 1)
+    return x, y, np.sqrt(xx / mass - x * x), np.sqrt(yy / mass - y * y), contrast

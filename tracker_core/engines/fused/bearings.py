@@ -1,0 +1,100 @@
+"""Where the object was last seen for sure, and where to look for it next."""
+
+from dataclasses import dataclass
+from math import ceil, hypot, sqrt
+
+import numpy as np
+
+from tracker_core.arrays import Arrays
+from tracker_core.engines.protocol import Prediction
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+_SCALES = 1.0, 0.7, 1.4
+
+
+@dataclass(slots=True)
+class Bearings:
+    """Kept in the array `bearings`. No length is in pixels, so the frame's size may change."""
+
+    age: float = 0
+    """Frames learnt from."""
+    stir: float = 0.0
+    """How many places the object has lately been from where it was expected."""
+    searches: float = 0
+    """Frames since it was last seen for sure in which it was searched for."""
+    right: float = 0.0
+    down: float = 0.0
+    wider: float = 1.0
+    taller: float = 1.0
+    """The last sure sighting, in sides of the latest sighting, and relative to it."""
+    home_x: float = 0.0
+    home_y: float = 0.0
+    """The same, in shares of the frame: an anchor that a cut or a blackout cannot drag."""
+
+    @classmethod
+    def of(cls, model: Arrays) -> "Bearings":
+        return cls(*model["bearings"].tolist())
+
+    def save(self, model: Arrays) -> None:
+        model["bearings"] = np.array([getattr(self, name) for name in self.__slots__], np.float64)
+
+    def anchor(self, last: Box) -> Box:
+        """The last sure sighting, moved by the camera's motion since."""
+        x, y = last.centre
+        return Box.around(
+            x + self.right * last.width,
+            y + self.down * last.height,
+            last.width * self.wider,
+            last.height * self.taller,
+        )
+
+    def settle(self, frame: Frame, box: Box) -> None:
+        """The object is surely at `box`."""
+        self.right, self.down, self.wider, self.taller, self.searches = 0.0, 0.0, 1.0, 1.0, 0
+        self.home_x, self.home_y = box.centre[0] / frame.width, box.centre[1] / frame.height
+
+    def stray(self, anchor: Box, box: Box) -> None:
+        """The latest sighting is `box`, but it may be of something else."""
+        self.right = (anchor.centre[0] - box.centre[0]) / box.width
+        self.down = (anchor.centre[1] - box.centre[1]) / box.height
+        self.wider, self.taller = anchor.width / box.width, anchor.height / box.height
+
+    def haunts(self, frame: Frame, prediction: Prediction) -> list[Box]:
+        """The likeliest places of a missing object, at the size at which it was last sure."""
+        anchor = self.anchor(prediction.last)
+        home = self.home_x * frame.width, self.home_y * frame.height
+        centres = anchor.centre, prediction.box.centre, home
+        return [_inside(frame, Box.around(*at, anchor.width, anchor.height)) for at in centres]
+
+
+def distance(box: Box, haunts: list[Box]) -> float:
+    """From `box` to the nearest of `haunts`, in sizes of the object."""
+    (x, y), size = box.centre, sqrt(haunts[0].width * haunts[0].height)
+    return min(hypot(x - haunt.centre[0], y - haunt.centre[1]) for haunt in haunts) / size
+
+
+def tile(frame: Frame, anchor: Box, reach: tuple[float, float], turn: int) -> Box:
+    """The middle of the tile whose `turn` it is, in a sweep of the frame at several scales.
+
+    A tile covers `reach` pixels across and down, at the anchor's scale.
+    """
+    grids = [
+        (ceil(frame.width / (scale * reach[0])), ceil(frame.height / (scale * reach[1])))
+        for scale in _SCALES
+    ]
+    turn %= sum(columns * rows for columns, rows in grids)
+    level = 0
+    while turn >= grids[level][0] * grids[level][1]:
+        turn -= grids[level][0] * grids[level][1]
+        level += 1
+    (columns, rows), scale = grids[level], _SCALES[level]
+    row, column = divmod(turn, columns)
+    x, y = (column + 0.5) * frame.width / columns, (row + 0.5) * frame.height / rows
+    return Box.around(x, y, anchor.width * scale, anchor.height * scale)
+
+
+def _inside(frame: Frame, box: Box) -> Box:
+    x, y = box.centre
+    x, y = min(max(x, 0.0), frame.width), min(max(y, 0.0), frame.height)
+    return Box.around(x, y, box.width, box.height)

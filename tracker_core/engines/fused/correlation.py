@@ -1,0 +1,154 @@
+"""The kernels of a correlation filter that is applied and trained in the spatial domain.
+
+A filter is a grid of cells like the features. Place (x, y) is where its first cell lies on theirs.
+"""
+
+import numpy as np
+
+from tracker_core.arrays import Floats
+from tracker_core.compiled import kernel
+from tracker_core.features.cells import CHANNELS, blank
+from tracker_core.lanes import LANES, load, splat, store, total
+
+BLOCK = 8
+"""Places are scored this many at a time, so a row of them must be a multiple of it."""
+
+_LEAST_VARIANCE = 1e-4
+
+
+@kernel
+def correlate(features: Floats, weights: Floats) -> Floats:
+    """The filter's response at every place at which it fits."""
+    height, width = weights.shape[0], weights.shape[1]
+    scores = np.empty((len(features) - height + 1, features.shape[1] - width + 1), np.float32)
+    for y in range(scores.shape[0]):
+        for x in range(0, scores.shape[1], BLOCK):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
+            for half_row in range(2 * height):
+                row, lane = half_row >> 1, (half_row & 1) * LANES
+                at = ((y + row) * features.shape[1] + x) * CHANNELS + lane
+                own = row * width * CHANNELS + lane
+                # Eight neighbouring places share their cells, which slide through registers.
+                f0, f1 = load(features, at), load(features, at + CHANNELS)
+                f2, f3 = load(features, at + 2 * CHANNELS), load(features, at + 3 * CHANNELS)
+                f4, f5 = load(features, at + 4 * CHANNELS), load(features, at + 5 * CHANNELS)
+                f6 = load(features, at + 6 * CHANNELS)
+                for offset in range(0, width * CHANNELS, CHANNELS):
+                    weight = load(weights, own + offset)
+                    f7 = load(features, at + 7 * CHANNELS + offset)
+                    s0, s1, s2 = s0 + f0 * weight, s1 + f1 * weight, s2 + f2 * weight
+                    s3, s4, s5 = s3 + f3 * weight, s4 + f4 * weight, s5 + f5 * weight
+                    s6, s7 = s6 + f6 * weight, s7 + f7 * weight
+                    f0, f1, f2, f3, f4, f5, f6 = f1, f2, f3, f4, f5, f6, f7
+            out = scores[y, x:]
+            out[0], out[1], out[2], out[3] = total(s0), total(s1), total(s2), total(s3)
+            out[4], out[5], out[6], out[7] = total(s4), total(s5), total(s6), total(s7)
+    return scores
+
+
+@kernel
+def respond(features: Floats, weights: Floats, x: int, y: int) -> float:
+    """The response at one place."""
+    edges = colours = splat(0)
+    length = weights.shape[1] * CHANNELS
+    for row in range(len(weights)):
+        at, own = ((y + row) * features.shape[1] + x) * CHANNELS, row * length
+        for offset in range(0, length, CHANNELS):
+            edges = edges + load(features, at + offset) * load(weights, own + offset)
+            colours = colours + load(features, at + offset + LANES) * load(
+                weights, own + offset + LANES
+            )
+    return total(edges + colours)
+
+
+@kernel
+def covariance(features: Floats, ridge: float) -> Floats:
+    """Of the channels, with `ridge` times their mean variance added to the diagonal."""
+    result = np.empty((CHANNELS, CHANNELS), np.float32)
+    flat, count = features.ravel(), features.size // (2 * CHANNELS) + 1
+    variance = 0.0
+    for channel in range(CHANNELS):
+        edges = colours = splat(0)
+        for at in range(0, features.size, 2 * CHANNELS):
+            edges = edges + load(flat, at) * flat[at + channel]
+            colours = colours + load(flat, at + LANES) * flat[at + channel]
+        store(result, channel * CHANNELS, edges / count)
+        store(result, channel * CHANNELS + LANES, colours / count)
+        variance += result[channel, channel] / CHANNELS
+    for channel in range(CHANNELS):
+        result[channel, channel] += ridge * variance + _LEAST_VARIANCE
+    return result
+
+
+@kernel
+def descend(
+    weights: Floats,
+    features: Floats,
+    scores: Floats,
+    whitener: Floats,
+    target: tuple[float, float, float, float],
+    shape: tuple[float, float, float],
+) -> None:
+    """One step, in place, toward responses that are a bell on the target and low elsewhere.
+
+    `scores` are the present responses. `target` is the bell's x, y and width, and the response
+    that the background may keep. `shape` is the `focus`, `sharpening` and `inertia` of the options.
+    The step's direction is the gradient, whitened; its length is the best along that line.
+    """
+    target_x, target_y, width, floor = target
+    gradient = blank(weights.shape[0], weights.shape[1])
+    length = weights.shape[1] * CHANNELS
+    places, count = np.empty((scores.size, 2), np.int64), 0
+    for y in range(scores.shape[0]):
+        for x in range(scores.shape[1]):
+            away = ((x - target_x) ** 2 + (y - target_y) ** 2) / (2 * width * width)
+            wanted = np.exp(-away) if away < 5 else 0.0
+            if wanted <= floor and scores[y, x] <= floor:
+                continue
+            error = np.float32(max(wanted, floor) - scores[y, x])
+            places[count, 0], places[count, 1] = x, y
+            count += 1
+            for row in range(len(weights)):
+                at, own = ((y + row) * features.shape[1] + x) * CHANNELS, row * length
+                for offset in range(0, length, LANES):
+                    added = load(features, at + offset) * error
+                    store(gradient, own + offset, load(gradient, own + offset) + added)
+
+    direction = _whiten(gradient, whitener, shape[0], shape[1])
+    slope = respond(gradient, direction, 0 * count, 0 * count)  # A literal would compile it again.
+    curvature = shape[2] * slope + 1e-12
+    for index in range(count):
+        curvature += respond(features, direction, places[index, 0], places[index, 1]) ** 2
+    for at in range(0, weights.size, LANES):
+        store(weights, at, load(weights, at) + load(direction, at) * (slope / curvature))
+
+
+@kernel
+def _whiten(gradient: Floats, whitener: Floats, focus: float, sharpening: float) -> Floats:
+    """Undo the likeness of channels and of neighbouring cells, and favour the middle cells."""
+    rows, columns = gradient.shape[0], gradient.shape[1]
+    padded, result = blank(rows + 2, columns + 2), blank(rows, columns)
+    masks = np.empty((rows, columns), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            away = ((2 * row + 1) / rows - 1) ** 2 + ((2 * column + 1) / columns - 1) ** 2
+            masks[row, column] = np.exp(-away / (4 * focus * focus))
+            edges = colours = splat(0)
+            for channel in range(CHANNELS):
+                value = gradient[row, column, channel]
+                edges = edges + load(whitener, channel * CHANNELS) * value
+                colours = colours + load(whitener, channel * CHANNELS + LANES) * value
+            at = ((row + 1) * (columns + 2) + column + 1) * CHANNELS
+            store(padded, at, edges * masks[row, column])
+            store(padded, at + LANES, colours * masks[row, column])
+    # The inverse covariance of a first-order autoregression, along each axis.
+    taps = -sharpening, 1 + sharpening * sharpening, -sharpening
+    for row in range(rows):
+        for half in range(2 * columns):
+            summed = splat(0)
+            for down in range(3):
+                for across in range(3):
+                    at = ((row + down) * (columns + 2) + across) * CHANNELS + half * LANES
+                    summed = summed + load(padded, at) * (taps[down] * taps[across])
+            store(result, row * columns * CHANNELS + half * LANES, summed * masks[row, half >> 1])
+    return result

@@ -1,0 +1,152 @@
+"""An object's two correlation filters: one that keeps up with it, and one that remembers it."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from tracker_core.arrays import Arrays, Floats
+from tracker_core.engines.fused.correlation import BLOCK, correlate, covariance, descend, respond
+from tracker_core.engines.fused.grids import FILTER_UNIT, blend, unpack
+from tracker_core.engines.fused.options import FilterOptions
+from tracker_core.engines.fused.peaks import add_colour, best_places
+from tracker_core.engines.fused.views import COARSE, FINE, View, Viewer
+from tracker_core.features.cells import CHANNELS
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+CLOSE, NEAR, WIDE = BLOCK, 3 * BLOCK, 6 * BLOCK
+"""Places along a side of a window: to confirm a lead, to follow, and to search."""
+
+_FEWEST_CELLS = 4
+_FIRST_INERTIA = 20.0
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A filter's responses around `box`, which lies at the middle place."""
+
+    view: View
+    box: Box
+    step: tuple[float, float]
+    scores: Floats
+
+    def box_at(self, x: float, y: float) -> Box:
+        box, middle = self.box, len(self.scores) // 2
+        right, down = (x - middle) * self.step[0], (y - middle) * self.step[1]
+        return Box(box.x + right, box.y + down, box.width, box.height)
+
+    def place_of(self, box: Box) -> tuple[float, float]:
+        (x, y), (own_x, own_y), middle = box.centre, self.box.centre, len(self.scores) // 2
+        return middle + (x - own_x) / self.step[0], middle + (y - own_y) / self.step[1]
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """A place in a window that may hold the object."""
+
+    window: Window
+    x: float
+    y: float
+    merit: float
+
+    @property
+    def box(self) -> Box:
+        return self.window.box_at(self.x, self.y)
+
+
+class Filters:
+    """Works on the arrays `filter`, `lasting_filter` and `whitener`."""
+
+    def __init__(self, options: FilterOptions, viewer: Viewer) -> None:
+        self.options, self._viewer = options, viewer
+
+    def start(self, frame: Frame, model: Arrays, box: Box) -> Window:
+        """Train on `box`, and return the window that was trained on."""
+        width, height = self._support(box)
+        most = self.options.cells // _FEWEST_CELLS
+        columns = min(max(round(sqrt(self.options.cells * width / height)), _FEWEST_CELLS), most)
+        rows = max(round(self.options.cells / columns), _FEWEST_CELLS)
+        model["filter"] = np.zeros((rows, columns, CHANNELS), np.int16)
+        window = self.scan(frame, model, box, NEAR)
+        self.whiten(model, window)
+        weights = unpack(model["filter"], FILTER_UNIT)
+        for _ in range(self.options.first_steps):
+            scores = correlate(window.view.features, weights)
+            self._descend(model, weights, window, scores, box, _FIRST_INERTIA)
+        blend(model["filter"], weights, FILTER_UNIT, 1.0)
+        model["lasting_filter"] = model["filter"].copy()
+        return window
+
+    def step(self, model: Arrays, box: Box) -> tuple[float, float]:
+        """The pixels between two places, across and down, for an object of this size."""
+        (width, height), (rows, columns, _) = self._support(box), model["filter"].shape
+        return width / columns, height / rows
+
+    def scan(
+        self, frame: Frame, model: Arrays, box: Box, places: int, name: str = "filter"
+    ) -> Window:
+        """The responses of the filter `name` on a square of `places` around `box`."""
+        step, (rows, columns, _), (x, y) = self.step(model, box), model[name].shape, box.centre
+        view = self._viewer.view(
+            frame,
+            model,
+            (x - step[0] / 2, y - step[1] / 2),
+            step,
+            (rows + places - 1, columns + places - 1),
+            COARSE if places == WIDE else FINE,
+        )
+        return Window(view, box, step, correlate(view.features, unpack(model[name], FILTER_UNIT)))
+
+    def merits(self, window: Window) -> Floats:
+        """The responses, with the say of the colours."""
+        return add_colour(window.scores, window.view.belongs, self.options.colour_say)
+
+    def leads(self, window: Window, merits: Floats, spread: float = np.inf) -> list[Lead]:
+        """The best place and its best rival. `spread`, in places, is how far a move is likely."""
+        found = best_places(merits, spread, self.options.far_merit, self.options.rival_distance)
+        return [Lead(window, *row) for row in found.tolist()]
+
+    def responses(self, model: Arrays, lead: Lead) -> list[float]:
+        """Of the filter and of the lasting filter, at the place nearest to `lead`."""
+        features, last = lead.window.view.features, len(lead.window.scores) - 1
+        x, y = min(max(round(lead.x), 0), last), min(max(round(lead.y), 0), last)
+        names = "filter", "lasting_filter"
+        return [respond(features, unpack(model[name], FILTER_UNIT), x, y) for name in names]
+
+    def learn(self, model: Arrays, window: Window, box: Box, rate: float) -> None:
+        """Take the share `rate` of a step toward finding `box`, and nothing else, in `window`."""
+        weights = unpack(model["filter"], FILTER_UNIT)
+        self._descend(model, weights, window, window.scores, box, self.options.inertia)
+        blend(model["filter"], weights, FILTER_UNIT / (1 - self.options.decay), rate)
+
+    def whiten(self, model: Arrays, window: Window) -> None:
+        """Measure afresh how the channels go together in this scene."""
+        model["whitener"] = np.linalg.inv(covariance(window.view.features, self.options.ridge))
+
+    def remember(self, model: Arrays) -> None:
+        """Move the lasting filter toward the filter."""
+        weights = unpack(model["filter"], FILTER_UNIT)
+        blend(model["lasting_filter"], weights, FILTER_UNIT, self.options.lasting_rate)
+
+    def recall(self, model: Arrays) -> None:
+        """Drop what the filter has learnt lately."""
+        model["filter"] = model["lasting_filter"].copy()
+
+    def _support(self, box: Box) -> tuple[float, float]:
+        context, least = self.options.context, self.options.least_support
+        return max(box.width * context, least), max(box.height * context, least)
+
+    def _descend(
+        self,
+        model: Arrays,
+        weights: Floats,
+        window: Window,
+        scores: Floats,
+        box: Box,
+        inertia: float,
+    ) -> None:
+        options = self.options
+        target = *window.place_of(box), options.bell, options.floor
+        shape = options.focus, options.sharpening, inertia
+        descend(weights, window.view.features, scores, model["whitener"], target, shape)

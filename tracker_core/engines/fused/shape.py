@@ -1,0 +1,134 @@
+"""The object's exact place, size and aspect, from its templates and the blob of its colours."""
+
+from dataclasses import dataclass
+from math import exp, log
+
+import numpy as np
+
+from tracker_core.arrays import Arrays, Floats
+from tracker_core.engines.fused.alignment import blob, equations, likeness
+from tracker_core.engines.fused.grids import TEMPLATE_UNIT, blend, unpack
+from tracker_core.engines.fused.options import ShapeOptions
+from tracker_core.engines.fused.views import View, Viewer
+from tracker_core.features.cells import CHANNELS
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+SIDE = 16
+"""Cells along each side of a template."""
+
+_SMALLEST_SIDE = 4.0
+_LARGEST_CHANGE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """A better box, and how well the one that it was found from matches the object."""
+
+    box: Box
+    first_likeness: float
+    lasting_likeness: float
+    contrast: float
+    """How much more the box's colours belong to the object than those around it."""
+
+
+class Shape:
+    """Works on the arrays `template`, `lasting_template`, `first_template` and `first_shape`."""
+
+    def __init__(self, options: ShapeOptions, viewer: Viewer) -> None:
+        self.options, self._viewer = options, viewer
+        places = (np.arange(SIDE) + 0.5) / SIDE - 0.5
+        bell = np.exp(-0.5 * (2 * options.template_context * places / options.template_focus) ** 2)
+        self._weights: Floats = np.outer(bell, bell).astype(np.float32)
+        self._tuning = options.colour_share, options.tolerance, options.damping
+
+    def start(self, frame: Frame, model: Arrays, box: Box) -> None:
+        view = self._view(frame, model, box)
+        template = np.zeros((SIDE, SIDE, CHANNELS), np.int8)
+        blend(template, view.features, TEMPLATE_UNIT, 1.0)
+        for name in "template", "lasting_template", "first_template":
+            model[name] = template.copy()
+        model["first_shape"] = np.array([*self._blob(view)[:4], log(box.width / box.height)])
+
+    def fit(self, frame: Frame, model: Arrays, box: Box) -> Fit:
+        """Move and resize `box` a part of the way to where the templates and colours put it."""
+        options, view = self.options, self._view(frame, model, box)
+        first, lasting, template = self._templates(model)
+        first_likeness = likeness(view.features, first, self._weights)
+        lasting_likeness = likeness(view.features, lasting, self._weights)
+        # The first look has not drifted, so it counts for as long as it is still the object's.
+        trust = options.first_share * max(first_likeness, 0) ** 2
+        target = template + np.float32(trust) * (first - template)
+        system = equations(view.features, target, self._weights, self._tuning)
+        right, down, wider, taller = np.linalg.solve(system[:, :4], system[:, 4]).tolist()
+        grow = options.scale_gain * (wider + taller) / 2
+        stretch = options.aspect_gain * (wider - taller) / 2
+
+        x, y, width, height, contrast = self._blob(view)
+        first_x, first_y, first_width, first_height, first_aspect = model["first_shape"].tolist()
+        clarity = max(contrast, 0.0) ** options.blob_power
+        wider, taller = log(width / first_width), log(height / first_height)
+        grow += options.blob_scale_gain * clarity * (wider + taller) / 2
+        stretch += options.blob_aspect_gain * clarity * (wider - taller) / 2
+        stretch += options.aspect_pull * (first_aspect - log(box.width / box.height)) / 2
+        right = options.place_gain * right + options.blob_place_gain * clarity * (x - first_x)
+        down = options.place_gain * down + options.blob_place_gain * clarity * (y - first_y)
+
+        (x, y), (across, along) = box.centre, self._extent(box)
+        better = Box.around(
+            x + _bounded(right) * across,
+            y + _bounded(down) * along,
+            resized(box.width, grow + stretch, frame.width),
+            resized(box.height, grow - stretch, frame.height),
+        )
+        return Fit(better, first_likeness, lasting_likeness, contrast)
+
+    def learn(self, frame: Frame, model: Arrays, box: Box, rate: float) -> None:
+        """Move the template toward what `box` shows, by the share `rate` of its usual step."""
+        features = self._view(frame, model, box).features
+        blend(model["template"], features, TEMPLATE_UNIT, rate * self.options.template_rate)
+        model.pop("_template_stack", None)
+
+    def remember(self, model: Arrays) -> None:
+        """Move the lasting template toward the template."""
+        template = unpack(model["template"], TEMPLATE_UNIT)
+        rate = self.options.lasting_template_rate
+        blend(model["lasting_template"], template, TEMPLATE_UNIT, rate)
+        model.pop("_template_stack", None)
+
+    def recall(self, model: Arrays) -> None:
+        """Drop what the template has learnt lately."""
+        model["template"] = model["lasting_template"].copy()
+        model.pop("_template_stack", None)
+
+    def _templates(self, model: Arrays) -> Floats:
+        """The first, the lasting, and a mixture of the lasting with the latest."""
+        if "_template_stack" not in model:
+            names = "first_template", "lasting_template", "template"
+            stack = unpack(np.concatenate([model[name] for name in names]), TEMPLATE_UNIT)
+            stack = stack.reshape(len(names), SIDE, SIDE, CHANNELS)
+            stack[2] += np.float32(self.options.lasting_share) * (stack[1] - stack[2])
+            model["_template_stack"] = stack
+        return model["_template_stack"]
+
+    def _extent(self, box: Box) -> tuple[float, float]:
+        context = self.options.template_context
+        return box.width * context, box.height * context
+
+    def _view(self, frame: Frame, model: Arrays, box: Box) -> View:
+        width, height = self._extent(box)
+        step = width / SIDE, height / SIDE
+        return self._viewer.view(frame, model, box.centre, step, (SIDE, SIDE))
+
+    def _blob(self, view: View) -> tuple[float, float, float, float, float]:
+        return blob(view.belongs, self.options.blob_least, 0.5 / self.options.template_context)
+
+
+def _bounded(change: float) -> float:
+    return min(max(change, -_LARGEST_CHANGE), _LARGEST_CHANGE)
+
+
+def resized(side: float, change: float, frame_side: int) -> float:
+    """A side that the change takes past a limit stops there; one that was past it may stay."""
+    least, most = min(side, _SMALLEST_SIDE), max(side, frame_side)
+    return min(max(side * exp(_bounded(change)), least), most)
