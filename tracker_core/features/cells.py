@@ -87,41 +87,52 @@ def describe(
 
 
 @kernel
+def _gradients(patch: Pixels) -> Floats:
+    """Each pixel's gradient, in the colour where it is strongest: across, down and its length.
+
+    Rows are as long as the patch's, and start at its second pixel of its second row.
+    """
+    width, flat = patch.shape[1], patch.ravel()
+    result = np.empty((3, (len(patch) - 2) * width - 2), np.float32)
+    across, along, lengths = result[0], result[1], result[2]
+    above, below = flat[3:], flat[6 * width + 3 :]
+    before, after = flat[3 * width :], flat[3 * width + 6 :]
+    for pixel in range(len(lengths)):
+        best_right = best_down = best = np.float32(0)
+        for colour in range(3):
+            at = 3 * pixel + colour
+            right = np.float32(after[at]) - np.float32(before[at])
+            down = np.float32(below[at]) - np.float32(above[at])
+            square = right * right + down * down
+            best_right = right if square > best else best_right
+            best_down = down if square > best else best_down
+            best = square if square > best else best
+        across[pixel], along[pixel], lengths[pixel] = best_right, best_down, np.sqrt(best)
+    return result
+
+
+@kernel
 def _add_edges(sums: Floats, patch: Pixels, step: int) -> None:
-    """Each pixel's gradient, from the colour in which it is strongest, by direction."""
-    width = patch.shape[1] - 2
-    lines = patch.reshape(len(patch), -1)
-    wide = np.empty((3, 3 * width), np.float32)
-    best = np.empty((3, width), np.float32)
-    rights, downs, squares = wide[0], wide[1], wide[2]
-    across, along, strengths = best[0], best[1], best[2]
+    gradients = _gradients(patch)
+    across, along, lengths = gradients[0], gradients[1], gradients[2]
     cosines, sines = load(_DIRECTIONS, 0), load(_DIRECTIONS, LANES)
     cutoffs, mirrors = load(_DIRECTIONS, 2 * LANES), load(_DIRECTIONS, 3 * LANES)
-    for row in range(len(patch) - 2):
-        above, below = lines[row, 3:], lines[row + 2, 3:]
-        before, after = lines[row + 1], lines[row + 1, 6:]
-        for index in range(3 * width):
-            right = np.float32(after[index]) - np.float32(before[index])
-            down = np.float32(below[index]) - np.float32(above[index])
-            rights[index], downs[index], squares[index] = right, down, right * right + down * down
-        for column in range(width):
-            at = 3 * column
-            right, down, square = rights[at], downs[at], squares[at]
-            for other in range(at + 1, at + 3):
-                other_right, other_down, stronger = rights[other], downs[other], squares[other]
-                right = other_right if stronger > square else right
-                down = other_down if stronger > square else down
-                square = stronger if stronger > square else square
-            across[column], along[column], strengths[column] = right, down, np.sqrt(square)
-        for block in range(width // step):
-            running = ramp = splat(0)
-            for pixel in range(step):
-                own = np.uint64(block * step + pixel)
-                facing = cosines * across[own] + sines * along[own]
-                facing = larger(facing, facing * mirrors) - cutoffs * strengths[own]
-                running = running + larger(facing, 0)
-                ramp = ramp + running
-            _share(sums, row, block, 0, step, running, ramp)
+    for row in range(len(sums) - 1):
+        for column in range(sums.shape[1] - 1):
+            whole = left = upper = corner = splat(0)
+            for line in range(row * step, (row + 1) * step):
+                running = ramp = splat(0)
+                for pair in range(0, step, 2):
+                    for pixel in range(2):
+                        at = np.uint64(line * patch.shape[1] + column * step + pair + pixel)
+                        facing = cosines * across[at] + sines * along[at]
+                        facing = larger(facing, facing * mirrors) - cutoffs * lengths[at]
+                        running = running + larger(facing, 0)
+                        ramp = ramp + running
+                whole, left = whole + running, left + ramp
+                upper, corner = upper + whole, corner + left
+            first = (row * sums.shape[1] + column) * CHANNELS
+            _share(sums, first, step, whole, left, upper, corner)
 
 
 @kernel
@@ -137,41 +148,44 @@ def _add_colours(
     luma_scale, hue_scale = palette[3, 0] * palette[3, 0], palette[3, 1] * palette[3, 1]
     in_palette = load(_IN_PALETTE, 0)
     last_lane = splat(1) - in_palette
-    for row in range(colours.shape[1]):
-        for block in range(colours.shape[2] // step):
-            running = ramp = splat(0)
-            for pixel in range(step):
-                at = np.uint64(block * step + pixel)
-                luma = lumas - colours[0, row, at]
-                blue, red = blues - colours[1, row, at], reds - colours[2, row, at]
-                gap = luma * luma * luma_scale + (blue * blue + red * red) * hue_scale + 1
-                near = in_palette / (gap * gap)
-                running = running + near * (np.float32(1) / total(near))
-                running = running + last_lane * chances[np.uint32(bins[row, at])]
-                ramp = ramp + running
-            _share(sums, row, block, LANES, step, running, ramp)
+    planes, flat = colours.reshape(3, -1), bins.ravel()
+    for row in range(len(sums) - 1):
+        for column in range(sums.shape[1] - 1):
+            whole = left = upper = corner = splat(0)
+            for line in range(row * step, (row + 1) * step):
+                running = ramp = splat(0)
+                for pixel in range(step):
+                    at = np.uint64(line * bins.shape[1] + column * step + pixel)
+                    luma = lumas - planes[0, at]
+                    blue, red = blues - planes[1, at], reds - planes[2, at]
+                    gap = luma * luma * luma_scale + (blue * blue + red * red) * hue_scale + 1
+                    near = in_palette / (gap * gap)
+                    running = running + near * (np.float32(1) / total(near))
+                    running = running + last_lane * chances[np.uint32(flat[at])]
+                    ramp = ramp + running
+                whole, left = whole + running, left + ramp
+                upper, corner = upper + whole, corner + left
+            first = (row * sums.shape[1] + column) * CHANNELS + LANES
+            _share(sums, first, step, whole, left, upper, corner)
 
 
 @kernel
 def _share(
-    sums: Floats, row: int, block: int, lane: int, step: int, whole: Lanes, ramp: Lanes
+    sums: Floats, first: int, step: int, whole: Lanes, left: Lanes, upper: Lanes, corner: Lanes
 ) -> None:
-    """Divide a run of `step` pixels among the four cells around it.
+    """Divide a square of `step` pixels a side among the cell at `first` and three beyond it.
 
-    `ramp` is the sum of the run's running sums, in which the first pixel counts most.
+    `left`, `upper` and `corner` are sums of running sums: across, down and both ways. So they
+    count a pixel the more, the nearer it is to that cell.
     """
     inverse = np.float32(1) / np.float32(step)
-    cell_row = np.int64((np.float32(row) + np.float32(0.5)) * inverse)
-    lower = (np.float32(row - cell_row * step) + np.float32(0.5)) * inverse
-    upper_share, lower_share = (
-        (np.float32(1) - lower) * inverse * inverse,
-        lower * inverse * inverse,
-    )
-    left = (ramp - whole * 0.5) * inverse
-    right = whole - left
-    at = (cell_row * sums.shape[1] + block) * CHANNELS + lane
-    under = at + sums.shape[1] * CHANNELS
-    store(sums, at, load(sums, at) + left * upper_share)
-    store(sums, at + CHANNELS, load(sums, at + CHANNELS) + right * upper_share)
-    store(sums, under, load(sums, under) + left * lower_share)
-    store(sums, under + CHANNELS, load(sums, under + CHANNELS) + right * lower_share)
+    corner = (corner - (left + upper) * 0.5 + whole * 0.25) * (inverse * inverse)
+    left, upper = (left - whole * 0.5) * inverse, (upper - whole * 0.5) * inverse
+    under = first + sums.shape[1] * CHANNELS
+    for at, part in (
+        (first, corner),
+        (first + CHANNELS, upper - corner),
+        (under, left - corner),
+        (under + CHANNELS, whole - left - upper + corner),
+    ):
+        store(sums, at, load(sums, at) + part * (inverse * inverse))
