@@ -21,6 +21,8 @@ class Bearings:
     """Frames learnt from."""
     stir: float = 0.0
     """How many places the object has lately been from where it was expected."""
+    quality: float = 0.8
+    """Of the latest sightings."""
     searches: float = 0
     """Frames since it was last seen for sure in which it was searched for."""
     right: float = 0.0

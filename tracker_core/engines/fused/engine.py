@@ -68,7 +68,8 @@ class FusedEngine:
         options, bearings = self.options, Bearings.of(model)
         best, rival = self._follow(frame, model, prediction, bearings)
         doubt = min(prediction.unseen / options.grace, 1.0)
-        needed = options.lost_below + doubt * (options.regain_above - options.lost_below)
+        needed = max(options.lost_below, bearings.quality - options.shock)
+        needed += doubt * (options.regain_above - needed)
         found, jumped = best.quality >= needed, False
         if best.quality < options.search_below and (prediction.roam or not prediction.unseen):
             needed = max(options.regain_above, best.quality + options.jump_margin if found else 0)
@@ -89,8 +90,9 @@ class FusedEngine:
         judgement, window = sighting.finding.judgement, sighting.finding.lead.window
         sure = judgement.quality >= options.sure_above
         bearings.age += 1
-        self._jury.habituate(model, judgement, bearings.age, 1.0)
-        if sure or sighting.jumped:
+        self._jury.habituate(model, judgement, bearings.age, 1.0 if sure else options.unsure_habit)
+        bearings.quality += _STIR_RATE * (judgement.quality - bearings.quality)
+        if sure:
             bearings.settle(frame, box)
         else:
             bearings.stray(sighting.anchor, box)

@@ -9,8 +9,9 @@ from math import log
 
 import numpy as np
 
-from tracker_core.arrays import Arrays
-from tracker_core.engines.adasr.model import Coding, SampleModel
+from tracker_core.arrays import Arrays, Floats
+from tracker_core.engines.adasr.model import SampleModel
+from tracker_core.engines.adasr.samples import atoms
 from tracker_core.engines.adasr.options import SampleOptions
 from tracker_core.engines.fused.options import JuryOptions
 from tracker_core.engines.parts.model import PartModel, Verdict
@@ -20,12 +21,14 @@ from tracker_core.values import Box
 
 _PARTS = PatchOptions(
     grid=3, patch_size=12, context=1.0, templates=6, penalty=0.1, rounds=1, voters=6,
-    weight_rate=0.1, replace_below=0.9, replace_every=9, covered_below=0.45,
+    weight_rate=0.1, replace_below=0.9, replace_every=9, covered_below=0.45, tint=1.2,
+    contrast_weight=1.0, usual_ceiling=0.7,
 )  # fmt: skip
 _SAMPLES = SampleOptions(
     samples=48, object_share=0.3, tolerance=0.1, most_nonzero=6, replace_every=5, code_noise=1e-2,
     colour_weight=0.3,
 )  # fmt: skip
+_LEAST_GAP = 0.02
 _LOOK_ALIKES = 12
 """The last so many samples give way to look-alikes, in turn."""
 
@@ -46,7 +49,7 @@ class Judgement:
     """Each cue over its usual value."""
     quality: float
     verdict: Verdict | None
-    coding: Coding | None
+    feature: Floats | None
 
     @property
     def visibility(self) -> float:
@@ -62,7 +65,8 @@ class Jury:
         self._samples = SampleModel(_SAMPLES) if options.code_vote else None
         self.cues = [
             Cue(options.parts_vote, 0.05, 0.7),
-            Cue(options.code_vote, 0.0, 0.75),
+            Cue(options.code_vote, 0.0, 0.8),
+            Cue(options.look_alike_vote, 0.0, 0.85),
             Cue(options.filter_vote, 0.02, 0.7),
             Cue(options.lasting_vote, 0.02, 0.7),
             Cue(options.template_vote, 0.02, 0.75),
@@ -81,21 +85,23 @@ class Jury:
 
     def judge(self, frame: Frame, model: Arrays, box: Box, values: list[float]) -> Judgement:
         verdict = self._parts.judge(frame, model, box) if self._parts else None
-        coding, likeness = None, 1.0
+        feature, closeness, lead = None, 1.0, 1.0
         if self._samples:
-            coding = self._samples.judge(model, self._samples.describe(frame, box))
-            likeness = -log(1.02 - float(coding.feature @ self._samples.expected(model)))
-        values = [verdict.score if verdict else 1.0, likeness, *values]
+            feature = self._samples.describe(frame, box)
+            gap = _LEAST_GAP + 1 - float(feature @ self._samples.expected(model))
+            other = _LEAST_GAP + 1 - float((atoms(model)[-_LOOK_ALIKES:] @ feature).max())
+            closeness, lead = -log(gap), other / (other + gap)
+        values = [verdict.score if verdict else 1.0, closeness, lead, *values]
         values = [max(value, 0.0) for value in values]
         ratios, quality, best = [], 0.0, self.options.best_cue
         for cue, value, usual in zip(self.cues, values, model["usual_cues"].tolist(), strict=True):
             ratios.append(min((value + cue.slack) / (usual + cue.slack + 1e-9), best))
             quality += cue.weight * ratios[-1]
-        return Judgement(values, ratios, quality / self._weight, verdict, coding)
+        return Judgement(values, ratios, quality / self._weight, verdict, feature)
 
     def usual_lasting(self, model: Arrays) -> float:
         """The response that the object usually gets from the lasting filter."""
-        return float(model["usual_cues"][3])
+        return float(model["usual_cues"][4])
 
     def habituate(self, model: Arrays, judgement: Judgement, age: float, rate: float) -> None:
         """Move what is usual toward this judgement: quickly at first, as in a plain mean."""
@@ -107,8 +113,8 @@ class Jury:
             self._parts.learn(model, judgement.verdict)
 
     def learn_code(self, model: Arrays, judgement: Judgement) -> None:
-        if self._samples and judgement.coding:
-            self._samples.learn(model, judgement.coding)
+        if self._samples and judgement.feature is not None:
+            self._samples.learn(model, self._samples.judge(model, judgement.feature))
 
     def learn_look_alike(self, frame: Frame, model: Arrays, box: Box, turn: int) -> None:
         """`box` looks like the object to the filter, but is not."""

@@ -74,21 +74,24 @@ class ShapeOptions(Options):
     blob_scale_gain: float = share(0.15)
     blob_aspect_gain: float = share(0.15)
     """How much of the blob's move, growth and stretch the box takes in a frame."""
+    scale_pull: float = share(0.001)
     aspect_pull: float = share(0.006)
-    """How much of the way back to its first aspect the box goes in a frame."""
+    """How much of the way back to its first size and aspect the box goes in a frame."""
 
 
 class JuryOptions(Options):
     """What a box's quality is made of. It is about 1 while the object looks as it usually does."""
 
-    filter_vote: float = share(0.15)
-    lasting_vote: float = share(0.3)
-    template_vote: float = share(0.2)
+    filter_vote: float = share(0.3)
+    lasting_vote: float = share(0.15)
+    template_vote: float = share(0.1)
     colour_vote: float = share(0.1)
     parts_vote: float = share(0.12)
     """0 turns the part model off: everything is then taken to be in view."""
-    code_vote: float = share(0.12)
+    code_vote: float = share(0.22)
     """0 turns the AdaSR code off."""
+    look_alike_vote: float = share(0.08)
+    """For being nearer to the object's code than to the samples of its look-alikes."""
     usual_rate: float = share(0.02)
     """How fast what is usual follows the latest frame."""
     best_cue: float = within(1.2, 1, 10)
@@ -114,11 +117,15 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The quality below which the object is also looked for elsewhere. 0 turns that off."""
     unsure_rate: float = share(0.3)
     """The share of the usual learning that a sighting of that quality gets."""
-    lost_below: float = within(0.42, 0, 2)
+    lost_below: float = within(0.47, 0, 2)
     """The quality below which an object that is being followed is not found."""
-    regain_above: float = within(0.62, 0, 2)
+    shock: float = within(0.4, 0, 2)
+    """Nor is it found when the quality falls by this much at once, as at a cut."""
+    unsure_habit: float = share(0.7)
+    """The share of `usual_rate` at which sightings that are not sure become usual."""
+    regain_above: float = within(0.68, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
-    grace: float = within(0.3, 0.001, 10)
+    grace: float = within(0.2, 0.001, 10)
     """The seconds unseen over which the first of those limits becomes the second."""
     lead_above: float = within(0.45, 0, 2)
     """A searched place is judged if its merit is this share of the object's usual response."""

@@ -48,7 +48,7 @@ class Shape:
         blend(template, view.features, TEMPLATE_UNIT, 1.0)
         for name in "template", "lasting_template", "first_template":
             model[name] = template.copy()
-        model["first_shape"] = np.array([*self._blob(view)[:4], log(box.width / box.height)])
+        model["first_shape"] = np.array([*self._blob(view)[:4], *_log_shape(frame, box)])
 
     def fit(self, frame: Frame, model: Arrays, box: Box) -> Fit:
         """Move and resize `box` a part of the way to where the templates and colours put it."""
@@ -65,12 +65,14 @@ class Shape:
         stretch = options.aspect_gain * (wider - taller) / 2
 
         x, y, width, height, contrast = self._blob(view)
-        first_x, first_y, first_width, first_height, first_aspect = model["first_shape"].tolist()
+        first_x, first_y, first_width, first_height, first_size, first_aspect = model["first_shape"].tolist()
         clarity = max(contrast, 0.0) ** options.blob_power
         wider, taller = log(width / first_width), log(height / first_height)
         grow += options.blob_scale_gain * clarity * (wider + taller) / 2
         stretch += options.blob_aspect_gain * clarity * (wider - taller) / 2
-        stretch += options.aspect_pull * (first_aspect - log(box.width / box.height)) / 2
+        size, aspect = _log_shape(frame, box)
+        grow += options.scale_pull * (first_size - size)
+        stretch += options.aspect_pull * (first_aspect - aspect)
         right = options.place_gain * right + options.blob_place_gain * clarity * (x - first_x)
         down = options.place_gain * down + options.blob_place_gain * clarity * (y - first_y)
 
@@ -122,6 +124,11 @@ class Shape:
 
     def _blob(self, view: View) -> tuple[float, float, float, float, float]:
         return blob(view.belongs, self.options.blob_least, 0.5 / self.options.template_context)
+
+
+def _log_shape(frame: Frame, box: Box) -> tuple[float, float]:
+    wider, taller = log(box.width / frame.width), log(box.height / frame.height)
+    return (wider + taller) / 2, (wider - taller) / 2
 
 
 def _bounded(change: float) -> float:
