@@ -1,9 +1,11 @@
 import os
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from service.media import encoding, scene
 from tests.servers import Processes, Server, Stack, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -24,6 +26,14 @@ def shared():
     if not (folder / "data").is_dir():
         missing("no annotated clips: set KEEPSIGHT_TEST_DATA to a folder with data/ and models/")
     return folder
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """The first 25 frames of the generated scene, as an MP4."""
+    path = tmp_path_factory.mktemp("clip") / "scene.mp4"
+    encoding.write_video(path, islice(scene.pictures(), 25))
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,9 @@
-"""A short clip, and small HTTP servers on loopback."""
+"""Small HTTP servers on loopback."""
 
 import threading
 from http.server import ThreadingHTTPServer
-from itertools import islice
 
 import pytest
-
-from service.media import encoding, scene
-
-
-@pytest.fixture(scope="session")
-def clip(tmp_path_factory):
-    """The first second of the generated scene."""
-    path = tmp_path_factory.mktemp("camera") / "scene.mp4"
-    encoding.write_video(path, islice(scene.pictures(), 25))
-    return path
 
 
 @pytest.fixture

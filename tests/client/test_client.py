@@ -21,14 +21,7 @@ from tests.docs import run_examples
 from tests.servers import usable_port
 from tracker_core import Line, Tracker
 
-FRAMES = 12
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    path = tmp_path_factory.mktemp("client") / "scene.mp4"
-    encoding.write_video(path, islice(scene.pictures(), FRAMES))
-    return path
+FRAMES = 25
 
 
 @pytest.fixture

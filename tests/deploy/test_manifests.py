@@ -5,13 +5,15 @@ import os
 import re
 import subprocess
 
+import httpx
 import kubernetes_validate
 import pytest
+import redis
 import yaml
 
 from service.settings import ServiceSettings
 from tests.docs import ROOT
-from tests.servers import program
+from tests.servers import is_listening, program, usable_port
 
 SECRETS = {"KEEPSIGHT_API_KEYS": "ops:first-secret", "KEEPSIGHT_REDIS_PASSWORD": "second-secret"}
 KUBERNETES = ROOT / "docker" / "kubernetes"
@@ -59,6 +61,41 @@ def test_compose_exposes_the_api_alone_and_checks_every_service(services):
 def test_kubernetes_resources_follow_the_schemas(resources):
     for resource in resources:
         assert kubernetes_validate.validate(resource, "1.34", strict=True)
+
+
+@pytest.mark.parametrize(("name", "durable"), [("state", "yes"), ("queue", "no")])
+@pytest.mark.parametrize("file", ["compose", "kubernetes"])
+def test_each_redis_command_starts_a_protected_server(
+    services, resources, processes, file, name, durable
+):
+    password, port = SECRETS["KEEPSIGHT_REDIS_PASSWORD"], usable_port()
+    command = services[name]["command"]
+    if file == "kubernetes":
+        workload = next(r for r in resources if r["metadata"]["name"] == f"keepsight-{name}")
+        [container] = workload["spec"]["template"]["spec"]["containers"]
+        words = container["command"] + container.get("args", [])
+        command = [word.replace("$(REDISCLI_AUTH)", password) for word in words]
+        command = [str(processes.folder) if word == "/data" else word for word in command]
+    here = "--bind", "127.0.0.1", "--port", port, "--dir", processes.folder
+    valkey = processes.start(name, program(command[0]), *command[1:], *here)
+    processes.wait_for(valkey, lambda: is_listening(port))
+
+    with redis.Redis("127.0.0.1", port, password=password, decode_responses=True) as client:
+        settings = client.config_get("*")
+    assert (settings["requirepass"], settings["save"]) == (password, "")
+    assert settings["appendonly"] == durable
+    assert durable == "no" or settings["appendfsync"] == "always"
+
+
+def test_the_autoscaler_and_the_page_name_metrics_that_exist(resources, server):
+    httpx.get(f"{server.url}/healthz")
+    exposed = httpx.get(f"{server.url}/metrics").text
+    [autoscaler] = [r for r in resources if r["kind"] == "HorizontalPodAutoscaler"]
+    for metric in (entry["external"]["metric"] for entry in autoscaler["spec"]["metrics"]):
+        assert f'{metric["name"]}{{lane="{metric["selector"]["matchLabels"]["lane"]}"}}' in exposed
+    page = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
+    for name in re.findall(r"`(keepsight_\w+)`", page):
+        assert f"# TYPE {name} " in exposed
 
 
 def test_the_files_set_only_settings_that_exist(services, resources):

@@ -11,12 +11,14 @@ from service.media import scene
 from tests.servers import Server, all_gone, descendants, usable_port, wait_for
 
 
-def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_path):
-    with Server(tmp_path / "serve") as server, Client(server.url) as client:
-        client.create_session("door").track(scene.image(0), scene.objects())
+def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_path, clip):
+    with Server(tmp_path / "first") as server, Client(server.url) as client:
+        session = client.create_session("door")
+        job = session.upload(clip, scene.objects()).wait()
+        results = list(job.results())
         for name in ("state", "queue", "api", "worker-1"):
             os.kill(server.pid(name), signal.SIGKILL)
-        assert client.session("door").track(scene.image(1)).frame == 1
+        assert session.track(scene.image(len(results))).frame == len(results)
         assert "The worker-1 process was ended by signal 9" in server.log()
 
         children, sockets = descendants(server.process), (server.data_dir / "run").resolve()
@@ -24,9 +26,13 @@ def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_pat
         wait_for(lambda: all_gone(children))
         assert not sockets.exists()
 
-        server.process.start()
-        server.wait_for(server.process, lambda: server.log().count("ready at") == 2)
-        assert len(client.session("door").track(scene.image(2)).tracks) == 3
+    # As when a backup is restored: what the crash left, in another place.
+    (tmp_path / "second").mkdir()
+    server.data_dir.rename(tmp_path / "second" / "data")
+    with Server(tmp_path / "second") as server, Client(server.url) as client:
+        assert list(client.job(job.id).results()) == results
+        result = client.session("door").track(scene.image(len(results) + 1))
+        assert (result.frame, len(result.tracks)) == (len(results) + 1, 3)
 
         children = descendants(server.process)
         server.process.signal(signal.SIGTERM)
