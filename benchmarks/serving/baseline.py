@@ -13,6 +13,7 @@ from fastapi import FastAPI, Request
 
 
 def start_tracker(weights, image, box):
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     options = cv2.TrackerNano_Params()
     options.backbone = f"{weights}/nanotrack_backbone_sim.onnx"
     options.neckhead = f"{weights}/nanotrack_head_sim.onnx"
