@@ -4,6 +4,7 @@ import logging
 import random
 import re
 import time
+from functools import cache
 
 from prometheus_client import Counter, Histogram
 from starlette.requests import ClientDisconnect
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _CLIENT_LEFT = 499
 _QUIET = ("/frames", "/healthz", "/readyz", "/metrics")
+_SHED = ("session_busy", "overloaded")  # A line for each would add to the overload.
 _REQUESTS = Counter("keepsight_requests", "Requests answered.", ["operation", "status"])
 _SECONDS = Histogram(
     "keepsight_request_seconds",
@@ -38,8 +40,14 @@ def problem_response(problem: Problem) -> Response:
 
 
 def measure(operation: str, status: int, seconds: float) -> None:
-    _REQUESTS.labels(operation, status).inc()
-    _SECONDS.labels(operation).observe(seconds)
+    requests, durations = _series(operation, status)
+    requests.inc()
+    durations.observe(seconds)
+
+
+@cache
+def _series(operation: str, status: int) -> tuple[Counter, Histogram]:
+    return _REQUESTS.labels(operation, status), _SECONDS.labels(operation)
 
 
 class Gate:
@@ -88,7 +96,8 @@ class Gate:
 
 def _record(scope: Scope, status: int, code: str | None, seconds: float) -> None:
     measure(getattr(scope.get("route"), "name", None) or "other", status, seconds)
-    level = logging.DEBUG if status < 400 and scope["path"].endswith(_QUIET) else logging.INFO
+    routine = code in _SHED or (status < 400 and scope["path"].endswith(_QUIET))
+    level = logging.DEBUG if routine else logging.INFO
     if log.isEnabledFor(level):
         # The query is left out, because it may hold a token.
         fields = {

@@ -1,12 +1,19 @@
-"""Connections to one Redis server or to a cluster, whichever the URL leads to."""
+"""Connections to one Redis server or to a cluster, whichever the URL leads to.
+
+A cluster is reached through redis-py's client, which follows slots as they move. One server is
+reached through its connections alone: the client's pool and hooks cost more than a round trip.
+No command is ever repeated behind the caller's back.
+"""
 
 import asyncio
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
+import hiredis
 import redis
 import redis.asyncio
 from redis.asyncio.retry import Retry as AsyncRetry
@@ -17,13 +24,9 @@ from redis.retry import Retry
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
 
-# Blocking reads must be shorter than the socket's timeout.
-_OPTIONS: dict[str, Any] = {
-    "protocol": 2,
-    "socket_timeout": 10,
-    "socket_connect_timeout": 2,
-    "max_connections": 10_000,
-}
+_TIMEOUT_SECONDS = 10  # Blocking reads must be shorter.
+_OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 2, "max_connections": 10_000}
+_pack: Any = hiredis.pack_command
 
 
 class Script:
@@ -37,29 +40,37 @@ class Script:
 
 
 class Database:
-    """Blocking calls, from any thread. No call is repeated behind the caller's back."""
+    """Blocking calls, from any thread."""
 
     def __init__(self, url: str) -> None:
         self._url = url
+        self._idle: list[Any] = []
 
     @cached_property
     def _client(self) -> Any:
-        options = {**_OPTIONS, "retry": Retry(NoBackoff(), 0)}
+        options = _OPTIONS | {"socket_timeout": _TIMEOUT_SECONDS, "retry": Retry(NoBackoff(), 0)}
         server = redis.Redis.from_url(self._url, **options)
-        if not server.info("cluster")["cluster_enabled"]:
-            return server
-        server.close()
-        return redis.RedisCluster.from_url(self._url, **options)
+        with server:
+            clustered = server.info("cluster")["cluster_enabled"]
+        return redis.RedisCluster.from_url(self._url, **options) if clustered else server
+
+    @cached_property
+    def _clustered(self) -> bool:
+        return isinstance(self._client, redis.RedisCluster)
 
     def call(self, *command: Argument) -> Any:
-        return self._client.execute_command(*command)
+        if self._clustered:
+            return self._client.execute_command(*command)
+        return self._exchange([command])[0]
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
-        pipeline = self._client.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
-        return list(pipeline.execute())
+        if self._clustered:
+            pipeline = self._client.pipeline(transaction=False)
+            for command in commands:
+                pipeline.execute_command(*command)
+            return list(pipeline.execute())
+        return self._exchange(list(commands))
 
     def run(self, script: Script, key: str, *arguments: Argument) -> Any:
         try:
@@ -67,17 +78,65 @@ class Database:
         except NoScriptError:
             return self.call("EVAL", script.source, 1, key, *arguments)
 
+    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
+        connection = self._connection()
+        try:
+            connection.send_packed_command([b"".join(map(_pack, commands))], check_health=False)
+            replies = [self._client.parse_response(connection, each[0]) for each in commands]
+        except BaseException:
+            connection.disconnect()  # Replies may be left on it.
+            raise
+        self._idle.append(connection)
+        return replies
+
+    def _connection(self) -> Any:
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                pool = self._client.connection_pool
+                return pool.connection_class(**pool.connection_kwargs)
+            with suppress(redis.ConnectionError):  # The server closed it while it was idle.
+                if not connection.can_read():
+                    return connection
+            connection.disconnect()
+
 
 class AsyncDatabase:
     """For the calls in which the API waits long or often, where a thread each would cost more."""
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._options = {**_OPTIONS, "retry": AsyncRetry(NoBackoff(), 0)}
+        # A socket's timeout would cost a task for each write, so `_in_order` has its own.
+        own: dict[str, Any] = {"socket_timeout": None, "retry": AsyncRetry(NoBackoff(), 0)}
+        self._options = _OPTIONS | own
         self.node: Any = redis.asyncio.Redis.from_url(url, **self._options)
         """The server that the URL names. In a cluster, it hears every node's messages."""
         self._client: Any = None
         self._connecting = asyncio.Lock()
+        self._idle: list[Any] = []
+
+    async def call(self, *command: Argument) -> Any:
+        return await self._in_order([command])
+
+    async def run(
+        self, script: Script, key: str, *arguments: Argument, after: Sequence[Command] = ()
+    ) -> Any:
+        """Run a script behind the commands `after`. It may run even if one of those fails."""
+        try:
+            return await self._in_order([*after, ("EVALSHA", script.sha, 1, key, *arguments)])
+        except NoScriptError:
+            return await self.call("EVAL", script.source, 1, key, *arguments)
+
+    async def _in_order(self, commands: Sequence[Command]) -> Any:
+        """The reply to the last command."""
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                if (client := self._client or await self._connect()) is self.node:
+                    return (await self._exchange(commands))[-1]
+                return [await client.execute_command(*command) for command in commands][-1]
+        except TimeoutError:
+            raise redis.TimeoutError(f"No answer in {_TIMEOUT_SECONDS} s") from None
 
     async def _connect(self) -> Any:
         async with self._connecting:
@@ -87,11 +146,22 @@ class AsyncDatabase:
                 self._client = cluster(self._url, **self._options) if clustered else self.node
         return self._client
 
-    async def call(self, *command: Argument) -> Any:
-        return await (self._client or await self._connect()).execute_command(*command)
-
-    async def run(self, script: Script, key: str, *arguments: Argument) -> Any:
+    async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
+        connection = await self._connection()
         try:
-            return await self.call("EVALSHA", script.sha, 1, key, *arguments)
-        except NoScriptError:
-            return await self.call("EVAL", script.source, 1, key, *arguments)
+            await connection.send_packed_command(list(map(_pack, commands)), check_health=False)
+            replies = [await self.node.parse_response(connection, each[0]) for each in commands]
+        except BaseException:
+            await connection.disconnect(nowait=True)  # Replies may be left on it.
+            raise
+        self._idle.append(connection)
+        return replies
+
+    async def _connection(self) -> Any:
+        while self._idle:
+            connection = self._idle.pop()
+            with suppress(redis.ConnectionError):  # The server closed it while it was idle.
+                if not await connection.can_read():
+                    return connection
+            await connection.disconnect(nowait=True)
+        return self.node.connection_pool.make_connection()

@@ -139,20 +139,16 @@ class History:
     def write_ended(
         self, transaction: Transaction, session: Session, ended: Sequence[TrackSummary]
     ) -> None:
-        if ended:
-            key = session.key
-            session.update(transaction, tracks_ended=session.tracks_ended + len(ended))
-            rows: list[Argument] = [word for row in ended for word in (row.id, orjson.dumps(row))]
-            transaction.add_each("ZADD", key.keys.ended, rows)
-            transaction.add(
-                "ZREMRANGEBYRANK", key.keys.ended, 0, -1 - self._settings.history_tracks
-            )
+        key = session.key.keys.ended
+        session.update(transaction, tracks_ended=session.tracks_ended + len(ended))
+        rows: list[Argument] = [word for row in ended for word in (row.id, orjson.dumps(row))]
+        transaction.add_each("ZADD", key, rows)
+        transaction.add("ZREMRANGEBYRANK", key, 0, -1 - self._settings.history_tracks)
 
     def count_dropped_rows(self, session: Session) -> int:
         """How many ended tracks have left the window."""
-        return max(
-            session.tracks_ended - int(self._database.call("ZCARD", session.key.keys.ended)), 0
-        )
+        kept = int(self._database.call("ZCARD", session.key.keys.ended))
+        return max(session.tracks_ended - kept, 0)
 
     def track_rows(self, session: Session, after: int, limit: int) -> list[dict[str, Any]]:
         """Current and ended tracks with ids above `after`, in order."""
@@ -170,9 +166,8 @@ async def wait_for_events(
     keys = session.key.keys
     block = ("BLOCK", int(seconds * 1000)) if seconds else ()
     streams = await database.call("XREAD", "COUNT", _PAGE, *block, "STREAMS", keys.events, after)
-    if await database.call("HGET", keys.session, "incarnation") != orjson.dumps(
-        session.incarnation
-    ):
+    incarnation = await database.call("HGET", keys.session, "incarnation")
+    if incarnation != orjson.dumps(session.incarnation):
         return None
     return [entry[b"event"] for _, entries in streams for _, entry in entries]
 

@@ -64,9 +64,10 @@ end
 
 local operations = {}
 
--- Returns the number of live workers. Submitting a request that is queued changes nothing.
+-- Returns the number of live workers. A request that is queued already, or that a full Redis
+-- refused to store, changes nothing.
 function operations.submit(line, id)
-  if not call('LPOS', inbox(line), id) then
+  if call('EXISTS', request(id)) == 1 and not call('LPOS', inbox(line), id) then
     call('INCR', depth)
     if call('RPUSH', inbox(line), id) == 1 then offer(line, now) end
   end
@@ -112,6 +113,11 @@ end
 -- Renews the worker's lease, and hands on the lines of those whose leases have run out.
 function operations.beat(worker, lease)
   call('ZADD', leases, now + lease, worker)
+  -- Workers that died together expire one by one. A line must not pass from each to the next,
+  -- or its request would be blamed for all their deaths.
+  for _, late in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now + lease / 2)) do
+    call('ZREM', idle, late)
+  end
   local orphans = {}
   for _, dead in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
     orphans[#orphans + 1] = dismiss(dead, true) or nil

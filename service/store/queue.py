@@ -72,12 +72,7 @@ class Queue:
     def __init__(self, url: str) -> None:
         self.database = Database(url)
 
-    def submit(
-        self,
-        lane: Lane,
-        line: str,
-        request_id: str,
-    ) -> int:
+    def submit(self, lane: Lane, line: str, request_id: str) -> int:
         """Queue a request unless it is queued, and return how many workers the lane has."""
         self.database.call("SET", lane.request(request_id), "", "EX", _BACKGROUND_SECONDS)
         return int(self.database.run(_QUEUE, lane.key, "submit", line, request_id))
@@ -170,10 +165,10 @@ class Sender:
         self._waiting[request_id] = asyncio.get_running_loop().create_future()
         seconds = self._timeout_seconds
         try:
-            await self._database.call(
-                "SET", FRAMES.request(request_id), request, "PX", int(seconds * 1000) + 1
+            write = "SET", FRAMES.request(request_id), request, "PX", int(seconds * 1000) + 1
+            workers = await self._database.run(
+                _QUEUE, FRAMES.key, "submit", line, request_id, after=[write]
             )
-            workers = await self._database.run(_QUEUE, FRAMES.key, "submit", line, request_id)
             async with asyncio.timeout(seconds if workers else min(seconds, NO_WORKER_SECONDS)):
                 reply = await self._waiting[request_id]
         except TimeoutError:
@@ -188,7 +183,7 @@ class Sender:
     async def listen(self) -> None:
         """Hand replies to those who wait for them, until cancelled."""
         while True:
-            with suppress(*REDIS_ERRORS):
+            with suppress(TimeoutError, *REDIS_ERRORS):
                 await self._listen_until_cut_off()
             self.listening.clear()
             for request_id in self._waiting:
@@ -197,7 +192,7 @@ class Sender:
 
     async def _listen_until_cut_off(self) -> None:
         async with self._database.node.pubsub() as subscription:
-            await subscription.subscribe(_replies(self._name))
+            await asyncio.wait_for(subscription.subscribe(_replies(self._name)), NO_WORKER_SECONDS)
             silent = False
             while True:
                 message = await subscription.get_message(timeout=NO_WORKER_SECONDS)

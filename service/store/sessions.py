@@ -90,35 +90,34 @@ class State:
 
     session: Session
     parts: dict[str, bytes]
-    receipts: list[bytes]
+    receipts: dict[str, bytes]
+    """By name, oldest first. Each is the name, a digest and an outcome, with spaces between."""
     pending_job: str | None
 
     def write_parts(self, transaction: Transaction, parts: dict[str, bytes]) -> None:
         """Write those of the tracker's parts that changed."""
+        key, before = self.session.key.keys.state, self.parts
         changed: list[Argument] = []
         for name, data in parts.items():
-            if self.parts.get(name) != data:
+            if before.get(name) != data:
                 changed += name, data
-        key = self.session.key.keys.state
         transaction.add_each("HSET", key, changed)
-        transaction.add_each("HDEL", key, [name for name in self.parts if name not in parts])
+        transaction.add_each("HDEL", key, list(before.keys() - parts.keys()))
         self.parts = parts
 
     def find_receipt(self, name: str) -> tuple[str, bytes] | None:
         """The content's digest and the outcome of the recent request called `name`."""
-        prefix = f"{name} ".encode()
-        for receipt in self.receipts:
-            if receipt.startswith(prefix):
-                _, digest, outcome = receipt.split(b" ", 2)
-                return digest.decode(), outcome
-        return None
+        if (receipt := self.receipts.get(name)) is None:
+            return None
+        _, digest, outcome = receipt.split(b" ", 2)
+        return digest.decode(), outcome
 
     def write_receipt(
         self, transaction: Transaction, name: str, digest: str, outcome: bytes
     ) -> None:
-        receipt = f"{name} {digest} ".encode() + outcome
-        self.receipts.append(receipt)
-        del self.receipts[:-RECEIPTS]
+        receipt = self.receipts[name] = f"{name} {digest} ".encode() + outcome
+        if len(self.receipts) > RECEIPTS:
+            del self.receipts[next(iter(self.receipts))]
         transaction.add("RPUSH", self.session.key.keys.receipts, receipt)
         transaction.add("LTRIM", self.session.key.keys.receipts, -RECEIPTS, -1)
 
@@ -170,9 +169,11 @@ class Sessions:
                 ]
             )
             if fields.get(b"version") == version:  # No commit came between the reads.
-                named = {name.decode(): data for name, data in parts.items()}
                 return State(
-                    Session.parse(key, fields), named, receipts, pending and pending.decode()
+                    Session.parse(key, fields),
+                    {name.decode(): data for name, data in parts.items()},
+                    {receipt.partition(b" ")[0].decode(): receipt for receipt in receipts},
+                    pending and pending.decode(),
                 )
 
     def page(self, owner: str, after: str | None, limit: int) -> list[dict[str, Any]]:
@@ -196,7 +197,8 @@ class Sessions:
     def delete(self, key: SessionKey) -> None:
         while True:
             with suppress(Conflict):
-                return self._delete(self.read(key), Transaction(self._database, key.shard, True))
+                transaction = Transaction(self._database, key.shard, frees=True)
+                return self._delete(self.read(key), transaction)
 
     def expire(self) -> None:
         """Delete the sessions that have been idle for their `ttl`."""

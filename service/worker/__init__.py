@@ -1,8 +1,8 @@
 """A worker: takes work, calls `Tracker`, commits.
 
 It is two processes. The first tracks live frames. Its child runs video jobs, renders and sweeps at
-a lower priority, so the kernel interrupts a job the moment that a live frame needs the core, and a
-video that crashes its decoder delays no camera.
+a lower priority, so the kernel interrupts a job when a live frame needs the core, and a job that
+crashes delays no camera.
 """
 
 import gc

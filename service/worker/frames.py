@@ -129,8 +129,10 @@ class FrameHandler:
         body, frame = encode_result(result), result.frame
         transaction = loaded.begin()
         self._store.history.write_result(transaction, loaded.session, frame, request.digest, body)
-        loaded.state.write_receipt(transaction, request.name, request.digest, b"%d" % frame)
-        loaded.commit(transaction, result.events, tracker.pop_ended(), last_live_frame=frame)
+        if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
+            loaded.state.write_receipt(transaction, request.name, request.digest, b"%d" % frame)
+        ended = tracker.pop_ended()
+        loaded.commit(transaction, result.tracks, result.events, ended, last_live_frame=frame)
         return Reply(200, body)
 
     def _edit(self, loaded: LoadedSession, request: _Request) -> Reply:
@@ -157,7 +159,7 @@ class FrameHandler:
         body = orjson.dumps(outcome)
         transaction = loaded.begin()
         loaded.state.write_receipt(transaction, request.name, request.digest, body)
-        loaded.commit(transaction, (), tracker.pop_ended(), **fields)
+        loaded.commit(transaction, tracker.tracks, (), tracker.pop_ended(), **fields)
         return Reply(200, body)
 
     def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:

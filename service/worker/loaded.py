@@ -1,14 +1,14 @@
 """A session in a worker's memory, and the commit that saves it."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Transaction
-from tracker_core import Box, Detection, Event, Object, Tracker, TrackSummary
+from tracker_core import Box, Detection, Event, Object, Track, Tracker, TrackSummary
 
 _OVERHEAD_BYTES = 64 * 1024
 
@@ -44,21 +44,24 @@ class LoadedSession:
     def commit(
         self,
         transaction: Transaction,
-        events: Iterable[Event] = (),
-        ended: Sequence[TrackSummary] = (),
+        tracks: Sequence[Track],
+        events: Sequence[Event],
+        ended: Sequence[TrackSummary],
         **fields: object,
     ) -> None:
         """Save the tracker with what it reported, and `fields` of the session's record."""
         tracker, history, key = self.tracker, self._store.history, self.session.key
         self.state.write_parts(transaction, tracker.to_parts())
-        history.write_events(transaction, key, [asdict(event) for event in events])
-        history.write_ended(transaction, self.session, ended)
+        if events:
+            history.write_events(transaction, key, [asdict(event) for event in events])
+        if ended:
+            history.write_ended(transaction, self.session, ended)
         if (counts := tracker.counts) != self.session.counts:
             fields["counts"] = counts
         self.session.touch(
             transaction,
             last_frame=tracker.last_frame,
-            tracks=tracker.tracks,
+            tracks=tracks,
             summaries=tracker.summaries(),
             **fields,
         )

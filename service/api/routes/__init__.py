@@ -1,5 +1,7 @@
 """The routes, by subject. Those that only read Redis are plain functions, run in threads."""
 
+from fastapi.routing import APIRoute
+
 from service.api.routes import (
     counts,
     events,
@@ -12,8 +14,8 @@ from service.api.routes import (
     uploads,
 )
 
-# Routes are tried in order, and frames are by far the most frequent.
 ROUTERS = [
     module.router
     for module in (frames, sessions, tracks, counts, events, uploads, jobs, results, system)
 ]
+[FRAME_ROUTE] = [route for route in frames.router.routes if isinstance(route, APIRoute)]

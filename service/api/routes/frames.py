@@ -65,7 +65,7 @@ async def track_frame(request: Request) -> Response:
     Sending a recent frame again, with the same content and the same `frame` or `Idempotency-Key`,
     returns the stored result and changes nothing.
     """
-    # This route reads its own parameters, which takes a fraction of the time that FastAPI would.
+    # `Shortcut` calls this, so it reads its own parameters.
     context, key, query = context_of(request), session_key_of(request), _read_query(request)
     settings = context.settings
     with context.admission.place_in(key.name), Allowance(context.admission) as allowance:

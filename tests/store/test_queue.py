@@ -1,0 +1,119 @@
+import random
+from dataclasses import replace
+
+import pytest
+import redis
+
+from service.store.queue import FRAMES, Load, Queue, Receiver
+
+LANE = replace(FRAMES, lease_seconds=1000, patience_seconds=1000)
+
+
+@pytest.fixture
+def client(servers):
+    with redis.from_url(servers.queue.url) as plain:
+        plain.flushall()
+        yield plain
+
+
+@pytest.fixture
+def queue(servers, client):
+    return Queue(servers.queue.url)
+
+
+def let_pass(client, seconds):
+    """Age every lease."""
+    for worker in client.zrange(LANE.key + "leases", 0, -1):
+        client.zincrby(LANE.key + "leases", -seconds, worker)
+
+
+def test_lines_take_turns_and_each_is_served_in_order(queue):
+    for request in ("a1", "a2", "a3", "b1", "a1", "c1"):
+        queue.submit(LANE, request[0], request)
+    worker, served = Receiver(queue, LANE), []
+    delivery = worker.take()
+    while delivery:
+        served.append((delivery.id, delivery.warm))
+        delivery = worker.finish(delivery)
+    assert served == [("a1", False), ("b1", False), ("c1", False), ("a2", True), ("a3", True)]
+
+
+def test_a_line_is_held_by_one_worker_and_goes_back_to_it(queue):
+    first, second = Receiver(queue, LANE), Receiver(queue, LANE)
+    queue.submit(LANE, "a", "a1")
+    queue.submit(LANE, "a", "a2")
+    delivery = first.take()
+    assert second.take() is None
+    assert first.finish(first.finish(delivery)) is None
+    queue.submit(LANE, "a", "a3")
+    assert first.wait().id == "a3"
+
+
+def test_a_silent_workers_request_is_handed_on_and_it_cannot_finish_the_next(queue, client):
+    sleeper, other = Receiver(queue, LANE), Receiver(queue, LANE)
+    queue.submit(LANE, "a", "a1")
+    queue.submit(LANE, "a", "a2")
+    stale = sleeper.take()
+    let_pass(client, 1001)
+    other.beat()
+    again = other.take()
+    assert (again.id, again.deaths) == ("a1", 1)
+    following = other.finish(again)
+    assert (following.id, following.deaths) == ("a2", 0)
+    assert not sleeper.is_wanted(stale)
+    assert sleeper.finish(stale) is None
+    assert other.is_wanted(following)
+
+
+def test_workers_that_die_together_count_as_one_death(queue, client):
+    for _ in range(4):
+        Receiver(queue, LANE).take()
+        let_pass(client, 50)
+    queue.submit(LANE, "a", "a1")
+    survivor = Receiver(queue, LANE)
+    for seconds in (810, 50, 50, 50):
+        let_pass(client, seconds)
+        survivor.beat()
+    assert survivor.take().deaths == 1
+
+
+def test_a_worker_that_leaves_is_not_a_death(queue):
+    leaver, other = Receiver(queue, LANE), Receiver(queue, LANE)
+    queue.submit(LANE, "a", "a1")
+    leaver.take()
+    other.take()
+    leaver.leave()
+    assert other.wait().deaths == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whatever_workers_do_each_request_is_finished_once_and_in_order(queue, client, seed):
+    chance = random.Random(seed)
+    hands = {Receiver(queue, LANE): None for _ in range(3)}
+    submitted, finished = [], []
+
+    def finish(worker):
+        if hands[worker]:
+            finished.append(hands[worker].id)
+        hands[worker] = worker.finish(hands[worker]) if hands[worker] else worker.take()
+
+    for step in range(200):
+        worker, action = chance.choice(list(hands)), chance.random()
+        if action < 0.4:
+            submitted.append(f"{chance.choice('abcd')}{step}")
+            queue.submit(LANE, submitted[-1][0], submitted[-1])
+        elif action < 0.8:
+            finish(worker)
+        elif action < 0.95 and hands[worker]:
+            hands[worker] = worker.give_way(hands[worker])
+        elif action >= 0.95:
+            let_pass(client, 1001)
+            hands = {Receiver(queue, LANE): None for _ in range(3)}
+            next(iter(hands)).beat()
+        held = [delivery.line for delivery in hands.values() if delivery]
+        assert len(held) == len(set(held))
+    for worker in list(hands) * len(submitted):
+        finish(worker)
+    assert sorted(finished, key=lambda name: name[0]) == sorted(submitted, key=lambda name: name[0])
+    assert queue.measure(LANE) == Load(requests=0, lines=0, workers=3, busy_workers=0)
+    assert client.keys("*:request:*") + client.keys("*:inbox:*") == []
