@@ -15,6 +15,7 @@ from tracker_core.frame import Frame
 from tracker_core.values import Box
 
 _MARGINS = 4, 47  # The least and most steps of the wide vote map, each way from its centre.
+_LEAP = 0.3  # In object sizes: halfway between a step and a leap.
 
 
 class PartsEngine:
@@ -37,8 +38,7 @@ class PartsEngine:
             lambda other: float(self._close_votes(frame, model, looks, other, 1).max()),
             options,
         )
-        limit = options.regain_below if prediction.unseen > 0 else options.lost_above
-        return self._sighting(frame, model, box, limit)
+        return self._sighting(frame, model, box, self._limit(box, prediction))
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
         return self._sighting(frame, model, box, self.options.lost_above)
@@ -95,6 +95,14 @@ class PartsEngine:
         return Box(
             box.x + x * step * box.width, box.y + y * step * box.height, box.width, box.height
         )
+
+    def _limit(self, box: Box, prediction: Prediction) -> float:
+        """The share of its usual score that the object may lack at `box`."""
+        options, expected = self.options, prediction.box
+        close = options.regain_below if prediction.unseen > 0 else options.lost_above
+        leap = min(math.dist(box.centre, one.centre) for one in (expected, prediction.last))
+        near = 1 / (1 + leap**2 / (_LEAP**2 * box.width * box.height))
+        return near * close + (1 - near) * options.leap_below
 
     def _sighting(self, frame: Frame, model: Arrays, box: Box, limit: float) -> Sighting:
         verdict = self._parts.judge(frame, model, box)
