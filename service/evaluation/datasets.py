@@ -85,6 +85,12 @@ def _load(name: str, path: Path) -> AnnotatedClip:
     try:
         truth, source = read_truth(path.read_bytes()), _source(folder)
         if isinstance(source, list) and len(source) != len(truth):
+            if len(truth) == 1:
+                raise MediaError(
+                    "wrong_length",
+                    "Only the first frame has a box, as in GOT-10k's test split. Scoring needs "
+                    "one for each frame: use its val or train split.",
+                )
             first, length = _OTB_STRETCHES.get(folder.name.lower(), (0, 0))
             if not 0 < length == len(truth) <= len(source) - first:
                 raise count_mismatch(len(truth), len(source))
