@@ -6,11 +6,14 @@ from math import ceil, hypot, sqrt
 import numpy as np
 
 from tracker_core.arrays import Arrays
+from tracker_core.engines.fused.shape import Fit
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
 _SCALES = 1.0, 0.7, 1.4
+_QUICK, _SLOW, _HEALING = 0.3, 0.04, 0.997
+_FAIR_QUALITY = 0.85
 
 
 @dataclass(slots=True)
@@ -23,6 +26,11 @@ class Bearings:
     """How many places the object has lately been from where it was expected."""
     quality: float = 0.8
     """Of the latest sightings."""
+    first_likeness: float = 0.8
+    strain: float = 0.0
+    """Of the sightings of the last second or so."""
+    scars: float = 0.0
+    """Grows with each poor sighting and each miss, any of which may have been a mix-up."""
     searches: float = 0
     """Frames since it was last seen for sure in which it was searched for."""
     right: float = 0.0
@@ -40,6 +48,21 @@ class Bearings:
 
     def save(self, model: Arrays) -> None:
         model["bearings"] = np.array([getattr(self, name) for name in self.__slots__], np.float64)
+
+    def note(self, quality: float, fit: Fit) -> None:
+        """Take in a sighting."""
+        self.age += 1
+        self.quality += _QUICK * (quality - self.quality)
+        self.first_likeness += _SLOW * (fit.first_likeness - self.first_likeness)
+        self.strain += _SLOW * (fit.strain - self.strain)
+        self.scars = _HEALING * self.scars + max(_FAIR_QUALITY - quality, 0.0) * 2
+
+    def note_move(self, places: float) -> None:
+        self.stir += _QUICK * (places - self.stir)
+
+    def note_search(self, followed: bool) -> None:
+        self.searches += 1
+        self.scars += 0.0 if followed else _QUICK
 
     def anchor(self, last: Box) -> Box:
         """The last sure sighting, moved by the camera's motion since."""

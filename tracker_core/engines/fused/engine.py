@@ -1,14 +1,15 @@
 """The `fused` engine: a correlation filter proposes, and a jury with the papers' models decides."""
 
 from dataclasses import dataclass
-from math import exp, hypot, log2
+from math import hypot, log2
 
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
 from tracker_core.engines.fused.bearings import Bearings, distance, tile
 from tracker_core.engines.fused.filters import CLOSE, NEAR, WIDE, Filters, Lead, Window
-from tracker_core.engines.fused.jury import Cue, Judgement, Jury
+from tracker_core.engines.fused.findings import Finding, confidence, signs
+from tracker_core.engines.fused.jury import Cue, Jury
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.shape import Fit, Shape
 from tracker_core.engines.fused.views import Viewer
@@ -16,24 +17,10 @@ from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
-_STIR_RATE = 0.3
 _CYCLE = 4
 """The slower memories take turns to learn, so that each frame changes little of the state."""
 _SAME_PLACE = 0.5
 """The overlap above which a searched place is one that is already accounted for."""
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """A lead, after a closer look."""
-
-    lead: Lead
-    fit: Fit
-    judgement: Judgement
-
-    @property
-    def quality(self) -> float:
-        return self.judgement.quality
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,23 +62,23 @@ class FusedEngine:
             needed = max(options.regain_above, best.quality + options.jump_margin if found else 0)
             if better := self._search(frame, model, prediction, bearings, best, needed):
                 best, rival, found, jumped = better, None, True, True
-            bearings.searches += 1
+            bearings.note_search(found and not jumped)
             bearings.save(model)
-        return self._sighting(best, rival, bearings.anchor(prediction.last), found, jumped)
+        return self._sighting(best, rival, bearings, prediction.last, found, jumped)
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
         window = self._filters.scan(frame, model, box, CLOSE)
         finding = self._examine(frame, model, Lead(window, CLOSE // 2, CLOSE // 2, 1.0))
-        return self._sighting(finding, None, box, finding.quality >= self.options.lost_below, False)
+        found = finding.quality >= self.options.lost_below
+        return self._sighting(finding, None, Bearings.of(model), box, found)
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         assert isinstance(sighting, FusedSighting)
         options, bearings, box = self.options, Bearings.of(model), sighting.box
         judgement, window = sighting.finding.judgement, sighting.finding.lead.window
         sure = judgement.quality >= options.sure_above
-        bearings.age += 1
+        bearings.note(judgement.quality, sighting.finding.fit)
         self._jury.habituate(model, judgement, bearings.age, 1.0 if sure else options.unsure_habit)
-        bearings.quality += _STIR_RATE * (judgement.quality - bearings.quality)
         if sure:
             bearings.settle(frame, box)
         else:
@@ -102,7 +89,7 @@ class FusedEngine:
         else:
             x, y = window.place_of(box)
             middle = len(window.scores) // 2
-            bearings.stir += _STIR_RATE * (hypot(x - middle, y - middle) - bearings.stir)
+            bearings.note_move(hypot(x - middle, y - middle))
             rate = max(judgement.visibility, 0.1) ** options.cover_guard
             rate *= 1.0 if judgement.quality >= options.search_below else options.unsure_rate
             self._filters.learn(model, window, box, rate)
@@ -181,19 +168,23 @@ class FusedEngine:
         return Finding(lead, fit, self._jury.judge(frame, model, fit.box, cues))
 
     def _sighting(
-        self, finding: Finding, rival: Lead | None, anchor: Box, found: bool, jumped: bool
+        self,
+        finding: Finding,
+        rival: Lead | None,
+        bearings: Bearings,
+        last: Box,
+        found: bool,
+        jumped: bool = False,
     ) -> Sighting:
-        confidence = 1 / (1 + exp(-10 * (finding.quality - 0.65)))
-        visibility = finding.judgement.visibility
         return FusedSighting(
             finding.fit.box,
             found,
-            confidence,
-            visibility,
+            confidence(self.options.confidence_weights, signs(finding, rival, bearings)),
+            finding.judgement.visibility,
             jumped,
             finding=finding,
             rival=rival,
-            anchor=anchor,
+            anchor=bearings.anchor(last),
         )
 
     def _take_turns(

@@ -11,8 +11,8 @@ import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
 from tracker_core.engines.adasr.model import SampleModel
-from tracker_core.engines.adasr.samples import atoms
 from tracker_core.engines.adasr.options import SampleOptions
+from tracker_core.engines.adasr.samples import atoms
 from tracker_core.engines.fused.options import JuryOptions
 from tracker_core.engines.parts.model import PartModel, Verdict
 from tracker_core.engines.parts.options import PatchOptions

@@ -1,9 +1,16 @@
 """The options of the `fused` engine. Lengths in places are tenths of the object, roughly."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from tracker_core.engines.options import Options, share, within
 from tracker_core.features.cell_options import CellOptions
+
+ConfidenceWeights = Annotated[
+    tuple[Annotated[float, Field(ge=-1000, le=1000)], ...],
+    Field(max_length=32, description="As `python -m benchmarks.calibration` fits them."),
+]
 
 
 class FilterOptions(Options):
@@ -133,3 +140,4 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The quality by which a searched place must beat the followed one."""
     toll: float = within(0.04, 0, 1)
     """The quality that a searched place loses for each doubling of its distance."""
+    confidence_weights: ConfidenceWeights = (-6.5, 10.0)

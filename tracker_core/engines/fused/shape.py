@@ -1,7 +1,7 @@
 """The object's exact place, size and aspect, from its templates and the blob of its colours."""
 
 from dataclasses import dataclass
-from math import exp, log
+from math import exp, hypot, log
 
 import numpy as np
 
@@ -30,6 +30,10 @@ class Fit:
     lasting_likeness: float
     contrast: float
     """How much more the box's colours belong to the object than those around it."""
+    strain: float
+    """How far another estimate of the box, here the blob's, is from it."""
+    drift: float
+    """How far its size and aspect are from the first, in natural logarithms."""
 
 
 class Shape:
@@ -65,11 +69,14 @@ class Shape:
         stretch = options.aspect_gain * (wider - taller) / 2
 
         x, y, width, height, contrast = self._blob(view)
-        first_x, first_y, first_width, first_height, first_size, first_aspect = model["first_shape"].tolist()
+        first_x, first_y, first_width, first_height, first_size, first_aspect = model[
+            "first_shape"
+        ].tolist()
         clarity = max(contrast, 0.0) ** options.blob_power
         wider, taller = log(width / first_width), log(height / first_height)
         grow += options.blob_scale_gain * clarity * (wider + taller) / 2
         stretch += options.blob_aspect_gain * clarity * (wider - taller) / 2
+        strain = hypot(wider, taller, 2 * (x - first_x), 2 * (y - first_y))
         size, aspect = _log_shape(frame, box)
         grow += options.scale_pull * (first_size - size)
         stretch += options.aspect_pull * (first_aspect - aspect)
@@ -83,7 +90,8 @@ class Shape:
             resized(box.width, grow + stretch, frame.width),
             resized(box.height, grow - stretch, frame.height),
         )
-        return Fit(better, first_likeness, lasting_likeness, contrast)
+        drift = hypot(first_size - size, 2 * (first_aspect - aspect))
+        return Fit(better, first_likeness, lasting_likeness, contrast, strain, drift)
 
     def learn(self, frame: Frame, model: Arrays, box: Box, rate: float) -> None:
         """Move the template toward what `box` shows, by the share `rate` of its usual step."""

@@ -1,6 +1,7 @@
 """The `neural` engine: `fused`, with NanoTrack's proposals for the place, the size and the jury."""
 
 from dataclasses import dataclass, replace
+from math import hypot
 
 import numpy as np
 
@@ -69,30 +70,30 @@ class NeuralEngine(FusedEngine):
             return fit, [*cues, 0.0]
         else:
             proposals = self._network.propose(frame, model["embedding"], fit.box)
-        box, score = self._blend(frame, fit.box, proposals)
-        return replace(fit, box=box), [*cues, score]
+        fit, score = self._blend(frame, fit, proposals)
+        return fit, [*cues, score]
 
     def _hopeless(
         self, frame: Frame, model: Arrays, fit: Fit, cues: list[float], needed: float
     ) -> bool:
         return self._jury.judge(frame, model, fit.box, [*cues, _HOPEFUL_SCORE]).quality < needed
 
-    def _blend(self, frame: Frame, box: Box, proposals: Doubles) -> tuple[Box, float]:
-        """`box` moved toward the proposals that agree with it, and the best of their scores."""
-        options, (x, y) = self.options, box.centre
+    def _blend(self, frame: Frame, fit: Fit, proposals: Doubles) -> tuple[Fit, float]:
+        """`fit` moved toward the proposals that agree with it, and the best of their scores."""
+        options, box, (x, y) = self.options, fit.box, fit.box.centre
         right, down = (proposals[0] - x) / box.width, (proposals[1] - y) / box.height
         scores = proposals[4] / (1 + ((right**2 + down**2) / options.network_reach**2) ** 2)
         score = float(scores.max())
         weights = (scores / max(score, 1e-12)) ** 4 + 1e-12
         sizes = np.log(np.maximum(proposals[2:4], 1e-3) / [[box.width], [box.height]])
-        means = np.vstack([right, down, sizes]) @ weights / weights.sum()
-        right, down, wider, taller = (means * score**options.network_power).tolist()
+        errors = np.vstack([right, down, sizes]) @ weights / weights.sum()
+        right, down, wider, taller = (errors * score**options.network_power).tolist()
         grow = options.network_scale_gain * (wider + taller) / 2
         stretch = options.network_aspect_gain * (wider - taller) / 2
-        gain = options.network_place_gain
-        return Box.around(
-            x + gain * right * box.width,
-            y + gain * down * box.height,
+        blended = Box.around(
+            x + options.network_place_gain * right * box.width,
+            y + options.network_place_gain * down * box.height,
             resized(box.width, grow + stretch, frame.width),
             resized(box.height, grow - stretch, frame.height),
-        ), score
+        )
+        return replace(fit, box=blended, strain=min(hypot(*errors.tolist()), 1.0)), score
