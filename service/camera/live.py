@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from service.camera.addresses import shown
 from service.camera.backoff import pauses
@@ -58,9 +59,10 @@ class LiveCamera:
     def pictures(self, stop: threading.Event) -> Iterator[tuple[Image, float]]:
         """The newest picture each time, with the Unix time at which it was taken."""
         threading.Thread(target=self._keep_receiving, daemon=True).start()
+        converter = VideoReformatter()
         try:
             while not stop.is_set():
-                if picture := _newest(self._take()):
+                if picture := _newest(self._take(), converter):
                     due = time.monotonic() + self._interval
                     yield picture
                     stop.wait(due - time.monotonic())
@@ -163,7 +165,7 @@ class _Clock:
         return stream_time + self._offset
 
 
-def _newest(arrivals: list[_Arrival]) -> tuple[Image, float] | None:
+def _newest(arrivals: list[_Arrival], converter: VideoReformatter) -> tuple[Image, float] | None:
     if arrivals and arrivals[-1].decoder.name == "mjpeg":
         return bytes(arrivals[-1].packet), arrivals[-1].timestamp
     newest = None
@@ -174,7 +176,10 @@ def _newest(arrivals: list[_Arrival]) -> tuple[Image, float] | None:
                 timed = packet.pts is not None and frame.pts is not None
                 delay = float((packet.pts - frame.pts) * packet.time_base) if timed else 0.0
                 newest = frame, timestamp - delay
-    return (newest[0].to_ndarray(format="bgr24"), newest[1]) if newest else None
+    if newest is None:
+        return None
+    frame, timestamp = newest
+    return converter.reformat(frame, format="bgr24", threads=1).to_ndarray(), timestamp
 
 
 def is_webcam(source: str) -> bool:

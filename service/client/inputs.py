@@ -8,9 +8,11 @@ from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+import httpx
 import numpy as np
 import orjson
 import PIL.Image
+import simplejpeg
 from numpy.typing import ArrayLike, NDArray
 
 from tracker_core import Box, Detection, Object
@@ -21,8 +23,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 Image = NDArray[Any] | bytes | FilePath
 
-_JPEG_QUALITY = 95
-_LAYOUTS = {1: ("L", "L"), 3: ("RGB", "BGR"), 4: ("RGB", "BGRX")}
+_JPEG_QUALITY = 90
 
 
 class SessionSettings(TypedDict, total=False):
@@ -69,16 +70,18 @@ def image_bytes(image: Image, lossless: bool) -> bytes:
     if not isinstance(image, np.ndarray):
         raise TypeError(f"An image is an array, bytes or a path, not {type(image).__name__}")
     channels = math.prod(image.shape[2:])
-    if image.dtype != np.uint8 or image.ndim < 2 or channels not in _LAYOUTS or not image.size:
+    if image.dtype != np.uint8 or image.ndim < 2 or channels not in (1, 3, 4) or not image.size:
         raise ValueError(
             "An image array is uint8, with the shape (height, width, 3) in BGR order or "
             f"(height, width) for grey; this one is {image.dtype} with the shape {image.shape}"
         )
-    mode, layout = _LAYOUTS[channels]
-    size = image.shape[1], image.shape[0]
-    picture = PIL.Image.frombuffer(mode, size, np.ascontiguousarray(image), "raw", layout, 0, 1)
+    height, width = image.shape[:2]
+    colours = np.broadcast_to(image.reshape(height, width, channels)[..., :3], (height, width, 3))
+    pixels = np.ascontiguousarray(colours)
+    if not lossless:
+        return bytes(simplejpeg.encode_jpeg(pixels, _JPEG_QUALITY, "BGR", "420"))
     encoded = io.BytesIO()
-    picture.save(encoded, "BMP" if lossless else "JPEG", quality=_JPEG_QUALITY)
+    PIL.Image.frombuffer("RGB", (width, height), pixels, "raw", "BGR", 0, 1).save(encoded, "BMP")
     return encoded.getvalue()
 
 
@@ -114,3 +117,10 @@ def to_json(value: object) -> bytes:
 
 def json_body(value: object, **headers: str) -> dict[str, Any]:
     return {"content": to_json(value), "headers": {"Content-Type": "application/json", **headers}}
+
+
+def form_body(pixels: bytes, meta: object, **headers: str) -> dict[str, Any]:
+    """In one piece: httpx would write it in many, each of which wakes the server."""
+    form = httpx.Request("POST", "", files={"meta": (None, to_json(meta)), "image": pixels})
+    headers["Content-Type"] = form.headers["Content-Type"]
+    return {"content": form.read(), "headers": headers}

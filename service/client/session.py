@@ -16,6 +16,7 @@ from service.client.inputs import (
     FilePath,
     Image,
     SessionSettings,
+    form_body,
     given,
     image_bytes,
     json_body,
@@ -140,9 +141,8 @@ class Session(HasResults):
 
     def add_track(self, image: Image, target: Box | Object, *, lossless: bool = False) -> int:
         """Start a track from a recent picture, when another program sends the frames."""
-        parts = _form(image_bytes(image, lossless), object_fields(target))
-        added = self._connection.call("POST", f"{self._path}/tracks", files=parts, headers=_once())
-        return int(added["id"])
+        body = form_body(image_bytes(image, lossless), object_fields(target), **_once())
+        return int(self._connection.call("POST", f"{self._path}/tracks", **body)["id"])
 
     def relabel(self, track_id: int, label: str | None) -> None:
         path = f"{self._path}/tracks/{track_id:d}"
@@ -172,7 +172,7 @@ class Session(HasResults):
         elif meta.keys() <= {"frame", "timestamp"}:
             body = {"content": pixels, "params": meta, "headers": headers}
         else:
-            body = {"files": _form(pixels, meta), "headers": headers}
+            body = form_body(pixels, meta, **headers)
         answer = self._connection.send("POST", f"{self._path}/frames", **body)
         return decode_result(answer.content)
 
@@ -182,10 +182,6 @@ class Session(HasResults):
 
 def _once() -> dict[str, str]:
     return {"Idempotency-Key": uuid.uuid4().hex}
-
-
-def _form(pixels: bytes, meta: dict[str, Any]) -> dict[str, Any]:
-    return {"meta": (None, to_json(meta)), "image": ("image", pixels)}
 
 
 def _opened(file: FilePath | bytes) -> IO[bytes]:

@@ -27,9 +27,10 @@ def test_lossless_arrays_arrive_unchanged_whatever_their_strides(array):
     assert np.array_equal(decode_image(image_bytes(mirrored, lossless=True), 100), expected)
 
 
-def test_jpeg_keeps_the_order_of_colours():
-    blue = np.full((16, 16, 3), (250, 10, 10), np.uint8)
-    assert np.abs(decode_image(image_bytes(blue, False), 256) - blue.astype(int)).max() < 4
+@pytest.mark.parametrize("pixel", [(250, 10, 10), (250, 10, 10, 255), (90,)])
+def test_jpeg_keeps_the_colours(pixel):
+    sent = np.full((16, 16, len(pixel)), pixel, np.uint8).squeeze()
+    assert np.abs(decode_image(image_bytes(sent, False), 256) - np.array(pixel[:3])).max() < 4
 
 
 @pytest.mark.parametrize("array", [np.zeros((8, 8, 3)), np.zeros((3, 8, 8), np.uint8)])
