@@ -32,10 +32,11 @@ def program(name):
 
 def wait_for(condition, seconds=60):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {seconds} s for {condition}"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"waited {seconds} s for {condition}"
+        time.sleep(min(0.02 + waited / 30, 0.5))  # Asking often would slow what it waits for.
     return value
 
 
