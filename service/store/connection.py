@@ -7,7 +7,7 @@ No command is ever repeated behind the caller's back.
 
 import asyncio
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib.resources import files
@@ -25,6 +25,7 @@ Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
 
 _TIMEOUT_SECONDS = 10  # Blocking reads must be shorter.
+_READ_BYTES = 256 * 1024  # Most frames come in one read.
 _OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 2, "max_connections": 10_000}
 _pack: Any = hiredis.pack_command
 
@@ -49,6 +50,7 @@ class Database:
     @cached_property
     def _client(self) -> Any:
         options = _OPTIONS | {"socket_timeout": _TIMEOUT_SECONDS, "retry": Retry(NoBackoff(), 0)}
+        options["socket_read_size"] = _READ_BYTES
         server = redis.Redis.from_url(self._url, **options)
         with server:
             clustered = server.info("cluster")["cluster_enabled"]
@@ -59,9 +61,7 @@ class Database:
         return isinstance(self._client, redis.RedisCluster)
 
     def call(self, *command: Argument) -> Any:
-        if self._clustered:
-            return self._client.execute_command(*command)
-        return self._exchange([command])[0]
+        return self.in_order(command)[0]
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
@@ -72,11 +72,20 @@ class Database:
             return list(pipeline.execute())
         return self._exchange(list(commands))
 
-    def run(self, script: Script, key: str, *arguments: Argument) -> Any:
+    def in_order(self, *commands: Command) -> list[Any]:
+        """As `batch`, for commands that a cluster's pipeline cannot take: scripts and waits."""
+        if self._clustered:
+            return [self._client.execute_command(*command) for command in commands]
+        return self._exchange(commands)
+
+    def run(
+        self, script: Script, key: str, *arguments: Argument, then: Sequence[Command] = ()
+    ) -> list[Any]:
+        """The replies of a script and of the commands `then`, which may run even if it fails."""
         try:
-            return self.call("EVALSHA", script.sha, 1, key, *arguments)
+            return self.in_order(("EVALSHA", script.sha, 1, key, *arguments), *then)
         except NoScriptError:
-            return self.call("EVAL", script.source, 1, key, *arguments)
+            return self.in_order(("EVAL", script.source, 1, key, *arguments), *then)
 
     def _exchange(self, commands: Sequence[Command]) -> list[Any]:
         connection = self._connection()
@@ -110,8 +119,7 @@ class AsyncDatabase:
         # A socket's timeout would cost a task for each write, so `_in_order` has its own.
         own: dict[str, Any] = {"socket_timeout": None, "retry": AsyncRetry(NoBackoff(), 0)}
         self._options = _OPTIONS | own
-        self.node: Any = redis.asyncio.Redis.from_url(url, **self._options)
-        """The server that the URL names. In a cluster, it hears every node's messages."""
+        self._node: Any = redis.asyncio.Redis.from_url(url, **self._options)
         self._client: Any = None
         self._connecting = asyncio.Lock()
         self._idle: list[Any] = []
@@ -128,11 +136,30 @@ class AsyncDatabase:
         except NoScriptError:
             return await self.call("EVAL", script.source, 1, key, *arguments)
 
+    async def subscribe(self, channel: str) -> AsyncIterator[bytes | None]:
+        """None once subscribed, then each message. Raises when the connection is lost.
+
+        In a cluster, any node hears every node's messages.
+        """
+        connection = self._node.connection_pool.make_connection()
+        # A host that vanishes closes no connection, so TCP probes it: idle time, interval, count.
+        probing = getattr(connection, "socket_keepalive_options", ())
+        connection.socket_keepalive_options = dict.fromkeys(probing, 3)
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                await connection.send_command("SUBSCRIBE", channel)
+                await connection.read_response()
+            yield None
+            while True:
+                yield (await connection.read_response())[2]
+        finally:
+            await connection.disconnect(nowait=True)
+
     async def _in_order(self, commands: Sequence[Command]) -> Any:
         """The reply to the last command."""
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                if (client := self._client or await self._connect()) is self.node:
+                if (client := self._client or await self._connect()) is self._node:
                     return (await self._exchange(commands))[-1]
                 return [await client.execute_command(*command) for command in commands][-1]
         except TimeoutError:
@@ -141,16 +168,16 @@ class AsyncDatabase:
     async def _connect(self) -> Any:
         async with self._connecting:
             if self._client is None:
-                clustered = (await self.node.info("cluster"))["cluster_enabled"]
+                clustered = (await self._node.info("cluster"))["cluster_enabled"]
                 cluster = redis.asyncio.RedisCluster.from_url
-                self._client = cluster(self._url, **self._options) if clustered else self.node
+                self._client = cluster(self._url, **self._options) if clustered else self._node
         return self._client
 
     async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
         connection = await self._connection()
         try:
             await connection.send_packed_command(list(map(_pack, commands)), check_health=False)
-            replies = [await self.node.parse_response(connection, each[0]) for each in commands]
+            replies = [await self._node.parse_response(connection, each[0]) for each in commands]
         except BaseException:
             await connection.disconnect(nowait=True)  # Replies may be left on it.
             raise
@@ -164,4 +191,4 @@ class AsyncDatabase:
                 if not await connection.can_read():
                     return connection
             await connection.disconnect(nowait=True)
-        return self.node.connection_pool.make_connection()
+        return self._node.connection_pool.make_connection()

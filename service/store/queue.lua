@@ -1,53 +1,61 @@
 -- One lane of the work queue. Requests wait in lines, one line for each session. A line is held by
 -- one worker at a time, so its requests run in order, and lines take turns, so none starves another.
+-- Each `call` is a measurable share of a frame's cost. Times are in microseconds.
 --
 -- inbox:LINE   list        the ids of the line's requests; the first stays until it is finished
 -- request:ID   string      the request itself, written by the sender
 -- ready        sorted set  lines that wait for a worker, by the time since when
 -- idle         sorted set  workers that wait for a line; empty unless `ready` is
 -- holding      hash        the line of each busy worker
--- leases       sorted set  workers, by the time at which they count as dead
+-- leases       sorted set  workers, idle and busy ones included, by the time at which they are dead
 -- deaths       hash        how many workers died on each line's first request
 -- home:LINE    string      the worker that had the line last, and has its session loaded
 -- tasks:WORKER stream      wakes an idle worker with its next request
--- depth        string      the number of requests in all lines
+-- hand:WORKER  string      a copy of that request. A script would be slow to return it, and under
+--                          this name the worker can ask for it in the same round trip
 local lane, call = KEYS[1], redis.call
 local ready, idle, holding = lane .. 'ready', lane .. 'idle', lane .. 'holding'
-local leases, deaths, depth = lane .. 'leases', lane .. 'deaths', lane .. 'depth'
-local time = call('TIME')
-local now = time[1] + time[2] / 1e6
-local HOME_SECONDS, LOOK_AHEAD = 600, 32
+local leases, deaths = lane .. 'leases', lane .. 'deaths'
+local HOME_SECONDS, LOOK_AHEAD = '600', '31'
 
 local function inbox(line) return lane .. 'inbox:' .. line end
 local function home(line) return lane .. 'home:' .. line end
 local function tasks(worker) return lane .. 'tasks:' .. worker end
+local function hand(worker) return lane .. 'hand:' .. worker end
 local function request(id) return lane .. 'request:' .. id end
+
+local function now()
+  local time = call('TIME')
+  return time[1] * 1e6 + time[2]
+end
 
 local function assign(worker, line)
   call('HSET', holding, worker, line)
   local warm = call('SET', home(line), worker, 'EX', HOME_SECONDS, 'GET') == worker
-  local id, died = call('LINDEX', inbox(line), 0), call('HGET', deaths, line) or 0
-  return table.concat({id, line, died, warm and 1 or 0}, ' ')
+  local id, died = call('LINDEX', inbox(line), '0'), call('HGET', deaths, line) or '0'
+  call('COPY', request(id), hand(worker), 'REPLACE')
+  return id .. ' ' .. line .. ' ' .. died .. (warm and ' 1' or ' 0')
 end
 
 local function offer(line, since)
+  if call('EXISTS', idle) == 0 then return call('ZADD', ready, since or now(), line) end
   local worker = call('GET', home(line))
   if not worker or call('ZREM', idle, worker) == 0 then worker = call('ZPOPMIN', idle)[1] end
-  if worker then
-    call('XADD', tasks(worker), '*', 'task', assign(worker, line))
-  else
-    call('ZADD', ready, since, line)
-  end
+  call('XADD', tasks(worker), '*', 'task', assign(worker, line))
 end
 
 -- The longest-waiting line. One that another worker has loaded is left for it, if a line that
 -- came at most `patience` later will do.
 local function choose(worker, patience)
-  local waiting = call('ZRANGE', ready, 0, LOOK_AHEAD - 1, 'WITHSCORES')
-  for i = 1, #waiting, 2 do
-    if waiting[i + 1] - waiting[2] > patience then break end
-    local last = call('GET', home(waiting[i]))
-    if not last or last == worker or not call('ZSCORE', leases, last) then return waiting[i] end
+  local waiting = call('ZRANGE', ready, '0', LOOK_AHEAD)
+  for i, line in ipairs(waiting) do
+    local last = call('GET', home(line))
+    if not last or last == worker or not call('ZSCORE', leases, last) then
+      if i == 1 or call('ZSCORE', ready, line) - call('ZSCORE', ready, waiting[1]) <= patience then
+        return line
+      end
+      break
+    end
   end
   return waiting[1]
 end
@@ -57,21 +65,21 @@ local function dismiss(worker, died)
   call('ZREM', leases, worker)
   call('ZREM', idle, worker)
   call('HDEL', holding, worker)
-  call('DEL', tasks(worker))
+  call('DEL', tasks(worker), hand(worker))
   if line and died then call('HINCRBY', deaths, line, 1) end
   return line
 end
 
 local operations = {}
 
--- Returns the number of live workers. A request that is queued already, or that a full Redis
--- refused to store, changes nothing.
+-- Submitting a request that is queued changes nothing.
 function operations.submit(line, id)
-  if call('EXISTS', request(id)) == 1 and not call('LPOS', inbox(line), id) then
-    call('INCR', depth)
-    if call('RPUSH', inbox(line), id) == 1 then offer(line, now) end
+  local length = call('RPUSH', inbox(line), id)
+  if length == 1 then
+    offer(line)
+  elseif call('LPOS', inbox(line), id) < length - 1 then
+    call('RPOP', inbox(line))
   end
-  return call('ZCOUNT', leases, now, '+inf')
 end
 
 -- A request that a worker holds stays in its line, for that worker to finish.
@@ -81,25 +89,26 @@ function operations.withdraw(line, id)
     if not call('ZSCORE', ready, line) then return end
     call('HDEL', deaths, line)
   end
-  call('DECRBY', depth, call('LREM', inbox(line), 1, id))
+  call('LREM', inbox(line), 1, id)
   if call('EXISTS', inbox(line)) == 0 then call('ZREM', ready, line) end
 end
 
--- Ends the worker's turn on request `id`, if given, and returns its next request. Safe to repeat.
-function operations.next(worker, lease, patience, id, again, channel, reply)
-  call('ZADD', leases, now + lease, worker)
-  call('DEL', tasks(worker))
+-- Returns the worker's request. With a `turn`, that is the next one: the worker has 'finished' the
+-- one that it holds, or leaves it 'unfinished' for its line's next turn.
+function operations.next(worker, lease, patience, turn, channel, reply)
   if reply then call('PUBLISH', channel, reply) end
-  local line = call('HGET', holding, worker)
-  if line and id and call('LINDEX', inbox(line), 0) == id then
-    call('HDEL', holding, worker)
-    call('HDEL', deaths, line)
-    if again == '0' then
-      call('LPOP', inbox(line))
-      call('DEL', request(id))
-      call('DECR', depth)
-    end
-    if call('EXISTS', inbox(line)) == 1 then call('ZADD', ready, now, line) end
+  local held = call('HGET', holding, worker)
+  local line = held
+  if not held then
+    call('ZADD', leases, now() + lease, worker)
+  elseif turn == 'finished' then
+    call('DEL', tasks(worker), request(call('LPOP', inbox(held))))
+  else
+    call('DEL', tasks(worker))
+  end
+  if held and turn then
+    call('HDEL', deaths, held)
+    if call('EXISTS', inbox(held)) == 1 then call('ZADD', ready, now(), held) end
     line = nil
   end
   line = line or choose(worker, tonumber(patience))
@@ -107,20 +116,21 @@ function operations.next(worker, lease, patience, id, again, channel, reply)
     call('ZREM', ready, line)
     return assign(worker, line)
   end
-  call('ZADD', idle, 'NX', now, worker)
+  call('HDEL', holding, worker)
+  call('ZADD', idle, 'NX', now(), worker)
 end
 
 -- Renews the worker's lease, and hands on the lines of those whose leases have run out.
 function operations.beat(worker, lease)
-  call('ZADD', leases, now + lease, worker)
+  local time, orphans = now(), {}
+  call('ZADD', leases, time + lease, worker)
   -- Workers that died together expire one by one. A line must not pass from each to the next,
   -- or its request would be blamed for all their deaths.
-  for _, late in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now + lease / 2)) do
+  for _, late in ipairs(call('ZRANGEBYSCORE', leases, '-inf', time + lease / 2)) do
     call('ZREM', idle, late)
-  end
-  local orphans = {}
-  for _, dead in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
-    orphans[#orphans + 1] = dismiss(dead, true) or nil
+    if tonumber(call('ZSCORE', leases, late)) <= time then
+      orphans[#orphans + 1] = dismiss(late, true) or nil
+    end
   end
   for _, line in ipairs(orphans) do offer(line, 0) end
 end
@@ -130,10 +140,16 @@ function operations.leave(worker)
   if line then offer(line, 0) end
 end
 
+function operations.workers()
+  return call('ZCOUNT', leases, now(), '+inf')
+end
+
 function operations.measure()
-  local lines = call('ZCARD', ready) + call('HLEN', holding)
-  local workers = call('ZCOUNT', leases, now, '+inf')
-  return {tonumber(call('GET', depth) or 0), lines, workers, call('HLEN', holding)}
+  local waiting, held, requests = call('ZRANGE', ready, 0, -1), call('HVALS', holding), 0
+  for _, lines in ipairs({waiting, held}) do
+    for _, line in ipairs(lines) do requests = requests + call('LLEN', inbox(line)) end
+  end
+  return {requests, #waiting + #held, operations.workers(), #held}
 end
 
 return operations[ARGV[1]](unpack(ARGV, 2))

@@ -5,10 +5,11 @@ import itertools
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from service.problems import REDIS_ERRORS, Problem
-from service.store.connection import Argument, AsyncDatabase, Database, Script
+from service.store.connection import Argument, AsyncDatabase, Command, Database, Script
 
 # Finishing work frees memory, so it must go on when Redis is full. Writing a request does not.
 _QUEUE = Script("queue.lua", flags="allow-oom")
@@ -28,7 +29,7 @@ class Lane:
     patience_seconds: float
     """How far a worker may reach past the first in line for a session that it has loaded."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{_PREFIX}{self.name}:"
 
@@ -64,6 +65,8 @@ class Delivery:
     """How many workers died while they held it."""
     warm: bool
     """Whether this worker also had the line's previous request."""
+    request: bytes | None
+    """None if it was withdrawn or has expired."""
 
 
 class Queue:
@@ -72,13 +75,16 @@ class Queue:
     def __init__(self, url: str) -> None:
         self.database = Database(url)
 
-    def submit(self, lane: Lane, line: str, request_id: str) -> int:
-        """Queue a request unless it is queued, and return how many workers the lane has."""
+    def submit(self, lane: Lane, line: str, request_id: str) -> None:
+        """Queue a request, unless it is queued."""
         self.database.call("SET", lane.request(request_id), "", "EX", _BACKGROUND_SECONDS)
-        return int(self.database.run(_QUEUE, lane.key, "submit", line, request_id))
+        self.database.run(_QUEUE, lane.key, "submit", line, request_id)
+
+    def count_workers(self, lane: Lane) -> int:
+        return int(self.database.run(_QUEUE, lane.key, "workers")[0])
 
     def measure(self, lane: Lane) -> Load:
-        return Load(*self.database.run(_QUEUE, lane.key, "measure"))
+        return Load(*self.database.run(_QUEUE, lane.key, "measure")[0])
 
     def claim_sweep(self, seconds: float) -> bool:
         """True for one caller in each period."""
@@ -95,6 +101,9 @@ class Receiver:
         self.lane = lane
         self._database = queue.database
         self._name = secrets.token_hex(8)
+        self._lease = round(lane.lease_seconds * 1e6)
+        self._patience = round(lane.patience_seconds * 1e6)
+        self._fetch: Command = "GETDEL", f"{lane.key}hand:{self._name}"
 
     def take(self) -> Delivery | None:
         """The next request, or None, in which case `wait` will be woken with it."""
@@ -102,15 +111,12 @@ class Receiver:
 
     def wait(self) -> Delivery | None:
         tasks = f"{self.lane.key}tasks:{self._name}"
-        if woken := self._database.call("XREAD", "BLOCK", _IDLE_MILLISECONDS, "STREAMS", tasks, 0):
-            [[_, [(_, fields)]]] = woken
-            return _delivery(fields[b"task"])
-        return self.take()
-
-    def read(self, delivery: Delivery) -> bytes | None:
-        """The request, or None if it was finished, withdrawn or has expired."""
-        request: bytes | None = self._database.call("GET", self.lane.request(delivery.id))
-        return request
+        sleep = "XREAD", "BLOCK", _IDLE_MILLISECONDS, "STREAMS", tasks, 0
+        woken, request = self._database.in_order(sleep, self._fetch)
+        if not woken:
+            return self.take()
+        [[_, [(_, fields)]]] = woken
+        return _delivery(fields[b"task"], request)
 
     def is_wanted(self, delivery: Delivery) -> bool:
         return bool(self._database.call("EXISTS", self.lane.request(delivery.id)))
@@ -118,32 +124,27 @@ class Receiver:
     def finish(self, delivery: Delivery, reply: Reply | None = None) -> Delivery | None:
         """Answer and remove a request, then `take`."""
         if reply is None:
-            return self._next(delivery.id, 0)
+            return self._next("finished")
         channel = _replies(delivery.id.partition(".")[0])
         message = f"{delivery.id} {reply.status} ".encode() + reply.body
-        return self._next(delivery.id, 0, channel, message)
+        return self._next("finished", channel, message)
 
-    def give_way(self, delivery: Delivery) -> Delivery | None:
-        """Leave an unfinished request for its line's next turn, then `take`."""
-        return self._next(delivery.id, 1)
+    def give_way(self) -> Delivery | None:
+        """Leave the request in hand for its line's next turn, then `take`."""
+        return self._next("unfinished")
 
     def beat(self) -> None:
-        self._run("beat", self.lane.lease_seconds)
+        self._database.run(_QUEUE, self.lane.key, "beat", self._name, self._lease)
 
     def leave(self) -> None:
         """Hand on any request at once. If this fails, the lease runs out instead."""
         with suppress(*REDIS_ERRORS):
-            self._run("leave")
+            self._database.run(_QUEUE, self.lane.key, "leave", self._name)
 
-    def _next(self, *finished: Argument) -> Delivery | None:
-        task = self._run("next", self.lane.lease_seconds, self.lane.patience_seconds, *finished)
-        return _delivery(task) if task else None
-
-    def _run(self, operation: str, *arguments: Argument) -> bytes | None:
-        task: bytes | None = self._database.run(
-            _QUEUE, self.lane.key, operation, self._name, *arguments
-        )
-        return task
+    def _next(self, *turn: Argument) -> Delivery | None:
+        words = "next", self._name, self._lease, self._patience, *turn
+        task, request = self._database.run(_QUEUE, self.lane.key, *words, then=[self._fetch])
+        return _delivery(task, request) if task else None
 
 
 class Sender:
@@ -152,6 +153,7 @@ class Sender:
     def __init__(self, url: str, timeout_seconds: float) -> None:
         self._database = AsyncDatabase(url)
         self._timeout_seconds = timeout_seconds
+        self._expiry_milliseconds = int(timeout_seconds * 1000) + 1
         self._name = secrets.token_hex(8)
         self._numbers = itertools.count()
         self._waiting: dict[str, asyncio.Future[Reply | None]] = {}
@@ -162,15 +164,11 @@ class Sender:
         if not self.listening.is_set():
             raise _queue_unavailable()
         request_id = f"{self._name}.{next(self._numbers)}"
-        self._waiting[request_id] = asyncio.get_running_loop().create_future()
-        seconds = self._timeout_seconds
+        answer = self._waiting[request_id] = asyncio.get_running_loop().create_future()
+        write = "SET", FRAMES.request(request_id), request, "PX", self._expiry_milliseconds
         try:
-            write = "SET", FRAMES.request(request_id), request, "PX", int(seconds * 1000) + 1
-            workers = await self._database.run(
-                _QUEUE, FRAMES.key, "submit", line, request_id, after=[write]
-            )
-            async with asyncio.timeout(seconds if workers else min(seconds, NO_WORKER_SECONDS)):
-                reply = await self._waiting[request_id]
+            await self._database.run(_QUEUE, FRAMES.key, "submit", line, request_id, after=[write])
+            reply = await self._wait_for(answer)
         except TimeoutError:
             await self._database.run(_QUEUE, FRAMES.key, "withdraw", line, request_id)
             raise no_worker() from None
@@ -179,6 +177,18 @@ class Sender:
         if reply is None:
             raise _queue_unavailable()
         return reply
+
+    async def _wait_for(self, answer: asyncio.Future[Reply | None]) -> Reply | None:
+        """Raises `TimeoutError` at the time limit, or sooner if there is no worker at all."""
+        seconds = self._timeout_seconds
+        while seconds > 0:
+            await asyncio.wait([answer], timeout=min(seconds, NO_WORKER_SECONDS))
+            if answer.done():
+                return answer.result()
+            if not await self._database.run(_QUEUE, FRAMES.key, "workers"):
+                break
+            seconds -= NO_WORKER_SECONDS
+        raise TimeoutError
 
     async def listen(self) -> None:
         """Hand replies to those who wait for them, until cancelled."""
@@ -191,21 +201,12 @@ class Sender:
             await asyncio.sleep(0.1)
 
     async def _listen_until_cut_off(self) -> None:
-        async with self._database.node.pubsub() as subscription:
-            await asyncio.wait_for(subscription.subscribe(_replies(self._name)), NO_WORKER_SECONDS)
-            silent = False
-            while True:
-                message = await subscription.get_message(timeout=NO_WORKER_SECONDS)
-                if message is None:  # A host that vanishes closes no connection.
-                    if silent:
-                        return
-                    await subscription.ping()
-                elif message["type"] == "message":
-                    request_id, status, body = message["data"].split(b" ", 2)
-                    self._answer(request_id.decode(), Reply(int(status), body))
-                else:
-                    self.listening.set()
-                silent = message is None
+        async for message in self._database.subscribe(_replies(self._name)):
+            if message is None:
+                self.listening.set()
+            else:
+                request_id, status, body = message.split(b" ", 2)
+                self._answer(request_id.decode(), Reply(int(status), body))
 
     def _answer(self, request_id: str, reply: Reply | None) -> None:
         if (answer := self._waiting.get(request_id)) and not answer.done():
@@ -225,6 +226,6 @@ def _replies(sender: str) -> str:
     return f"{_PREFIX}replies:{sender}"
 
 
-def _delivery(task: bytes) -> Delivery:
+def _delivery(task: bytes, request: bytes | None) -> Delivery:
     request_id, line, deaths, warm = task.decode().split(" ")
-    return Delivery(request_id, line, int(deaths), warm == "1")
+    return Delivery(request_id, line, int(deaths), warm == "1", request)

@@ -40,5 +40,5 @@ class Transaction:
 
     def commit(self) -> None:
         words = self._expectations, *self._reads, *self._writes
-        if not self._database.run(self._script, self._shard.key(""), *words):
+        if self._database.run(self._script, self._shard.key(""), *words) != [1]:
             raise Conflict

@@ -44,10 +44,10 @@ class FrameHandler:
         self._cache = SessionCache(settings.worker_cache_bytes)
 
     def __call__(self, delivery: Delivery) -> Reply | Turn:
-        if (data := self._receiver.read(delivery)) is None:
+        if delivery.request is None:
             return Turn.FINISHED
         try:
-            task = Task.from_bytes(data)
+            task = Task.from_bytes(delivery.request)
             logs.request_id.set(task.request_id)
             check_deaths(delivery)
             if task.kind in ("probe", "preview"):
@@ -123,7 +123,7 @@ class FrameHandler:
             detections=None if detections is None else map(to_detection, detections),
             timestamp=timestamp,
             frame=task.frame,
-            size=(content["width"], content["height"]) if content["width"] else None,
+            size=content["size"] and tuple(content["size"]),
             source=source,
         )
         body, frame = encode_result(result), result.frame

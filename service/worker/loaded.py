@@ -97,5 +97,6 @@ def to_object(fields: Mapping[str, Any]) -> Object:
     return Object(Box(**fields["box"]), fields["label"], fields["ref"], fields["id"])
 
 
-def to_detection(fields: Mapping[str, Any]) -> Detection:
-    return Detection(Box(**fields["box"]), fields["score"], fields["label"])
+def to_detection(row: Sequence[Any]) -> Detection:
+    x, y, width, height, score, label = row
+    return Detection(Box(x, y, width, height), score, label)

@@ -72,7 +72,7 @@ def serve(
                 delivery = receiver.wait() if connected else receiver.take()
                 connected = True
             elif (outcome := handle(delivery)) is Turn.UNFINISHED:
-                delivery = receiver.give_way(delivery)
+                delivery = receiver.give_way()
             else:
                 delivery = receiver.finish(delivery, None if outcome is Turn.FINISHED else outcome)
         except REDIS_ERRORS as error:

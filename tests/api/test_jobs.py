@@ -77,6 +77,12 @@ def test_a_form_brings_late_objects_and_detections(api, session):
     )
 
 
+def test_the_motion_detector_needs_no_boxes(api):
+    session = api.session(detector="motion")
+    job = api.finished(ok(session.upload(video(60)), 202))
+    assert {track["label"] for track in api.job_results(job)[-1]["tracks"]} == {"motion"}
+
+
 @pytest.mark.parametrize(
     ("meta", "files", "code", "cause"),
     [

@@ -8,6 +8,10 @@ from itertools import islice
 import numpy as np
 import psutil
 import pytest
+import redis
+from websockets.client import ClientProtocol
+from websockets.frames import Opcode
+from websockets.uri import parse_uri
 
 from service.media.images import encode_jpeg
 from tests.api.support import (
@@ -49,7 +53,8 @@ LIMITS = {
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     env = {f"KEEPSIGHT_{name}": str(value) for name, value in LIMITS.items()}
-    with Server(tmp_path_factory.mktemp("small"), env=env) as running:
+    folder = tmp_path_factory.mktemp("small")
+    with Server(folder, env=env | {"KEEPSIGHT_MODEL_DIR": str(folder / "models")}) as running:
         yield running
 
 
@@ -70,10 +75,14 @@ def frozen(process):
         process.send_signal(signal.SIGCONT)
 
 
+def connected(server):
+    return socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 60)
+
+
 @contextmanager
 def half_sent(server, path, length, body):
     """A connection on which a request's body has begun."""
-    with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 60) as link:
+    with connected(server) as link:
         head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
         link.sendall(head.encode() + body)
         yield link
@@ -109,6 +118,19 @@ def test_what_is_too_large_is_refused(limited, small):
     refused(session.upload(video(), box=BOXES[0]), 422, "too_many_objects")
 
 
+def test_neural_says_how_to_get_its_weights_and_works_once_they_are_there(limited, small, shared):
+    session, neural = limited.session(), {"engine": "neural"}
+    for response in (
+        limited.post("/v1/sessions", json=neural),
+        limited.patch(session.path, json=neural),
+    ):
+        assert "keepsight models install" in refused(response, 422, "weights_missing")["detail"]
+    (small.folder / "models").symlink_to(shared.resolve() / "models")
+    session = limited.session(**neural)
+    results = [ok(session.scene_frame(frame)) for frame in range(3)]
+    assert [track["status"] for track in results[-1]["tracks"]] == ["tracking"] * 3
+
+
 def test_sessions_and_streams_are_limited(limited):
     sessions = [limited.session() for _ in range(12)]
     refused(limited.post("/v1/sessions"), 409, "too_many_sessions")
@@ -139,6 +161,47 @@ def test_bodies_in_memory_are_limited_and_small_frames_still_pass(limited, small
         wait_for(lambda: session.frame(bytes(150_000)).status_code == 503)
         ok(session.json_frame(detections=[]))
     wait_for(lambda: session.frame(bytes(150_000)).status_code == 422)
+
+
+def test_a_websocket_holds_a_fast_sender_back_and_drops_nothing(limited, small):
+    session, picture = limited.session(), jpeg(0).ljust(190_000, b"\0")
+    client = ClientProtocol(parse_uri(session.stream_url))
+    with connected(small) as link:
+        client.send_request(client.connect())
+        link.sendall(b"".join(client.data_to_send()))
+        while not client.events_received():
+            client.receive_data(link.recv(1))
+        client.send_binary(picture)
+        message, sent = b"".join(client.data_to_send()), 0
+        link.settimeout(0.5)
+        with frozen(psutil.Process(small.pid("worker-1"))), pytest.raises(TimeoutError):
+            while sent < 500:  # Far more than the kernel buffers.
+                link.sendall(message)
+                sent += 1
+        link.settimeout(60)
+        replies = []
+        while len(replies) < sent:
+            client.receive_data(link.recv(65536) or pytest.fail("the server closed the socket"))
+            replies += [f.data for f in client.events_received() if f.opcode is Opcode.TEXT]
+    assert [json.loads(reply)["frame"] for reply in replies] == list(range(sent))
+
+
+def test_a_long_session_of_short_tracks_stores_no_more_than_a_young_one(limited, small):
+    session = limited.session(forget_after=0.2)
+
+    def stored_after(frames):
+        for frame in frames:
+            passer = {"box": box(10 + 40 * (frame // 5 % 4)), "score": 0.95}
+            ok(session.json_frame(frame=frame, timestamp=frame / 10, detections=[passer]))
+        with redis.from_url(small.redis_url) as state, redis.from_url(small.queue_url) as queue:
+            sizes = {b"stream": state.xlen, b"hash": state.hlen, b"zset": state.zcard}
+            keys = state.keys(f"*:{session.id}")
+            wait_for(lambda: not queue.keys("*:request:*"))
+            return {key: sizes.get(state.type(key), state.llen)(key) for key in keys}
+
+    young = stored_after(range(60))
+    assert stored_after(range(60, 200)) == young
+    assert ok(session.get("/tracks"))["dropped"] > 30
 
 
 def test_history_is_a_window_that_says_what_is_gone(limited):

@@ -50,6 +50,15 @@ def test_bad_settings_are_named(api, body, cause):
     )
 
 
+@pytest.mark.parametrize("engine", ["adasr", "parts", "fused"])
+def test_each_engine_tracks_and_another_can_take_over(api, engine):
+    session = api.session(engine=engine)
+    results = [ok(session.scene_frame(frame)) for frame in range(3)]
+    assert ok(api.patch(session.path, json={"engine": "parts"}))["engine"] == "parts"
+    results.append(ok(session.scene_frame(3)))
+    assert [[track["id"] for track in result["tracks"]] for result in results] == [[1, 2, 3]] * 4
+
+
 @pytest.mark.parametrize("name", ['{x}:"a b"*', "=<b>é🎥", "%2F?#\\"])
 def test_an_id_stays_text(api, name):
     session = api.session(id=name)

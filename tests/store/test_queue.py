@@ -24,7 +24,7 @@ def queue(servers, client):
 def let_pass(client, seconds):
     """Age every lease."""
     for worker in client.zrange(LANE.key + "leases", 0, -1):
-        client.zincrby(LANE.key + "leases", -seconds, worker)
+        client.zincrby(LANE.key + "leases", -seconds * 1e6, worker)
 
 
 def test_lines_take_turns_and_each_is_served_in_order(queue):
@@ -105,7 +105,7 @@ def test_whatever_workers_do_each_request_is_finished_once_and_in_order(queue, c
         elif action < 0.8:
             finish(worker)
         elif action < 0.95 and hands[worker]:
-            hands[worker] = worker.give_way(hands[worker])
+            hands[worker] = worker.give_way()
         elif action >= 0.95:
             let_pass(client, 1001)
             hands = {Receiver(queue, LANE): None for _ in range(3)}

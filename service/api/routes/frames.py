@@ -22,6 +22,7 @@ from service.api.context import (
 )
 from service.api.gate import measure
 from service.api.requests import (
+    DetectionIn,
     FrameJson,
     FrameMessage,
     FrameMeta,
@@ -39,7 +40,7 @@ from tracker_core import FrameResult
 
 router = APIRouter(tags=["Frames"])
 
-_CONTENT = {"timestamp", "objects", "detections", "width", "height"}
+_NO_META, _NO_QUERY = FrameMeta(), FrameQuery()
 _EXAMPLE = {
     "detections": [{"box": {"x": 40, "y": 60, "width": 30, "height": 80}, "score": 0.9}],
     "width": 1280,
@@ -70,17 +71,13 @@ async def track_frame(request: Request) -> Response:
     settings = context.settings
     with context.admission.place_in(key.name), Allowance(context.admission) as allowance:
         parts = await read_parts(request, ("image", "meta"), settings.max_frame_bytes, allowance)
-        meta: FrameMeta
-        image = parts.get(RAW, parts.get("image"))
+        meta, image = _NO_META, parts.get(RAW, parts.get("image"))
         if RAW in parts and is_json(parts[RAW]):
             meta = parse_json(parts[RAW], FrameJson, settings)
             image = meta.image
-        else:
-            meta = parse_json(parts.get("meta", b""), FrameMeta, settings)
-        meta.frame = either("frame", query.frame, meta.frame)
-        meta.timestamp = either("timestamp", query.timestamp, meta.timestamp)
-        meta.objects += [ObjectIn(box=box, label=query.label) for box in query.box]
-        task = _frame_task(meta, image, idempotency_key_of(request), settings)
+        elif "meta" in parts:
+            meta = parse_json(parts["meta"], FrameMeta, settings)
+        task = _frame_task(meta, query, image, idempotency_key_of(request), settings)
         return json_response(await context.ask(key.name, task))
 
 
@@ -114,7 +111,8 @@ async def _answer(context: Context, key: SessionKey, data: bytes, is_text: bool)
         else:
             text, image = b"", data
         meta = parse_json(text, FrameMessage, context.settings)
-        task = _frame_task(meta, image or meta.image, meta.idempotency_key, context.settings)
+        picture = image or meta.image
+        task = _frame_task(meta, _NO_QUERY, picture, meta.idempotency_key, context.settings)
         return await context.ask(key.name, task)
 
 
@@ -126,17 +124,32 @@ def _read_query(request: Request) -> FrameQuery:
 
 
 def _frame_task(
-    meta: FrameMeta, image: bytes | None, idempotency_key: str | None, settings: ServiceSettings
+    meta: FrameMeta,
+    query: FrameQuery,
+    image: bytes | None,
+    idempotency_key: str | None,
+    settings: ServiceSettings,
 ) -> Task:
     if image == b"" or (image is None and meta.detections is None and meta.width is None):
         detail = (
             "The frame is empty. Send an image file, or JSON with detections, width and height."
         )
         raise Problem(422, "invalid_image", detail)
-    if len(meta.objects) > settings.max_objects:
+    objects = meta.objects + [ObjectIn(box=box, label=query.label) for box in query.box]
+    if len(objects) > settings.max_objects:
         raise too_many_objects(settings.max_objects)
     if len(meta.detections or ()) > settings.max_detections:
         raise too_many_detections(settings.max_detections)
-    return Task(
-        "frame", meta.model_dump(include=_CONTENT), image or b"", meta.frame, idempotency_key
-    )
+    content = {
+        "timestamp": either("timestamp", query.timestamp, meta.timestamp),
+        "size": meta.width and (meta.width, meta.height),
+        "objects": [given.model_dump() for given in objects],
+        "detections": None if meta.detections is None else list(map(_as_row, meta.detections)),
+    }
+    frame = either("frame", query.frame, meta.frame)
+    return Task("frame", content, image or b"", frame, idempotency_key)
+
+
+def _as_row(detection: DetectionIn) -> tuple[object, ...]:
+    box = detection.box
+    return box.x, box.y, box.width, box.height, detection.score, detection.label

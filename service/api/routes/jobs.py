@@ -115,7 +115,8 @@ def _find_or_order(
     if not job.frames_done:
         raise Problem(409, "no_frames", "The job tracked no frame, so it has no video.")
     if (render := job.renders.get(variant)) is None:
-        return None, context.queue.submit(RENDERS, job.session_key.name, f"{job.id}.{variant}")
+        context.queue.submit(RENDERS, job.session_key.name, f"{job.id}.{variant}")
+        return None, context.queue.count_workers(RENDERS)
     if "file" in render:
         return render, 0
     # A failure is reported once, so that the next request tries again.

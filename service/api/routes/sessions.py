@@ -17,6 +17,7 @@ from service.problems import Problem
 from service.store.keys import SessionKey
 from service.store.sessions import Session
 from service.store.tasks import Task
+from tracker_core import require_weights
 
 router = APIRouter(tags=["Sessions"])
 
@@ -35,6 +36,8 @@ _LINE = {"name": "door", "start": [0.5, 0], "end": [0.5, 1], "inside": [1, 0.5]}
 async def create_session(request: Request, context: Shared, owner: Owner) -> Response:
     """Creates the tracking state of one camera or video. With an `id`, it is safe to repeat."""
     wanted = await read_json(request, SessionIn)
+    if wanted.engine == "neural":
+        require_weights()
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)

@@ -40,7 +40,7 @@ async def check_health() -> Response:
 def check_readiness(context: Shared) -> Response:
     """Answers 200 if a frame could be tracked now."""
     context.store.sessions.ping()
-    workers = context.queue.measure(FRAMES).workers
+    workers = context.queue.count_workers(FRAMES)
     if context.draining or not context.sender.listening.is_set():
         raise Problem(503, "not_ready", "This process is starting or stopping. Use another.")
     if not workers:
