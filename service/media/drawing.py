@@ -20,12 +20,9 @@ if TYPE_CHECKING:
 Colour = tuple[int, int, int]
 Point = tuple[int, int]
 
-_PALETTE = [
-    (blue, green, red)
-    for red, green, blue in map(
-        bytes.fromhex, ["38bdf8", "fb923c", "4ade80", "f472b6", "facc15", "a78bfa", "2dd4bf"]
-    )
-]
+_COLOURS = "38bdf8 fb923c 4ade80 f472b6 facc15 a78bfa 2dd4bf f87171 a3e635 e879f9 fed7aa"
+"""As in the console, so that a track has one colour in both."""
+_PALETTE = [(blue, green, red) for red, green, blue in map(bytes.fromhex, _COLOURS.split())]
 _INK: Colour = (32, 20, 12)
 _WHITE: Colour = (255, 255, 255)
 _TRAIL_SECONDS = 2.0
@@ -57,13 +54,17 @@ class Painter:
         height, width = image.shape[:2]
         for zone in self._zones:
             points = [(round(x * width), round(y * height)) for x, y in zone.points]
-            _stroke(image, [[*points, points[0]]], _WHITE)
+            _outline(image, [[*points, points[0]]])
             self._caption(image, zone.name, min(points, key=lambda point: point[1]), _WHITE)
         for line in self._lines:
-            ends = [(round(x * width), round(y * height)) for x, y in (line.start, line.end)]
-            _stroke(image, [ends], _WHITE)
+            start, end, inside = (
+                (round(x * width), round(y * height))
+                for x, y in (line.start, line.end, line.inside)
+            )
+            _outline(image, [[start, end], *_arrow(start, end, inside, 12 * _thickness(image))])
             inward, outward = (self._crossings[line.name, way] for way in ("in", "out"))
-            self._caption(image, f"{line.name[:20]}: {inward} in, {outward} out", ends[0], _WHITE)
+            text = f"{line.name[:20]}: {inward} in, {outward} out"
+            self._caption(image, text, start, _WHITE)
 
     def _paint_track(self, image: Pixels, track: Track, timestamp: float) -> None:
         colour = _PALETTE[(track.id - 1) % len(_PALETTE)]
@@ -81,7 +82,8 @@ class Painter:
         seen = track.status == "tracking"
         paths = [outline] if seen else list(_dashes(outline, 4 * _thickness(image)))
         _stroke(image, paths, colour, cv2.LINE_8)
-        words = [str(track.id), track.label, None if seen else track.status]
+        label = None if track.label == "motion" else track.label
+        words = [f"#{track.id}", label, None if seen else track.status]
         self._caption(image, " ".join(filter(None, words)), (left, top), colour)
 
     def _caption(self, image: Pixels, text: str, corner: Point, colour: Colour) -> None:
@@ -112,10 +114,33 @@ def _thickness(image: Pixels) -> int:
 
 
 def _stroke(
-    image: Pixels, paths: Sequence[Sequence[Point]], colour: Colour, kind: int = cv2.LINE_AA
+    image: Pixels,
+    paths: Sequence[Sequence[Point]],
+    colour: Colour,
+    kind: int = cv2.LINE_AA,
+    extra: int = 0,
 ) -> None:
     arrays = [np.array(path, np.int32) for path in paths]
-    cv2.polylines(image, arrays, False, colour, _thickness(image), kind)
+    cv2.polylines(image, arrays, False, colour, _thickness(image) + extra, kind)
+
+
+def _outline(image: Pixels, paths: Sequence[Sequence[Point]]) -> None:
+    """White with a dark edge, which shows on any picture."""
+    _stroke(image, paths, _INK, extra=1)
+    _stroke(image, paths, _WHITE)
+
+
+def _arrow(start: Point, end: Point, inside: Point, length: int) -> list[list[Point]]:
+    """From the middle of a line toward the side that counts as in."""
+    first, last, toward = (complex(*point) for point in (start, end, inside))
+    if first == last:
+        return []
+    way = 1j * (last - first) / abs(last - first)
+    middle = (first + last) / 2
+    way *= math.copysign(length, ((toward - middle) / way).real)
+    tip = middle + way
+    paths = [middle, tip], [tip - way * (0.3 + 0.25j), tip, tip - way * (0.3 - 0.25j)]
+    return [[(round(point.real), round(point.imag)) for point in path] for path in paths]
 
 
 def _dashes(path: Sequence[Point], length: int) -> Iterator[list[Point]]:

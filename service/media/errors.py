@@ -15,8 +15,11 @@ class MediaError(ValueError):
 
 def check_pixels(width: int, height: int, max_pixels: int) -> None:
     if width * height > max_pixels:
-        raise MediaError(
-            "too_many_pixels",
-            f"The picture is {width}×{height}, over the limit of {max_pixels:,} pixels. "
-            "Scale it down.",
-        )
+        raise too_many_pixels(f"{width}×{height},", max_pixels)
+
+
+def too_many_pixels(size: str, max_pixels: int) -> MediaError:
+    return MediaError(
+        "too_many_pixels",
+        f"The picture is {size} over the limit of {max_pixels:,} pixels. Scale it down.",
+    )

@@ -25,7 +25,10 @@ def list_images(folder: Path) -> list[Path]:
         if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
     ]
     if not paths:
-        raise MediaError("no_images", f"{folder} holds no JPEG, PNG, WebP, BMP or TIFF images.")
+        raise MediaError(
+            "no_images",
+            f"{folder} holds no JPEG, PNG, WebP, BMP or TIFF images. Name a folder of frames.",
+        )
     pattern, count = Counter(map(_pattern, paths)).most_common(1)[0]
     if count > len(paths) / 2:
         paths = [path for path in paths if _pattern(path) == pattern]

@@ -1,31 +1,30 @@
 """Still images, recognised by content and turned as they are displayed."""
 
-from __future__ import annotations
-
 import io
 import struct
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
+import cv2
+import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from service.media.errors import MediaError, check_pixels
-
-if TYPE_CHECKING:
-    from service.media.pictures import Pixels
+from service.media.orientation import Orientation
+from service.media.pictures import Pixels
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
-_SIDEWAYS = (5, 6, 7, 8)
-_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
-"""OpenCV's flip code for each EXIF orientation, once a sideways picture is transposed."""
 
 # Pillow reads headers only, and callers set the limit on pixels.
 Image.MAX_IMAGE_PIXELS = None
+# OpenCV would print its own account of each bad image, beside our error.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 class _Header(NamedTuple):
     width: int
     height: int
-    orientation: int
+    orientation: Orientation
     jpeg: bool
     cmyk: bool
 
@@ -43,12 +42,10 @@ def decode_image(data: bytes, max_pixels: int) -> Pixels:
     image = _decode_jpeg(data, "CMYK" if header.cmyk else "BGR") if header.jpeg else None
     if image is None or header.cmyk:
         return _decode_any(data)
-    return image if header.orientation == 1 else _oriented(image, header.orientation)
+    return header.orientation.apply(image)
 
 
 def encode_jpeg(image: Pixels, quality: int = 90) -> bytes:
-    import simplejpeg
-
     return bytes(simplejpeg.encode_jpeg(image, quality, "BGR", "420"))
 
 
@@ -59,10 +56,9 @@ def _read_header(data: bytes) -> _Header:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             # Asking a PNG for EXIF that its header lacks would decode all of it.
             exif = image.getexif() if "exif" in image.info else Image.Exif()
-            orientation = exif.get(ExifTags.Base.Orientation, 1)
-            width, height = image.size[::-1] if orientation in _SIDEWAYS else image.size
+            orientation = Orientation.from_exif(exif.get(ExifTags.Base.Orientation))
             jpeg = image.format in ("JPEG", "MPO")
-            return _Header(width, height, orientation, jpeg, image.mode == "CMYK")
+            return _Header(*orientation.size(*image.size), orientation, jpeg, image.mode == "CMYK")
     except UnidentifiedImageError:
         raise MediaError(
             "invalid_image", "This is not a JPEG, PNG, WebP, BMP or TIFF image. Send one of those."
@@ -72,40 +68,38 @@ def _read_header(data: bytes) -> _Header:
 
 
 def _decode_jpeg(data: bytes, colours: str) -> Pixels | None:
-    """The common case: faster than OpenCV, with the same pixels, and it notices missing data.
+    """The common case: faster than OpenCV, and it notices missing data. None if it cannot cope.
 
-    Returns None for a file with harmless oddities, such as stray bytes between segments.
+    Colour samples are repeated, not interpolated, as in video frames. That saves an eighth of the
+    time, of which two thirds is then Huffman decoding, so no other shortcut gains much.
     """
-    import simplejpeg
-
-    try:
-        return cast("Pixels", simplejpeg.decode_jpeg(data, colours, strict=True))
-    except ValueError as error:
-        if "premature end" in str(error).lower():
-            raise _damaged() from None
-        return None
-
-
-def _oriented(image: Pixels, orientation: int) -> Pixels:
-    import cv2
-
-    turned = cv2.transpose(image) if orientation in _SIDEWAYS else image
-    return cast(
-        "Pixels", cv2.flip(turned, _FLIPS[orientation]) if orientation in _FLIPS else turned
-    )
+    # A strict pass fails on harmless oddities too, such as stray bytes before the end marker.
+    for strict in (True, False):
+        try:
+            image = simplejpeg.decode_jpeg(data, colours, fastupsample=True, strict=strict)
+            return cast(Pixels, image)
+        except ValueError as error:
+            if "premature end" in str(error).lower():
+                raise _damaged() from None
+    return None
 
 
 def _decode_any(data: bytes) -> Pixels:
-    import cv2
-    import numpy as np
-
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
-        raise _damaged() from None
-    if image is None:
-        raise _damaged()
-    return cast("Pixels", image)
+        image = None
+    if image is None or image.dtype not in (np.uint8, np.uint16):
+        raise MediaError(
+            "invalid_image",
+            "The image is cut short, damaged, or in a rare variant of its format. "
+            "Send the whole file, or convert it to JPEG or PNG.",
+        )
+    if image.dtype == np.uint16:
+        # Cameras store 10, 12 or 14 bits in such files, which would be black if read as 16.
+        bits = max(int(image.max()).bit_length(), 8)
+        return (cast(Pixels, image) >> (bits + bits % 2 - 8)).astype(np.uint8)
+    return cast(Pixels, image)
 
 
 def _damaged() -> MediaError:

@@ -1,5 +1,6 @@
 """Video files, recognised by content, as pictures turned as they are displayed."""
 
+from array import array
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from service.media.containers import is_cut
-from service.media.errors import MediaError, check_pixels
-from service.media.pictures import USUAL_FPS, Picture, Pixels
+from service.media.errors import MediaError, check_pixels, too_many_pixels
+from service.media.orientation import Orientation
+from service.media.pictures import MAX_PIXELS, USUAL_FPS, Picture, Pixels
 
 # No playlist is among these, and no protocol is allowed: FFmpeg reads this file and nothing else.
 _OPTIONS = {
@@ -46,8 +48,7 @@ def probe_video(file: IO[bytes], max_pixels: int) -> VideoInfo:
     """Checks that a first picture can be decoded, and describes the video."""
     with _open(file, max_pixels) as video:
         first = next(video.decode())
-        sideways = round(first.rotation / 90) % 2
-        width, height = (first.height, first.width) if sideways else (first.width, first.height)
+        width, height = video.orientation.size(first.width, first.height)
     with _open(file, max_pixels) as video:
         return VideoInfo(width, height, video.fps, video.estimate_frames())
 
@@ -81,12 +82,14 @@ class _Video:
             raise MediaError("invalid_video", "The video's codec is unknown. Convert it to H.264.")
         check_pixels(self.stream.width, self.stream.height, max_pixels)
         self.stream.codec_context.thread_count = 1
+        self.stream.codec_context.options = _bounded(max_pixels)
         self.container = container
         self.max_pixels = max_pixels
         self.format = container.format.name.split(",")[0]
         self.fps = float(self.stream.guessed_rate or USUAL_FPS)
         self.cut = is_cut(file, self.format)
         self.origin: int | None = None
+        self.orientation = Orientation()
         self.reached = 0
 
     def estimate_frames(self) -> int:
@@ -109,11 +112,13 @@ class _Video:
             for frame in self._decode_packets():
                 check_pixels(frame.width, frame.height, self.max_pixels)
                 if not started and self.origin is None:
-                    self.origin = frame.pts
+                    self.origin, self.orientation = frame.pts, _orientation(frame)
                 started, damaged = True, frame.is_corrupt
                 if not (damaged and self.cut):
                     yield frame
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            if isinstance(error, av.ArgumentError) and not self.stream.width:
+                raise too_many_pixels("far", self.max_pixels) from None
             damaged = True
         if self.cut or damaged or not started:
             cause = "cut short" if self.cut else "cut short or damaged"
@@ -170,7 +175,7 @@ class _Video:
                 seconds = 0.0 if previous is None else previous + 1 / self.fps
             previous, self.reached = seconds, index + 1
             if index >= start:
-                yield Picture(index, seconds, _as_displayed(frame, converter))
+                yield Picture(index, seconds, self.orientation.apply(_as_bgr(frame, converter)))
 
     def _seconds(self, frame: av.VideoFrame) -> float | None:
         # AVI stores no display times, so those of reordered frames are guesses.
@@ -199,7 +204,11 @@ def _open(file: IO[bytes], max_pixels: int) -> Iterator[_Video]:
     file.seek(0)
     try:
         container = av.open(
-            _Nameless(file), "r", container_options=_OPTIONS, metadata_errors="replace"
+            _Nameless(file),
+            "r",
+            options=_bounded(max_pixels),
+            container_options=_OPTIONS,
+            metadata_errors="replace",
         )
     except av.FFmpegError:
         raise _unreadable(file) from None
@@ -221,16 +230,24 @@ def _unreadable(file: IO[bytes]) -> MediaError:
     )
 
 
-def _as_displayed(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
+def _as_bgr(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
     try:
         image = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
     except av.FFmpegError:
         raise MediaError(
             "invalid_video", "The video's colour format is not supported. Convert it to H.264."
         ) from None
-    if turns := round(frame.rotation / 90) % 4:
-        import cv2
-
-        codes = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-        return cast(Pixels, cv2.rotate(image, codes[turns]))
     return cast(Pixels, np.ascontiguousarray(image))
+
+
+def _orientation(frame: av.VideoFrame) -> Orientation:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    return Orientation.from_matrix(array("i", bytes(matrix))) if matrix else Orientation()
+
+
+def _bounded(max_pixels: int) -> dict[str, str]:
+    """Keeps a decoder from allocating a giant picture before we have seen its size.
+
+    Decoders pad their pictures, so the exact limit is left to `check_pixels`.
+    """
+    return {"max_pixels": str(min(2 * max(max_pixels, MAX_PIXELS), 2**31 - 1))}

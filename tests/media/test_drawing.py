@@ -39,7 +39,9 @@ def test_zones_and_lines_are_drawn_in_fractions():
     line = Line(name="l", start=(0.9, 0), end=(0.9, 1), inside=(1, 1))
     painted = Painter([zone], [line]).paint(BLACK, result("lost"))
     assert painted[140, 60].all()
-    assert painted[100, 270].all()
+    assert painted[30, 270].all()
+    assert painted[100, 285].all(), "an arrow points in"
+    assert not painted[100, 255].any()
 
 
 def test_no_picture_is_read_past_the_last_result():

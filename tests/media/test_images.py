@@ -54,15 +54,23 @@ def test_grey_images_get_three_channels(format):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
-def test_sixteen_bits_become_eight(suffix):
-    data = cv2.imencode(suffix, picture().astype(np.uint16) * 257)[1].tobytes()
+@pytest.mark.parametrize("scale", [257, 64, 16, 4, 1])
+def test_sixteen_bits_become_eight_however_many_are_used(suffix, scale):
+    data = cv2.imencode(suffix, picture().astype(np.uint16) * scale)[1].tobytes()
     assert difference(decoded(data), picture()) < 1
 
 
+def test_a_tiff_of_floats_is_refused():
+    with pytest.raises(MediaError, match="rare variant"):
+        decode_image(saved("TIFF", "F"), MAX_PIXELS)
+
+
 @pytest.mark.parametrize("progressive", [False, True])
-def test_a_jpeg_has_the_pixels_that_opencv_reads(progressive):
-    data = saved("JPEG", progressive=progressive)
-    assert (decoded(data) == cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)).all()
+def test_a_jpeg_has_the_pixels_that_opencv_reads_but_for_colour_edges(progressive):
+    for subsampling, tolerance in ("4:4:4", 0), ("4:2:0", 1):
+        data = saved("JPEG", progressive=progressive, subsampling=subsampling)
+        theirs = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+        assert difference(decoded(data), theirs) <= tolerance
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])
@@ -79,8 +87,10 @@ def test_the_oddities_of_cameras_jpegs_are_harmless():
     tables = re.search(b"\xff\xc4", data).start()
     without_tables = data[:tables] + data[data.index(b"\xff\xda") :]
     stray_bytes = data[:-2] + bytes(20) + data[-2:]
+    between_segments = data[:tables] + bytes(3) + data[tables:]
     for odd in (data + bytes(999), without_tables, stray_bytes):
         assert (decoded(odd) == decoded(data)).all()
+    assert difference(decoded(between_segments), decoded(data)) < 1
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -3,6 +3,7 @@ from contextlib import suppress
 from functools import cache
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from service.media import videos
 from service.media.containers import is_cut
 from service.media.errors import MediaError
+from service.media.images import encode_jpeg
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import probe_video, read_frames
 from tests.media.samples import difference, picture, read, video
@@ -93,10 +95,11 @@ def test_a_variable_rate_keeps_each_frames_time_from_the_first(container):
     assert [one.timestamp for one in pictures] == pytest.approx([(t - 500) / 1000 for t in times])
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_phones_rotation_is_applied(turns):
-    data = video(prepare=lambda stream: stream.set_display_rotation(90 * turns))
-    expected = np.rot90(picture(), turns)
+@pytest.mark.parametrize("turns", [0, 1, 2, 3])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_phones_rotation_is_applied(turns, mirrored):
+    data = video(prepare=lambda stream: stream.set_display_rotation(90 * turns, hflip=mirrored))
+    expected = np.rot90(picture(), turns)[:, :: -1 if mirrored else 1]
     info = probe_video(io.BytesIO(data), MAX_PIXELS)
     assert difference(read(data)[0].image, expected) < 6
     assert (info.height, info.width) == expected.shape[:2]
@@ -179,6 +182,13 @@ def test_too_many_pixels_are_refused(kind):
     with pytest.raises(MediaError, match="96×64") as caught:
         probe_video(io.BytesIO(sample(kind)), 6000)
     assert caught.value.code == "too_many_pixels"
+
+
+def test_a_giant_picture_is_not_decoded():
+    small = encode_jpeg(picture())
+    giant = cv2.imencode(".jpg", np.zeros((9000, 9000), np.uint8))[1].tobytes()
+    assert "far over the limit" in str(read_until_error(giant)[1])
+    assert len(read_until_error(small * 30 + giant)[0]) == 30
 
 
 @given(
