@@ -19,8 +19,6 @@ from service.cli.terminal import CommandError, count_lines, progress_bar, say
 if TYPE_CHECKING:
     from service.client import Job, Session
 
-_LINE = {"name": "square", "start": (0.42, 0.36), "end": (0.36, 1), "inside": (1, 0.7)}
-
 
 def demo(
     write: Annotated[
@@ -70,7 +68,7 @@ def demo(
             say("Starting a server.")
             service = stack.enter_context(launch(folder / "data", env=env, say=say))
             client = stack.enter_context(Client(service.url))
-            session = client.create_session("demo", lines=[_LINE])
+            session = client.create_session("demo", lines=[scene.LINE], zones=[scene.ZONE])
             job = session.upload(_write_scene(folder / "scene.mp4"), scene.objects())
             with progress_bar() as bar:
                 task = bar.add_task("Tracking", total=scene.FRAMES)

@@ -1,5 +1,6 @@
 """`keepsight track`: the run itself."""
 
+import re
 import signal
 import sys
 import threading
@@ -22,6 +23,7 @@ from service.media.videos import probe_video, read_frames
 from tracker_core import FrameResult, Tracker
 
 _SLOW_START_SECONDS = 4.0
+_ADDRESS = re.compile(r"\w{3,}:/")
 
 _Watcher = Callable[[Picture, FrameResult], object]
 
@@ -36,6 +38,8 @@ class Run:
         if source.is_dir():
             self._files = list_images(source)
             self._total = len(self._files)
+        elif _ADDRESS.match(str(source)) and not source.exists():
+            raise CommandError("This reads files. For a camera's address, use keepsight camera.")
         elif fps_given:
             raise CommandError("--fps is for folders of images: a video has its own timestamps.")
         else:

@@ -12,7 +12,7 @@ from service.cli import app
 from service.cli.arguments import parse_line, parse_object, parse_zone
 from service.media import scene
 from tests.docs import ROOT, run_examples
-from tests.media.samples import read
+from tests.media.samples import read, video
 from tracker_core import Box, Object
 
 
@@ -25,10 +25,11 @@ def test_help_loads_nothing_heavy():
 
 
 @pytest.mark.parametrize(
-    "name", [one.name or one.callback.__name__ for one in app.registered_commands]
+    "name",
+    [*(one.name or one.callback.__name__ for one in app.registered_commands), "models install"],
 )
 def test_each_commands_help_has_an_example(keepsight, name):
-    done = keepsight(name, "-h")
+    done = keepsight(*name.split(), "-h")
     assert done.code == 0
     assert re.search(rf"Examples?:\n +keepsight {name}", done.out)
 
@@ -45,6 +46,23 @@ def test_a_faulty_variable_is_named_without_its_value(keepsight, monkeypatch):
     assert (done.code, done.err.count("\n")) == (1, 1)
     assert "KEEPSIGHT_API_KEYS" in done.err
     assert "a-secret" not in done.err
+
+
+def test_weights_are_installed_from_a_folder(keepsight, shared, monkeypatch, tmp_path):
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path / "models"))
+    (tmp_path / "clip.mp4").write_bytes(video())
+    track = "track", "clip.mp4", "--box=8,8,16,16", "--engine=neural"
+    for arguments, cure in (
+        (track, "models install"),
+        (("models", "install", "--from=."), "no nano"),
+    ):
+        done = keepsight(*arguments)
+        assert (done.code, done.err.count("\n")) == (1, 1)
+        assert cure in done.err
+
+    done = keepsight("models", "install", "--from", shared / "models")
+    assert done[:2] == (0, f"The weights are in {tmp_path}/models/nanotrack\n")
+    assert keepsight(*track).code == 0
 
 
 @given(st.text(min_size=1), st.tuples(*[st.floats(allow_nan=False)] * 4))

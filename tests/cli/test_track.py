@@ -112,6 +112,7 @@ def test_the_video_has_the_tracks_drawn(keepsight):
         ("clip.mp4 --fps 10", 1, "own timestamps"),
         ("clip.mp4 --zone 0,0,1,1", 1, "at least 3"),
         ("missing.mp4", 1, "missing.mp4: No such file"),
+        ("rtsp://127.0.0.1/door", 1, "keepsight camera"),
         ("det.txt", 1, "not a video"),
         ("clip.mp4 --box 1,2,3", 2, "x,y,width,height"),
         ("clip.mp4 --line 48,0,48,64", 2, "fractions of the frame"),
