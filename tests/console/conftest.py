@@ -9,7 +9,7 @@ from service.media.encoding import write_video
 from tests.console.driving import Console
 from tests.servers import missing
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 40_000
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

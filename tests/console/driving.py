@@ -42,7 +42,9 @@ class Console:
     def track(self):
         """Starts the job, waits for the player, and returns the session's id."""
         self.button("Start tracking").click()
-        self.button("Play").wait_for()
+        refusal = self.page.locator(":is(.start, .column:has(.primary)) [role=alert]:visible")
+        self.button("Play").or_(refusal).wait_for()
+        assert not refusal.all_inner_texts()
         return self.page.locator("h1").inner_text()
 
     def seek(self, frame):

@@ -40,7 +40,7 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
 
     counts = console.card("Counts").get_by_role("listitem")
     expect(counts).to_have_text([f"{MARKUP}2 in0 out", "zone 11 entered0 inside"])
-    expect(console.card("Events")).to_contain_text(f"1 {MARKUP} loiters in zone 1")
+    expect(console.card("Events")).to_contain_text(f"#1 {MARKUP} loiters in zone 1")
     results = results_of(console)
     assert Box(**results[0]["tracks"][0]["box"]).overlap(scene.boxes(0)[1]) > 0.9
 
@@ -82,14 +82,14 @@ def test_a_video_that_the_browser_cannot_play_works_on_a_phone(server, visit, tm
     path.write_bytes(video("mpeg1video", "mpeg"))
     console = visit(server.url, viewport={"width": 360, "height": 740}, has_touch=True)
     console.choose("Choose a video", path)
-    expect(console.page.get_by_alt_text("The first frame")).to_be_visible()
+    expect(console.page.get_by_alt_text("The frame to draw on")).to_be_visible()
     console.button("Box").tap()
     for corner in (8 / 96, 8 / 64), (24 / 96, 24 / 64):
         console.page.touchscreen.tap(*console.on_screen(corner))
     assert console.page.evaluate("document.documentElement.scrollWidth") <= 360
     console.track()
     console.seek(20)
-    expect(console.card("Tracks").get_by_role("listitem")).to_have_text(["1tracking"])
+    expect(console.card("Tracks").get_by_role("listitem")).to_have_text(["#1tracking"])
     assert console.page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
@@ -118,6 +118,20 @@ def test_a_long_video_with_a_variable_rate_shows_the_right_frames(server, visit,
         console.seek(frame)
         shown = console.page.locator("video").evaluate("video => video.currentTime")
         assert shown == pytest.approx(times[frame] / 1000, abs=0.005)
+
+
+def test_an_object_is_added_on_a_later_frame(server, visit, tmp_path):
+    (tmp_path / "clip.mp4").write_bytes(video())
+    console = visit(server.url)
+    console.choose("Choose a video", tmp_path / "clip.mp4")
+    console.track()
+    console.seek(20)
+    console.button("Edit and track again").click()
+    console.box(Box(28, 8, 16, 16), 96, 64)
+    console.track()
+    first = next(result for result in results_of(console) if result["tracks"])
+    assert first["frame"] == 20
+    assert Box(**first["tracks"][0]["box"]).overlap(Box(28, 8, 16, 16)) > 0.9
 
 
 def test_bad_files_get_their_cause(server, visit, tmp_path):
@@ -159,6 +173,9 @@ def test_a_job_shows_its_progress_and_can_be_cancelled(stack, visit):
         job = client.create_session("waiting").upload(video(), [Box(8, 8, 16, 16)])
         console = visit(url, "/#session=waiting")
         expect(console.card("Tracking")).to_contain_text("Waiting for a worker")
+        console.button("Cancel").click()
+        expect(console.page.locator("main")).to_contain_text("The job was cancelled.")
+        assert job.refresh().status == "cancelled"
 
 
 def test_the_webcam_is_tracked_live(server, visit):
@@ -190,7 +207,7 @@ def test_another_programs_session_is_followed(server, visit):
 
 def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
     secret = "correct-horse-battery"
-    env = {"KEEPSIGHT_API_KEYS": f"ann:{secret}", "KEEPSIGHT_JOB_NICENESS": "0"}
+    env = {"KEEPSIGHT_API_KEYS": f"ann:{secret}", "KEEPSIGHT_HISTORY_FRAMES": "2"}
     with Server(tmp_path, env=env) as server:
         with Client(server.url, secret) as client:
             client.create_session("gate").upload(video(), [Box(8, 8, 16, 16)])
@@ -203,6 +220,16 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
             console.button("Use this key").click()
         console.seek(10)
         assert console.download("MOT").startswith(b"1,1,")
+
+        # Live frames that have left the history are no reason to withhold the rest.
+        with Client(server.url, secret) as client:
+            session = client.create_session("yard")
+            for _ in range(5):
+                session.track(detections=[], size=(320, 240))
+        console.page.on("dialog", lambda dialog: dialog.accept())
+        console.page.goto(f"{server.url}/#session=yard")
+        expect(console.page.locator("h1")).to_have_text("yard")
+        assert [result["frame"] for result in results_of(console)] == [3, 4]
     assert any("/video?" in address for address in addresses)
     assert not any(secret in address for address in addresses)
 

@@ -56,15 +56,21 @@ export const muted = (text) => el("p", { className: "muted" }, text);
 export const card = (title, ...children) =>
   el("section", { className: "card", "aria-label": title }, el("h2", {}, title), ...children);
 
-export function workspace(title, subtitle, left, right) {
+/** `last` goes under the picture on a wide screen, and under everything on a narrow one. */
+export function workspace(title, subtitle, left, right, last) {
+  last?.classList.add("last");
   return el(
     "div",
     { className: "workspace" },
     el("header", {}, el("h1", {}, title), subtitle),
-    el("div", { className: "column" }, left),
+    el("div", { className: "column" }, left, last),
     el("div", { className: "column" }, right),
   );
 }
+
+export const checkbox = (input, text) => el("label", { className: "check" }, input, text);
+
+export const problemNote = (text) => el("p", { className: "problem", role: "alert" }, text);
 
 export function swatch(colour) {
   const element = el("span", { className: "swatch" });

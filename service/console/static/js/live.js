@@ -4,6 +4,7 @@ import { request, sessionPath } from "./api.js";
 import { clock } from "./dom.js";
 import { TRAIL_SECONDS } from "./paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, tracksPanel } from "./panels.js";
+import { showLastFrame } from "./sessions.js";
 
 const KEPT_EVENTS = 1000;
 const UNIX_TIME_FROM = 1e9;
@@ -27,6 +28,7 @@ export class Live {
     const now = results.at(-1);
     this.recent = [...this.recent, ...results].filter(({ timestamp }) => Math.abs(now.timestamp - timestamp) <= TRAIL_SECONDS);
     this.tracks.show(now.tracks);
+    showLastFrame(now.frame);
   }
 
   addEvents(events) {

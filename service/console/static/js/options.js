@@ -1,16 +1,16 @@
 // The settings that a new session is created with.
 
 import { call, randomName } from "./api.js";
-import { el } from "./dom.js";
+import { checkbox, el } from "./dom.js";
 
 const ENGINES = {
-  "": "Default",
+  fused: "fused (default)",
   neural: "neural (needs its weights)",
   adasr: "adasr (Han et al.)",
   parts: "parts (Dai et al.)",
 };
 
-export function engineChoice(chosen = "") {
+export function engineChoice(chosen = "fused") {
   const options = Object.entries(ENGINES).map(([value, text]) => el("option", { value, selected: value === chosen }, text));
   const select = el("select", {}, options);
   return { select, element: el("label", {}, "Engine", select) };
@@ -18,7 +18,7 @@ export function engineChoice(chosen = "") {
 
 export function motionChoice(checked) {
   const input = el("input", { type: "checkbox", checked });
-  return { input, element: el("label", { className: "check" }, input, "Track whatever moves") };
+  return { input, element: checkbox(input, "Track whatever moves") };
 }
 
 /** The session is named after its source, so that it can be told apart in the list. */

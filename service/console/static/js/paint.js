@@ -1,13 +1,14 @@
 // Tracks, trails, zones and lines on a canvas. A `surface` is { context, width, height }.
 
-const PALETTE = ["#38bdf8", "#fb923c", "#4ade80", "#f472b6", "#facc15", "#a78bfa", "#2dd4bf"];
+const PALETTE = ["#38bdf8", "#fb923c", "#4ade80", "#f472b6", "#facc15", "#a78bfa", "#2dd4bf", "#f87171", "#a3e635", "#e879f9", "#fed7aa"];
 const DASHES = { tracking: [], occluded: [6, 4], lost: [2, 4] };
 const REGION = "#ffffff";
 const ARROW = 26;
 
 export const TRAIL_SECONDS = 2;
 export const colourOf = (id) => PALETTE[(id - 1) % PALETTE.length];
-export const nameOf = (id, label) => (label ? `${id} ${label}` : `${id}`);
+/** Every track of the motion detector has the same label, which would only cover the picture. */
+export const nameOf = (id, label) => (label && label !== "motion" ? `#${id} ${label}` : `#${id}`);
 
 /** `results` are those of the last moments, oldest first. */
 export function paintTracks(surface, results, { trails = true, lost = false } = {}) {
@@ -54,7 +55,7 @@ export function paintLine(surface, { name, start, end, inside }, caption = name)
   const tip = from(middle, angle, ARROW);
   stroke(surface, [middle, tip], REGION);
   stroke(surface, [from(tip, angle + 2.5, 9), tip, from(tip, angle - 2.5, 9)], REGION);
-  tag(surface, caption, start[1] < end[1] ? start : end, REGION);
+  tag(surface, caption, start, REGION);
 }
 
 export function paintRegions(surface, { zones, lines }, captionOf = (line) => line.name) {

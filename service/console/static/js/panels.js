@@ -1,7 +1,7 @@
 // The cards beside the picture: counts, tracks, events and downloads.
 
 import { renderedVideo, request, withToken } from "./api.js";
-import { card, el, icon, iconButton, muted, swatch } from "./dom.js";
+import { card, checkbox, el, icon, iconButton, muted, swatch } from "./dom.js";
 import { colourOf, nameOf } from "./paint.js";
 
 const FORMATS = { csv: "CSV", jsonl: "JSON lines", mot: "MOT", cvat: "CVAT" };
@@ -40,7 +40,7 @@ function listCard(title, className, empty, toRow, ...above) {
 export function countsPanel() {
   const figure = ([word, count]) => el("span", { className: "number muted" }, el("b", { className: "figure" }, count), ` ${word}`);
   const row = ([name, figures]) => el("li", {}, el("span", { className: "grow", title: name }, name), Object.entries(figures).map(figure));
-  const { element, show } = listCard("Counts", "counts", "Draw a line or a zone to count who passes.", row);
+  const { element, show } = listCard("Counts", "counts", "There is no line or zone to count at.", row);
   return {
     element,
     show: ({ lines, zones }) =>
@@ -82,7 +82,7 @@ export function eventsPanel(timeOf, onPick) {
       ),
     );
   const filter = el("input", { type: "checkbox" });
-  const choice = el("label", { className: "check muted" }, filter, "Lines and zones only");
+  const choice = checkbox(filter, "Lines and zones only");
   const { element, list, show: showRows } = listCard("Events", "events", "Nothing has happened yet.", row, choice);
   let passedBefore;
 
@@ -108,10 +108,13 @@ export function downloadsPanel(path, jobId, signal) {
     const element = el("button", {}, icon("download"), label);
     element.onclick = async () => {
       element.disabled = true;
+      element.lastChild.textContent = "Preparing…";
       try {
-        el("a", { href: await find(), download: "" }).click();
+        const href = await find();
+        if (href) el("a", { href, download: "" }).click();
       } finally {
         element.disabled = false;
+        element.lastChild.textContent = label;
       }
     };
     return element;
@@ -120,8 +123,13 @@ export function downloadsPanel(path, jobId, signal) {
   /** A browser would save a refusal as if it were the file, so ask first. */
   async function results(format) {
     const address = `${path}/results?format=${format}`;
-    await (await request(`${path}/results`, { signal })).body.cancel();
-    return withToken(address);
+    try {
+      await (await request(`${path}/results`, { signal })).body.cancel();
+      return withToken(address);
+    } catch (error) {
+      if (error.code !== "history_gone") throw error;
+      return confirm("The earliest frames are no longer kept. Download the rest?") && withToken(`${address}&partial=true`);
+    }
   }
 
   const buttons = Object.entries(FORMATS).map(([format, label]) => button(label, () => results(format)));

@@ -4,12 +4,14 @@ import { clock, el, icon, iconButton } from "./dom.js";
 import { colourOf } from "./paint.js";
 
 const INTO_FRAME_SECONDS = 0.001;
+const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 
 export class Player {
+  /** The number of the frame on screen. */
+  shown = 0;
   #video;
   #results;
   #onFrame;
-  #origin;
   #frame = 0;
   #turn = 0;
   #toggle = iconButton("play", "Play", () => this.toggle());
@@ -17,13 +19,15 @@ export class Player {
   #marks = el("canvas", { width: 1000, height: 1 });
   #time = el("span", { className: "number muted" });
 
-  /** `video` stands at its first picture. `onFrame` gets the results up to each one shown. */
+  /** `video`, from `loadVideo`, stands at its first picture. `onFrame` gets the results up to each one shown. */
   constructor(video, results, onFrame, signal) {
     this.#video = video;
     this.#results = results;
     this.#onFrame = onFrame;
     this.#slider.max = results.frames - 1;
     this.#slider.oninput = () => this.seek(this.#slider.valueAsNumber);
+    const speeds = SPEEDS.map((value) => el("option", { value, selected: value === 1 }, `${value}×`));
+    const onchange = ({ target }) => (video.playbackRate = video.defaultPlaybackRate = Number(target.value));
     this.element = el(
       "div",
       { className: "transport" },
@@ -32,18 +36,18 @@ export class Player {
       iconButton("forward", "Next frame", () => this.#step(1)),
       el("div", { className: "timeline" }, this.#marks, this.#slider),
       this.#time,
+      el("select", { onchange, "aria-label": "Speed" }, speeds),
     );
     video.onplay = video.onpause = () => this.#showState();
     window.addEventListener("keydown", (event) => this.#onKey(event), { signal });
-    // A file's first picture need not be at time 0; the browser tells when it presents it.
     const presented = (_, { mediaTime }) => {
-      this.#origin ??= mediaTime;
-      this.#show(mediaTime - this.#origin);
       video.requestVideoFrameCallback(presented);
+      return this.#show(mediaTime);
     };
     video.requestVideoFrameCallback(presented);
-    video.currentTime = 0;
-    this.#show(0);
+    // A paused video does not always report the picture that a seek presents.
+    video.onseeked = () => video.paused && this.#show(video.currentTime);
+    video.startTime.then((time) => this.#show(time));
   }
 
   mark(events) {
@@ -62,9 +66,9 @@ export class Player {
 
   async seek(frame) {
     const wanted = (this.#frame = Math.min(Math.max(frame, 0), this.#results.frames - 1));
-    const result = await this.#results.frame(wanted);
+    const [result, origin] = await Promise.all([this.#results.frame(wanted), this.#video.startTime]);
     if (wanted !== this.#frame && this.#video.paused) return;
-    this.#video.currentTime = (this.#origin ?? 0) + this.#results.timeOf(result) + INTO_FRAME_SECONDS;
+    this.#video.currentTime = origin + this.#results.timeOf(result) + INTO_FRAME_SECONDS;
   }
 
   #step(frames) {
@@ -72,11 +76,12 @@ export class Player {
     return this.seek(this.#frame + frames);
   }
 
-  async #show(seconds) {
+  async #show(mediaTime) {
     const turn = ++this.#turn;
-    const results = await this.#results.around(seconds);
+    const results = await this.#results.around(mediaTime - (await this.#video.startTime));
     if (turn !== this.#turn) return;
     const now = results.at(-1);
+    this.shown = now.frame;
     if (!this.#video.paused) this.#frame = now.frame;
     if (now.frame === this.#frame) this.#slider.value = now.frame;
     // A job that stopped early has no results for the rest of its video.

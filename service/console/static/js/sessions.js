@@ -19,13 +19,19 @@ export async function listSessions(cursor) {
   more.onclick = () => listSessions(page.next_cursor);
 }
 
+/** Keeps the open session's row up to date, without asking for the list again. */
+export function showLastFrame(frame) {
+  list.querySelector("[aria-current] .muted")?.replaceChildren(framesText(frame));
+}
+
+const framesText = (last) => (last === null ? "no frames yet" : `${(last + 1).toLocaleString()} frames`);
+
 function row({ id, last_frame }) {
-  const frames = last_frame === null ? "no frames yet" : `${(last_frame + 1).toLocaleString()} frames`;
   const link = el(
     "a",
     { className: "grow", href: sessionHash(id), title: id },
     el("span", { className: "grow" }, id),
-    el("span", { className: "muted" }, frames),
+    el("span", { className: "muted" }, framesText(last_frame)),
   );
   if (id === sessionInHash()) link.ariaCurrent = "page";
   return el("li", {}, link, iconButton("remove", `Delete ${id}`, () => remove(id)));

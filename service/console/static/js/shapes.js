@@ -1,6 +1,6 @@
 // The boxes, lines and zones that the user has drawn, with the list in which they are edited.
 
-import { el, icon, iconButton } from "./dom.js";
+import { el, icon, iconButton, muted } from "./dom.js";
 import { colourOf, nameOf, paintBox, paintRegions, turn } from "./paint.js";
 import { insidePoint } from "./sketch.js";
 
@@ -16,11 +16,14 @@ export function pixelBox([[x1, y1], [x2, y2]], width, height) {
 
 export class Shapes {
   #onChange;
+  #frame;
   element = el("ul", { className: "rows shapes" });
 
-  constructor(onChange, { boxes = [], lines = [], zones = [] } = {}) {
+  /** `frame` is the number of the picture that is drawn on. */
+  constructor(onChange, { boxes = [], lines = [], zones = [] } = {}, frame = 0) {
     Object.assign(this, structuredClone({ boxes, lines, zones }));
     this.#onChange = onChange;
+    this.#frame = frame;
     this.#list();
   }
 
@@ -31,7 +34,11 @@ export class Shapes {
 
   add(tool, points) {
     const [start, end] = points;
-    if (tool === "box") this.boxes.push({ points, label: "" });
+    if (tool === "box") {
+      // In the order in which their tracks get their ids.
+      this.boxes.push({ points, label: "", frame: this.#frame });
+      this.boxes.sort((a, b) => a.frame - b.frame);
+    }
     if (tool === "line") this.lines.push({ name: freeName("line", this.lines), start, end, inside: insidePoint(start, end, 1) });
     if (tool === "zone") this.zones.push({ name: freeName("zone", this.zones), points });
     this.#list();
@@ -40,7 +47,9 @@ export class Shapes {
 
   paint(surface) {
     paintRegions(surface, this);
-    this.boxes.forEach(({ points, label }, index) => paintBox(surface, points, nameOf(index + 1, label), colourOf(index + 1)));
+    this.boxes.forEach(({ points, label, frame }, index) => {
+      if (frame === this.#frame) paintBox(surface, points, nameOf(index + 1, label), colourOf(index + 1));
+    });
   }
 
   #list() {
@@ -71,7 +80,8 @@ export class Shapes {
 
   #label(box, index) {
     const name = `Label of box ${index + 1}`;
-    return this.#input({ value: box.label, placeholder: name, "aria-label": name }, (input) => (box.label = input.value.trim()));
+    const input = this.#input({ value: box.label, placeholder: name, "aria-label": name }, ({ value }) => (box.label = value.trim()));
+    return [input, (box.frame > 0 || this.#frame > 0) && muted(`frame ${box.frame}`)];
   }
 
   #name(region, group) {

@@ -2,6 +2,8 @@
 
 import { el } from "./dom.js";
 
+const JPEG_QUALITY = 0.85;
+
 export class Stage {
   canvas = el("canvas");
   #notice = el("p", { className: "notice" });
@@ -49,9 +51,20 @@ export class Stage {
 
 export const sizeOf = (media) => [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
 
-/** A silent video element at its first picture, or null if this browser cannot show it. */
+/** The picture that a video shows now, as a JPEG. */
+export function snapshot(video) {
+  const canvas = el("canvas", { width: video.videoWidth, height: video.videoHeight });
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY));
+}
+
+/**
+ * A silent video element at its first picture, or null if this browser cannot show it.
+ * Its `startTime` promises the time of that picture, which in many files is not 0.
+ */
 export function loadVideo(source, signal) {
   const video = el("video", { muted: true, playsInline: true, preload: "auto" });
+  video.startTime = new Promise((resolve) => video.requestVideoFrameCallback((_, { mediaTime }) => resolve(mediaTime)));
   signal.addEventListener("abort", () => {
     video.onerror = null;
     video.removeAttribute("src");

@@ -1,14 +1,15 @@
 // A video job: its progress, and then its results on the video.
 
 import { call, jobPath, patiently, pause, readEvents, renderedVideo, request, sessionPath } from "../api.js";
-import { card, clock, el, muted, workspace } from "../dom.js";
+import { card, checkbox, clock, el, muted, problemNote, workspace } from "../dom.js";
 import { paintRegions, paintTracks } from "../paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, isCounted, tracksPanel } from "../panels.js";
 import { Player } from "../player.js";
 import { JobResults } from "../results.js";
 import { open } from "../router.js";
-import { listSessions } from "../sessions.js";
-import { loadVideo, objectUrl, Stage } from "../stage.js";
+import { showLastFrame } from "../sessions.js";
+import { loadVideo, objectUrl, snapshot, Stage } from "../stage.js";
+import { sessionView } from "./session.js";
 import { drafts, setupView } from "./setup.js";
 
 const pending = (job) => job.status === "queued" || job.status === "running";
@@ -20,28 +21,39 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
   stage.reshape(job.width, job.height);
   stage.paintWith((surface) => paintRegions(surface, session));
   counts.show(session.counts);
-  const local = draft && (await loadVideo(objectUrl(draft.file, signal), signal));
-  if (local) stage.show(local);
+  const local = draft && !draft.unplayable && (await loadVideo(objectUrl(draft.file, signal), signal));
+  if (local) {
+    stage.show(local);
+    // Some files begin well, and fail later in the browser's decoder.
+    local.onerror = () => {
+      draft.unplayable = true;
+      open(sessionView, session.id, job.id);
+    };
+  }
 
   if (pending(job)) {
     const progress = progressCard(job.id);
     show(workspace(session.id, "", [stage.element], [switcher, progress.element, counts.element]));
     job = await follow(job, progress, counts, signal);
-    listSessions();
   }
 
   const again = draft && el("button", { onclick: () => open(setupView, draft) }, "Edit and track again");
-  const cause = job.error?.detail ?? "The job was cancelled.";
-  const problem = job.status !== "done" && el("p", { className: "problem", role: "alert" }, cause);
-  const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${session.engine}`);
-  if (!job.frames_done) return show(workspace(session.id, summary, [problem], [switcher, again]));
+  const problem = job.status !== "done" && problemNote(job.error?.detail ?? "The job was cancelled.");
+  if (!job.frames_done) return show(workspace(session.id, "", [problem], [switcher, again]));
 
+  const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${session.engine}`);
   const downloads = downloadsPanel(jobPath(job.id), job.id, signal);
+  const present = (left, right) =>
+    show(workspace(session.id, summary, [problem, stage.element, ...left], [switcher, counts.element, ...right], downloads));
   stage.say("Preparing the video for this browser…");
-  show(workspace(session.id, summary, [problem, stage.element], [switcher, counts.element, downloads]));
+  present([], []);
   const video = local || (await serverCopy(job, stage, signal));
-  const { left, right } = await review(session, job, stage, video, signal);
-  show(workspace(session.id, summary, [problem, ...left, downloads], [switcher, counts.element, ...right, again]));
+  const { player, cards } = await review(session, job, stage, video, signal);
+  if (again) {
+    again.onclick = async () => open(setupView, draft, { frame: player.shown, jpeg: await snapshot(video) });
+    again.title = "Draw on the frame that is shown now";
+  }
+  present([player.element], [again, ...cards]);
 }
 
 function progressCard(id) {
@@ -68,6 +80,7 @@ async function follow(job, progress, counts, signal) {
     progress.show(job);
     await pause(300, signal);
     job = await read(jobPath(job.id));
+    if (job.frames_done) showLastFrame(job.first_frame + job.frames_done - 1);
     counts.show(await read(`${sessionPath(job.session_id)}/counts`));
   }
   return job;
@@ -117,7 +130,6 @@ async function review(session, job, stage, video, signal) {
   const player = new Player(video, results, onFrame, signal);
   player.mark(counted.length ? counted : events);
   stage.canvas.onclick = () => player.toggle();
-  const check = (input, text) => el("label", { className: "check" }, input, text);
-  tracks.element.append(el("div", { className: "actions" }, check(trails, "Trails"), check(lost, "Draw lost tracks")));
-  return { left: [stage.element, player.element], right: [log.element, tracks.element] };
+  tracks.element.append(el("div", { className: "actions" }, checkbox(trails, "Trails"), checkbox(lost, "Draw lost tracks")));
+  return { player, cards: [log.element, tracks.element] };
 }

@@ -18,7 +18,7 @@ export async function monitorView({ show, signal }, session, switcher) {
     paintRegions(surface, session);
     paintTracks(surface, live.recent, { lost: true });
   });
-  show(workspace(session.id, summary, [stage.element, note, live.downloads], [switcher, ...live.cards]));
+  show(workspace(session.id, summary, [stage.element, note], [switcher, ...live.cards], live.downloads));
 
   let shown = null;
   async function refresh() {

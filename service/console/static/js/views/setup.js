@@ -1,7 +1,7 @@
-// A video's first picture: draw on it, choose the settings, and upload.
+// One picture of a video: draw on it, choose the settings, and upload.
 
 import { request, sessionPath, upload } from "../api.js";
-import { card, el, fileButton, iconButton, muted, workspace } from "../dom.js";
+import { card, el, fileButton, iconButton, muted, problemNote, workspace } from "../dom.js";
 import { createSession, engineChoice, motionChoice } from "../options.js";
 import { setHash } from "../router.js";
 import { listSessions, sessionHash } from "../sessions.js";
@@ -14,23 +14,26 @@ const PREVIEW_BYTES = 8 * 2 ** 20;
 /** What each session of this tab was made from, to play it locally and to track it again. */
 export const drafts = new Map();
 
-/** `draft` holds the `file`, and what was chosen for it if it is being tracked again. */
-export async function setupView({ show, signal }, draft) {
+/**
+ * `draft` holds the `file`, and what was chosen for it if it is being tracked again.
+ * `still` is a `frame` with its `jpeg`, to draw on in place of the first.
+ */
+export async function setupView({ show, signal }, draft, still) {
   setHash("");
   const stage = new Stage(signal);
   stage.say("Opening the video…");
   show(workspace(draft.file.name, "", [stage.element], []));
-  const picture = await firstPicture(draft.file, signal);
+  const picture = await (still ? loadImage(still.jpeg, signal) : firstPicture(draft.file, signal));
   stage.show(picture);
 
   const engine = engineChoice(draft.engine);
   const motion = motionChoice(draft.motion ?? true);
   const detections = detectionsChoice(draft.detections, changed);
-  const shapes = new Shapes(changed, draft.shapes);
+  const shapes = new Shapes(changed, draft.shapes, still?.frame);
   const sketch = new Sketch(stage, (tool, points) => shapes.add(tool, points), signal);
   const nothingDrawn = muted("Nothing yet. Draw on the picture, or just start.");
   const progress = el("progress", { hidden: true, "aria-label": "Upload" });
-  const problem = el("p", { className: "problem", role: "alert", hidden: true });
+  const problem = Object.assign(problemNote(""), { hidden: true });
   const start = el("button", { className: "primary", onclick: send }, "Start tracking");
   let guided = Boolean(shapes.boxes.length || detections.file);
 
@@ -65,7 +68,7 @@ export async function setupView({ show, signal }, draft) {
   changed();
   const hint = muted("Motion needs a fixed camera.");
   show(
-    workspace(draft.file.name, muted(sizeOf(picture).join(" × ")), [sketch.toolbar, stage.element], [
+    workspace(draft.file.name, muted(`frame ${still?.frame ?? 0} · ${sizeOf(picture).join(" × ")}`), [sketch.toolbar, stage.element], [
       card("Boxes, lines and zones", shapes.element, nothingDrawn),
       card("Settings", motion.element, hint, detections.element, engine.element),
       start,
@@ -86,7 +89,11 @@ async function firstPicture(file, signal) {
     if (file.size > PREVIEW_BYTES && error.code === "damaged_video") return preview(file);
     throw error;
   });
-  const image = el("img", { src: objectUrl(await response.blob(), signal), alt: "The first frame" });
+  return loadImage(await response.blob(), signal);
+}
+
+async function loadImage(blob, signal) {
+  const image = el("img", { src: objectUrl(blob, signal), alt: "The frame to draw on" });
   await image.decode();
   return image;
 }
@@ -109,9 +116,9 @@ function detectionsChoice(file, onChange) {
 
 /** Returns the new session's id. An upload that fails leaves no session behind. */
 async function startJob({ file, detections, shapes, engine, motion }, [width, height], onProgress, signal) {
-  const settings = { ...shapes.regions, engine: engine || undefined, detector: motion ? "motion" : null };
+  const settings = { ...shapes.regions, engine, detector: motion ? "motion" : null };
   const { id } = await createSession(file.name, settings);
-  const objects = shapes.boxes.map(({ points, label }) => ({ box: pixelBox(points, width, height), label: label || null }));
+  const objects = shapes.boxes.map(({ points, label, frame }) => ({ box: pixelBox(points, width, height), label: label || null, frame }));
   const body = new FormData();
   body.append("meta", JSON.stringify({ objects, width, height }));
   if (detections) body.append("detections", detections);

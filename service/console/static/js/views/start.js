@@ -1,6 +1,6 @@
 // The first view: choose a source.
 
-import { el, fileButton, icon, muted } from "../dom.js";
+import { el, fileButton, icon, muted, problemNote } from "../dom.js";
 import { open } from "../router.js";
 import { setupView } from "./setup.js";
 import { webcamView } from "./webcam.js";
@@ -14,12 +14,13 @@ const STEPS = [
 export function startView({ show }, problem) {
   const choose = fileButton("Choose a video", { className: "primary" }, (file) => open(setupView, { file }));
   const webcam = el("button", { onclick: () => open(webcamView) }, icon("camera"), "Use the webcam");
+  const relay = `keepsight camera rtsp://CAMERA/stream --session door --url ${new URL(".", location).href.slice(0, -1)}`;
   show(
     el(
       "div",
       { className: "start" },
       el("header", {}, el("h1", {}, "Track anything in a video"), el("p", {}, "Boxes with stable identities, from a file or a live camera.")),
-      problem && el("p", { className: "problem", role: "alert" }, problem),
+      problem && problemNote(problem),
       el(
         "div",
         { className: "drop" },
@@ -29,6 +30,7 @@ export function startView({ show }, problem) {
         muted("MP4, MOV, MKV, WebM, AVI, TS or MPG"),
       ),
       el("div", { className: "steps" }, STEPS.map(([title, text]) => el("div", {}, el("strong", {}, title), muted(text)))),
+      el("div", { className: "relay" }, el("strong", {}, "Connect an IP camera"), el("code", {}, relay)),
     ),
   );
 }

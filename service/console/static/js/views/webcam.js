@@ -9,11 +9,10 @@ import { open, setHash } from "../router.js";
 import { listSessions, sessionHash } from "../sessions.js";
 import { pixelBox, Shapes } from "../shapes.js";
 import { Sketch } from "../sketch.js";
-import { loadVideo, sizeOf, Stage } from "../stage.js";
+import { loadVideo, sizeOf, snapshot, Stage } from "../stage.js";
 import { sessionView } from "./session.js";
 
 const LEAST_MILLISECONDS = 33;
-const JPEG_QUALITY = 0.85;
 
 export async function webcamView({ show, signal }) {
   const video = await openCamera(signal);
@@ -44,13 +43,12 @@ export async function webcamView({ show, signal }) {
     sketch.paint(surface);
   });
   const settings = card("Settings", motion.element, shapes.element, stop);
-  show(workspace(id, summary, [sketch.toolbar, stage.element, live.downloads], [settings, ...live.cards]));
+  show(workspace(id, summary, [sketch.toolbar, stage.element], [settings, ...live.cards], live.downloads));
   await video.play();
 
-  const canvas = el("canvas");
   while (video.srcObject.active) {
     const spacing = pause(LEAST_MILLISECONDS);
-    const result = await sendFrame(path, video, canvas, boxes.splice(0), signal);
+    const result = await sendFrame(path, video, boxes.splice(0), signal);
     if (result) {
       live.addResults([result]);
       live.addEvents(result.events);
@@ -79,13 +77,11 @@ async function openCamera(signal) {
 }
 
 /** The frame's result, or nothing if one of the boxes was refused. */
-async function sendFrame(path, video, canvas, boxes, signal) {
-  [canvas.width, canvas.height] = sizeOf(video);
-  canvas.getContext("2d").drawImage(video, 0, 0);
-  const objects = boxes.map((points) => ({ box: pixelBox(points, canvas.width, canvas.height) }));
+async function sendFrame(path, video, boxes, signal) {
+  const objects = boxes.map((points) => ({ box: pixelBox(points, ...sizeOf(video)) }));
   const body = new FormData();
   body.append("meta", JSON.stringify({ timestamp: Date.now() / 1000, objects }));
-  body.append("image", await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY)));
+  body.append("image", await snapshot(video));
   const options = { method: "POST", body, headers: { "Idempotency-Key": randomName(16) }, signal };
   try {
     return await patiently(() => call(`${path}/frames`, options), signal);
