@@ -14,7 +14,7 @@ def check_box(box: Box, width: int, height: int) -> None:
         cause = "is not finite"
     elif box.width <= 0 or box.height <= 0:
         cause = "is empty: give x, y, width, height, with a width and a height above 0"
-    elif looks_like_fractions(box):
+    elif max(box.width, box.height, abs(box.x), abs(box.y)) <= 1:
         cause = "looks like fractions of the frame: multiply by its width and height to get pixels"
     elif box.x >= width or box.y >= height or box.x + box.width <= 0 or box.y + box.height <= 0:
         cause = f"lies outside the {width}×{height} frame"
@@ -25,11 +25,6 @@ def check_box(box: Box, width: int, height: int) -> None:
     else:
         return
     raise InvalidBoxError(f"The box {box.x:g},{box.y:g},{box.width:g},{box.height:g} {cause}.")
-
-
-def looks_like_fractions(box: Box) -> bool:
-    """Whether all four numbers are at most 1, as those of a normalised box are."""
-    return 0 < box.width <= 1 and 0 < box.height <= 1 and abs(box.x) <= 1 and abs(box.y) <= 1
 
 
 def clip(box: Box, width: int, height: int) -> Box:

@@ -1,15 +1,18 @@
 """Checks of what a caller hands in. They run before anything changes."""
 
+import zlib
 from collections.abc import Iterable
-from math import isfinite
+from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
 
-from tracker_core.arrays import Pixels
-from tracker_core.boxes import check_box, clip, looks_like_fractions, scale
+from tracker_core.arrays import Doubles, Pixels
+from tracker_core.boxes import check_box, clip, scale
+from tracker_core.compiled import kernel
 from tracker_core.errors import InvalidBoxError, InvalidInputError
 from tracker_core.frame import Frame
+from tracker_core.identity import table as t
 from tracker_core.values import Box, Detection, Object
 
 Size = tuple[int, int]
@@ -87,30 +90,63 @@ def read_object(given: Box | Object, drawn_on: Size, size: Size) -> Object:
     return Object(box, read_text(given.label, "label"), read_text(given.ref, "ref"), given.id)
 
 
-def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> dict[int, Detection]:
-    """Detections in the frame's pixels, by their index. Those with nothing in view are left out."""
-    width, height = size
-    detections = {}
-    for index, detection in enumerate(given):
-        box = _plain(detection.box)
-        if not 0 <= detection.score <= 1:
+def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> t.Found:
+    """Detections in the frame's pixels. Those with nothing in view are left out."""
+    numbers: list[float] = []
+    labels = []
+    try:
+        for detection in given:
+            box, label = detection.box, detection.label
+            kind = 0 if label is None else _kind(label)
+            numbers += box.x, box.y, box.width, box.height, kind, detection.score, len(labels)
+            labels.append(label)
+        rows = np.array(numbers, np.float64).reshape(len(labels), t.DETECTION_COLUMNS)
+    except InvalidInputError:
+        raise
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        raise InvalidInputError(
+            f"Expected detections as Detection(Box(x, y, width, height), score, label): {error}."
+        ) from None
+    kept, bad = _centre_in_view(rows, size[0] / drawn_on[0], size[1] / drawn_on[1], *size)
+    if bad >= 0:
+        if not 0 <= (score := rows[bad, t.SCORE]) <= 1:
             raise InvalidInputError(
-                f"Detection {index} has the score {detection.score:g}: scores must be from 0 to 1."
+                f"Detection {bad} has the score {score:g}: scores must be from 0 to 1."
             )
-        if (
-            not isfinite(box.x + box.y + box.width + box.height)
-            or min(box.width, box.height) < 0
-            or looks_like_fractions(box)
-        ):
-            check_box(box, *drawn_on)
-        if drawn_on != size:
-            box = scale(box, width / drawn_on[0], height / drawn_on[1])
-        across = min(box.x + box.width, width) - max(box.x, 0)
-        down = min(box.y + box.height, height) - max(box.y, 0)
-        if across >= 1 and down >= 1:
-            label = read_text(detection.label, "label")
-            detections[index] = Detection(clip(box, width, height), float(detection.score), label)
-    return detections
+        check_box(Box(*rows[bad, : t.KIND].tolist()), *drawn_on)
+    return t.Found(rows[:kept], labels)
+
+
+@lru_cache(maxsize=1024)
+def _kind(label: str) -> int:
+    return 1 + zlib.crc32(str(read_text(label, "label")).encode())
+
+
+@kernel
+def _centre_in_view(
+    rows: Doubles, across: float, down: float, width: int, height: int
+) -> tuple[int, int]:
+    """Scale and clip boxes, and move those in view to the front, given by their centres.
+
+    Returns how many they are, and the first row that must be refused, or -1.
+    """
+    kept = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        x, y, wide, high = row[t.X], row[t.Y], row[t.WIDTH], row[t.HEIGHT]
+        finite = np.isfinite(x) and np.isfinite(y) and np.isfinite(wide) and np.isfinite(high)
+        fractions = min(wide, high) > 0 and max(wide, high, abs(x), abs(y)) <= 1
+        if not (finite and 0 <= row[t.SCORE] <= 1) or min(wide, high) < 0 or fractions:
+            return kept, index
+        left, right = max(x * across, 0), min((x + wide) * across, width)
+        top, bottom = max(y * down, 0), min((y + high) * down, height)
+        if right - left >= 1 and bottom - top >= 1:
+            row[t.X], row[t.Y] = (left + right) / 2, (top + bottom) / 2
+            row[t.WIDTH], row[t.HEIGHT] = right - left, bottom - top
+            for column in range(t.DETECTION_COLUMNS):
+                rows[kept, column] = row[column]
+            kept += 1
+    return kept, -1
 
 
 def _plain(box: Box) -> Box:

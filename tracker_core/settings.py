@@ -93,7 +93,7 @@ class Line(Region):
 class Settings(Options):
     """How a session tracks."""
 
-    engine: EngineName = "adasr"
+    engine: EngineName = "fused"
     """The method that follows a track from frame to frame."""
     engine_options: dict[str, Any] = Field(default_factory=dict)
     """Changes to the engine's defaults."""

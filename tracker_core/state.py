@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tracker_core.arrays import Arrays
+import numpy as np
+
+from tracker_core.arrays import Arrays, Doubles
 from tracker_core.clock import Clock
-from tracker_core.identity.habits import Habits
+from tracker_core.identity.habits import guess
 from tracker_core.identity.record import Moment, Record
-from tracker_core.values import Event, EventType, TrackSummary
+from tracker_core.identity.table import TRACK_COLUMNS
+from tracker_core.values import Event, EventType, Track, TrackSummary
 
 Totals = dict[str, int | float]
 
@@ -55,7 +58,8 @@ class Ledger:
     size: tuple[int, int] | None = None
     records: list[Record] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    habits: Habits = field(default_factory=Habits)
+    last_run: int | None = None
+    """The frame on which a detector last ran."""
     last_key: int = 0
     last_track_id: int = 0
     last_event_id: int = 0
@@ -67,6 +71,9 @@ class State:
 
     ledger: Ledger
     tallies: Tallies = field(default_factory=Tallies)
+    table: Doubles = field(default_factory=lambda: np.empty((0, TRACK_COLUMNS)))
+    """The numbers of each record."""
+    habits: Doubles = field(default_factory=guess)
     models: dict[int, Arrays] = field(default_factory=dict)
     """What an engine knows of each track, by the track's key."""
     looks: dict[int, Arrays] = field(default_factory=dict)
@@ -75,3 +82,5 @@ class State:
     background: Arrays = field(default_factory=dict)
     ended: list[TrackSummary] = field(default_factory=list)
     """The tracks that the latest call ended. Not saved."""
+    lost: dict[int, Track] = field(default_factory=dict)
+    """Lost tracks as last reported, by key, since they seldom change. Not saved."""

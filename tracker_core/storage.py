@@ -5,7 +5,7 @@
 | `format` | The version, in decimal |
 | `settings`, `ledger`, `tallies` | JSON |
 | `arrays` | The names of the remaining parts, as JSON |
-| `models/KEY/NAME`, `looks/KEY/NAME`, `camera/NAME`, `background/NAME` | An array |
+| `tracks/NAME`, `models/KEY/NAME`, `looks/KEY/NAME`, `camera/NAME`, `background/NAME` | An array |
 
 An array is a line with its type and shape, then its bytes.
 """
@@ -100,6 +100,7 @@ def _checksum(body: bytes) -> bytes:
 def _groups(state: State) -> Iterator[tuple[str, Arrays]]:
     yield from ((f"models/{key}", arrays) for key, arrays in state.models.items())
     yield from ((f"looks/{key}", arrays) for key, arrays in state.looks.items())
+    yield "tracks", {"table": state.table, "habits": state.habits}
     yield "camera", state.camera
     yield "background", state.background
 
@@ -107,7 +108,7 @@ def _groups(state: State) -> Iterator[tuple[str, Arrays]]:
 def _read_state(parts: Mapping[str, bytes]) -> State:
     state = State(_LEDGER.validate_json(parts["ledger"]), _TALLIES.validate_json(parts["tallies"]))
     of_tracks = {"models": state.models, "looks": state.looks}
-    of_scene = {"camera": state.camera, "background": state.background}
+    of_scene = {"tracks": {}, "camera": state.camera, "background": state.background}
     for path in orjson.loads(parts["arrays"]):
         group, name = path.split("/", 1)
         if group in of_tracks:
@@ -116,6 +117,7 @@ def _read_state(parts: Mapping[str, bytes]) -> State:
         else:
             arrays = of_scene[group]
         arrays[name] = _read_array(parts[path])
+    state.table, state.habits = of_scene["tracks"]["table"], of_scene["tracks"]["habits"]
     return state
 
 

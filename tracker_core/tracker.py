@@ -9,7 +9,7 @@ from tracker_core.clock import Clock
 from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
 from tracker_core.identity import life
-from tracker_core.identity.detections import Candidate, take
+from tracker_core.identity.detections import take
 from tracker_core.identity.following import Follower
 from tracker_core.identity.objects import add, place
 from tracker_core.identity.prediction import predict
@@ -66,11 +66,13 @@ class Tracker:
         for given, record in wanted:
             place(step, self._follower, given, record)
         life.expire(step, self._settings.forget_after)
-        if (candidates := self._detect(step, found)) is not None:
-            self._follower.remodel(step, take(step, candidates))
-        self._follower.follow(step, life.unseen(step))
-        for record in life.unseen(step):
-            life.miss(step, record)
+        if pixels and self._settings.detector == "motion":
+            found = movers.detect(step, pixels, found)
+        clear = [] if found is None else take(step, found)
+        if pixels:
+            self._follower.remodel(step, pixels, clear)
+            self._follower.follow(step, pixels)
+        life.miss_unseen(step)
         if self._settings.zones or self._settings.lines:
             counting.watch(self._state, self._settings)
         return self._report(step)
@@ -88,7 +90,9 @@ class Tracker:
 
     def relabel(self, track_id: int, label: str | None) -> None:
         """Change a track's label."""
-        self._record(track_id).label = inputs.read_text(label, "label")
+        record = self._record(track_id)
+        record.label = inputs.read_text(label, "label")
+        self._state.lost.pop(record.key, None)
 
     def end_track(self, track_id: int) -> None:
         """End a track now. Its events come in the next result."""
@@ -197,14 +201,6 @@ class Tracker:
         ledger.moment = Moment(frame, timestamp, ledger.clock.now)
         self._state.ended = []
         return Step(self._state, pixels, size, ledger.moment, interval)
-
-    def _detect(self, step: Step, given: dict[int, Detection] | None) -> list[Candidate] | None:
-        """The client's detections, and what else moves. None if no detector ran."""
-        candidates = [Candidate(*item) for item in (given or {}).items()]
-        if self._settings.detector == "motion" and step.frame:
-            moving = movers.detect(step, step.frame, [one.detection.box for one in candidates])
-            return candidates + [Candidate(None, detection) for detection in moving]
-        return None if given is None else candidates
 
     def _report(self, step: Step) -> FrameResult:
         ledger, frame, timestamp = self._state.ledger, step.moment.frame, step.moment.timestamp

@@ -1,7 +1,5 @@
 """Getting a process ready to track without a pause at its first frames."""
 
-from importlib.util import find_spec
-
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
@@ -22,8 +20,6 @@ def warm_up() -> None:
     """
     cv2.setNumThreads(1)
     for engine in ENGINE_NAMES:
-        if find_spec(f"tracker_core.engines.{engine}") is None:
-            continue
         try:
             tracker = Tracker(engine=engine, detector="motion", fps=5)
         except MissingWeightsError:

@@ -1,104 +1,89 @@
 """One assignment of a frame's detections to its tracks."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from tracker_core.arrays import Doubles, Floats, Integers
+from tracker_core.arrays import Doubles, Integers
 from tracker_core.compiled import kernel
-from tracker_core.identity import affinity
-from tracker_core.identity.affinity import NEVER, shared_area
-from tracker_core.identity.record import Record
-from tracker_core.identity.step import Step
-from tracker_core.values import Detection
+from tracker_core.identity import table as t
+from tracker_core.identity.affinity import NEVER, may_be_one
+from tracker_core.identity.table import is_lost, shared_area
 
-_UNCONFIRMED, _LOST, _NEAR, _DRAWN = range(4)
+ROW = 0
+"""A match's track, or -1."""
+LEAD = 1
+"""Its score over the best of the confirmed tracks that got no detection."""
+CROWDING = 2
+"""The largest share of the box that another confirmed track covers."""
+HIDDEN = 3
+"""The same among tracks in front of it: those that reach lower in the picture."""
+REPEAT = 4
+"""How far it repeats, from 0 to 1, an object of its kind that is already accounted for."""
 
+YOUTH = 2.0
+"""What a new track's scores lose, so that an old one keeps its object; 1 less each second."""
+UNCONFIRMED = 2.5
+FIRST_STEP = 0.1
+"""The share of its score that a track keeps even so, until the detector misses it.
 
-class Match(NamedTuple):
-    """A detection's track, if any, and how the other confirmed tracks stand to it."""
-
-    record: Record | None
-    score: float
-    contender: float
-    """The best score of a track that got no detection."""
-    crowding: float
-    """The largest share of it that another track covers."""
-    hidden: float
-    """The same among tracks in front of it: those that reach lower in the picture."""
-    repeat: float
-    """How far it repeats, from 0 to 1, an object of its kind that is already accounted for."""
-
-
-def assign(
-    step: Step, detections: Sequence[Detection], features: Floats | None, handicaps: Doubles
-) -> list[Match]:
-    """A match for each detection. Its handicap is taken from all of its scores."""
-    records = step.state.ledger.records
-    tracks = affinity.expectations(step, records)
-    boxes = affinity.as_rows([detection.box for detection in detections])
-    scores = affinity.by_motion(tracks, boxes) - handicaps
-    kinds: dict[str | None, int] = {None: 0}
-    ours = np.array([kinds.setdefault(record.kind, len(kinds)) for record in records], np.int64)
-    theirs = np.array([kinds.setdefault(one.label, len(kinds)) for one in detections], np.int64)
-    if len(kinds) > 2:
-        scores[(ours[:, None] != theirs) & (ours[:, None] * theirs > 0)] = NEVER
-    if features is not None:
-        affinity.add_looks(step, records, features, scores)
-
-    rows, columns = linear_sum_assignment(np.maximum(scores, 0), maximize=True)
-    standing = np.array([_standing(record) for record in records], np.int64)
-    facts = _survey(tracks, boxes, scores, rows, columns, standing, ours, theirs)
-    return [Match(records[int(row)] if row >= 0 else None, *rest) for row, *rest in facts.tolist()]
+A fast object's first step scores little, and would otherwise never be taken.
+"""
 
 
-def _standing(record: Record) -> int:
-    if record.id is None:
-        return _UNCONFIRMED
-    if record.status == "lost":
-        return _LOST
-    return _DRAWN if record.drawn and record.status == "tracking" else _NEAR
+def assign(tracks: Doubles, boxes: Doubles, scores: Doubles) -> Doubles:
+    """A match for each box, with the columns above. Changes `scores`."""
+    rows, columns = linear_sum_assignment(_costs(tracks, scores))
+    return _survey(tracks, boxes, scores, rows, columns)
+
+
+@kernel
+def _costs(tracks: Doubles, scores: Doubles) -> Doubles:
+    costs = np.empty(scores.shape)
+    for row in range(len(tracks)):
+        track, handicap = tracks[row], 0.0
+        if track[t.DRAWN] == 0:
+            handicap = max(YOUTH - (track[t.AGE] - track[t.UNSEEN]), 0.0)
+            handicap += UNCONFIRMED * (1 - track[t.CONFIRMED])
+        for column in range(scores.shape[1]):
+            score = scores[row, column]
+            kept = FIRST_STEP * score if score > 0 and track[t.MISSES] == 0 else NEVER
+            scores[row, column] = max(score - handicap, kept)
+            costs[row, column] = min(-scores[row, column], 0.0)
+    return costs
 
 
 @kernel
 def _survey(
-    tracks: Doubles,
-    boxes: Doubles,
-    scores: Doubles,
-    rows: Integers,
-    columns: Integers,
-    standing: Integers,
-    track_kinds: Integers,
-    box_kinds: Integers,
+    tracks: Doubles, boxes: Doubles, scores: Doubles, rows: Integers, columns: Integers
 ) -> Doubles:
-    """(boxes, 6): the fields of each `Match`, with its track as a row, or -1."""
-    facts = np.zeros((len(boxes), 6))
-    served = np.zeros(len(tracks), np.int64)
+    matches = np.zeros((len(boxes), REPEAT + 1))
+    served = np.zeros(len(tracks))
     for column in range(len(boxes)):
-        facts[column, 0], facts[column, 2] = -1, NEVER
+        matches[column, ROW], matches[column, LEAD] = -1, -NEVER
     for pair in range(len(rows)):
-        row, column = rows[pair], columns[pair]
-        if scores[row, column] > 0:
-            facts[column, 0], facts[column, 1], served[row] = row, scores[row, column], 1
+        if scores[rows[pair], columns[pair]] > 0:
+            matches[columns[pair], ROW], served[rows[pair]] = rows[pair], 1
     for row in range(len(tracks)):
         track = tracks[row]
+        if track[t.CONFIRMED] == 0:
+            continue
+        accounted_for = served[row] > 0 or (track[t.DRAWN] > 0 and track[t.FRAMES_UNSEEN] <= 1)
         for column in range(len(boxes)):
-            fact, box = facts[column], boxes[column]
-            if standing[row] == _UNCONFIRMED or fact[0] == row:
+            match, box = matches[column], boxes[column]
+            if match[ROW] == row:
                 continue
-            if not served[row]:
-                fact[2] = max(fact[2], scores[row, column])
+            if served[row] == 0 and match[ROW] >= 0:
+                lead = scores[int(match[ROW]), column] - scores[row, column]
+                match[LEAD] = min(match[LEAD], lead)
             shared = shared_area(track, box)
-            if standing[row] == _LOST or shared == 0:
+            if shared == 0 or is_lost(track):
                 continue
-            share = shared / (box[2] * box[3])
-            fact[3] = max(fact[3], share)
-            if track[1] + track[3] / 2 > box[1] + box[3] / 2:
-                fact[4] = max(fact[4], share)
-            ours, theirs = track_kinds[row], box_kinds[column]
-            if (served[row] or standing[row] == _DRAWN) and (ours == theirs or ours * theirs == 0):
+            share = shared / (box[t.WIDTH] * box[t.HEIGHT])
+            match[CROWDING] = max(match[CROWDING], share)
+            if track[t.Y] + track[t.HEIGHT] / 2 > box[t.Y] + box[t.HEIGHT] / 2:
+                match[HIDDEN] = max(match[HIDDEN], share)
+            if accounted_for and may_be_one(track, box):
                 # A small object in front of a far larger one is no part of it.
-                fact[5] = max(fact[5], min(share, 4 * shared / (track[2] * track[3])))
-    return facts
+                part = 4 * shared / (track[t.WIDTH] * track[t.HEIGHT])
+                match[REPEAT] = max(match[REPEAT], min(share, part))
+    return matches

@@ -6,10 +6,12 @@ from tracker_core.arrays import Doubles
 from tracker_core.compiled import kernel
 from tracker_core.engines.protocol import Sighting
 from tracker_core.frame import Frame
-from tracker_core.identity import affinity, looks
-from tracker_core.identity.affinity import shared_area
+from tracker_core.identity import looks
+from tracker_core.identity.affinity import by_motion
+from tracker_core.identity.recognition import add_looks
 from tracker_core.identity.record import Record
 from tracker_core.identity.step import Step
+from tracker_core.identity.table import HEIGHT, WIDTH, as_rows, shared_area
 
 DISPUTED = 0.5
 """The overlap above which two boxes may be on one object."""
@@ -27,7 +29,7 @@ def settle(step: Step, frame: Frame, sightings: dict[Record, Sighting]) -> set[R
         return set(followed)
     records = followed + given
     boxes = [sighting.box for sighting in sightings.values()] + [r.box for r in given]
-    rows = affinity.as_rows(boxes)
+    rows = as_rows(boxes)
     clear = set()
     for index, (nearest, overlap) in enumerate(_nearest(rows, len(followed)).tolist()):
         record, rival = records[index], records[int(nearest)]
@@ -37,9 +39,10 @@ def settle(step: Step, frame: Frame, sightings: dict[Record, Sighting]) -> set[R
             if nearest >= len(followed) and not record.drawn:
                 del sightings[record]
                 continue
-            pair = [record, rival]
-            scores = affinity.by_motion(affinity.expectations(step, pair), rows[index : index + 1])
-            affinity.add_looks(step, pair, looks.describe(frame, boxes[index])[None], scores)
+            state, pair = step.state, [record.row, rival.row]
+            scores = by_motion(state.table[pair], rows[index : index + 1], state.habits, step.area)
+            known = state.looks.get(record.key), state.looks.get(rival.key)
+            add_looks(known, looks.describe(frame, boxes[index])[None], scores)
             if scores[1, 0] - scores[0, 0] > DECISIVE:
                 del sightings[record]
     return clear
@@ -54,7 +57,7 @@ def _nearest(boxes: Doubles, count: int) -> Doubles:
         for column in range(len(boxes)):
             other = boxes[column]
             shared = shared_area(one, other)
-            overlap = shared / (one[2] * one[3] + other[2] * other[3] - shared)
+            overlap = shared / (one[WIDTH] * one[HEIGHT] + other[WIDTH] * other[HEIGHT] - shared)
             if column != row and overlap > nearest[row, 1]:
                 nearest[row, 0], nearest[row, 1] = column, overlap
     return nearest

@@ -5,9 +5,9 @@ import orjson
 from tracker_core.engines.protocol import Engine, Prediction, Sighting
 from tracker_core.engines.registry import create_engine
 from tracker_core.frame import Frame
-from tracker_core.identity import life, looks
+from tracker_core.identity import life, looks, motion
+from tracker_core.identity import table as t
 from tracker_core.identity.disputes import settle
-from tracker_core.identity.motion import Noise
 from tracker_core.identity.record import Record
 from tracker_core.identity.step import Step
 from tracker_core.settings import Settings
@@ -16,7 +16,7 @@ from tracker_core.values import Box
 
 ROAMERS = 2
 """How many missed tracks may be looked for across the whole frame at once. They take turns."""
-NOISE = Noise(0.03**2, 0.1**2, 0.2**2)
+NOISE = 0.03**2, 0.1**2, 0.2**2
 """The variances of an engine's box."""
 REMODEL_EVERY = 12
 """While detections come on every frame, a track's model is made only once in so many frames."""
@@ -44,52 +44,63 @@ class Follower:
         state.models[record.key] = self._engines[self._name].start(frame, box)
         record.engine, record.model_age = self._name, 0
 
-    def remodel(self, step: Step, detected: list[Record]) -> None:
+    def remodel(self, step: Step, frame: Frame, detected: list[Record]) -> None:
         """Keep the models of detected tracks fresh enough to take over from the detector."""
         for record in detected:
             record.model_age += step.stride
             stale = step.stride > 1 or record.model_age >= REMODEL_EVERY
-            if step.frame and (stale or (record.engine is None and record.id)):
-                self.start(step.state, step.frame, record, record.box)
+            if stale or (record.engine is None and record.id):
+                self.start(step.state, frame, record, record.box)
 
-    def follow(self, step: Step, records: list[Record]) -> None:
-        """Look for each of these tracks, and learn from those that are found."""
-        if step.frame and records:
-            sightings = self._search(step, step.frame, records)
-            clear = settle(step, step.frame, sightings)
+    def follow(self, step: Step, frame: Frame) -> None:
+        """Look for each track that has no box in this frame, and learn from those found."""
+        if wanted := self._wanted(step, frame):
+            sightings = self._search(step, frame, wanted)
+            clear = settle(step, frame, sightings)
             for record, sighting in sightings.items():
-                self._accept(step, step.frame, record, sighting, record in clear)
+                self._accept(step, frame, record, sighting, record in clear)
+
+    def _wanted(self, step: Step, frame: Frame) -> list[Record]:
+        state, moment, wanted, missed = step.state, step.moment, [], []
+        for record in state.ledger.records:
+            if record.last is moment:
+                continue
+            if record.drawn:
+                if record.engine is None and record.status != "lost":
+                    self.start(state, frame, record, t.box_of(state.table[record.row]))
+                if record.engine:
+                    (wanted if record.status == "tracking" else missed).append(record)
+            elif record.engine:
+                track = state.table[record.row]
+                if not track[t.MISSES] or track[t.EVIDENCE] >= TRUSTED:
+                    wanted.append(record)
+        # The longer a track has been gone, the rarer its turns.
+        missed.sort(key=lambda r: (r.roamed - moment.frame) / (1 + moment.time - r.last.time))
+        for record in missed[:ROAMERS]:
+            record.roamed = moment.frame
+        return wanted + [r for r in missed if r.status != "lost" or r.roamed == moment.frame]
 
     def _search(self, step: Step, frame: Frame, records: list[Record]) -> dict[Record, Sighting]:
-        everyone = step.state.ledger.records
-        in_view = [record for record in everyone if record.status == "tracking"]
-        places = [record.motion.box for record in in_view]
+        state, interval = step.state, max(step.interval, _LEAST_SECONDS)
+        rows = state.table[:, : t.SEEN_Y + 1].tolist()
+        in_view = [record for record in state.ledger.records if record.status == "tracking"]
+        places = [Box.around(*rows[record.row][: t.KIND]) for record in in_view]
         ranks = {record: rank for rank, record in enumerate(in_view)}
-        missed = [r for r in records if r.drawn and r.engine and r.status != "tracking"]
-        for record in sorted(missed, key=lambda record: record.roamed)[:ROAMERS]:
-            record.roamed = step.moment.frame
         sightings = {}
         for record in records:
-            rank, roams = ranks.get(record), record.roamed == step.moment.frame
-            if record.engine is None and record.drawn and record.status != "lost":
-                self.start(step.state, frame, record, record.motion.box)
-            if record.engine is None or (record.status == "lost" and not roams):
-                continue
-            if record.misses and not record.drawn and record.evidence < TRUSTED:
-                continue
-            interval = max(step.interval, _LEAST_SECONDS)
+            row, rank = rows[record.row], ranks.get(record)
+            last = Box.around(row[t.SEEN_X], row[t.SEEN_Y], row[t.WIDTH], row[t.HEIGHT])
             if rank is None:
+                box, roams = Box.around(*row[: t.KIND]), record.roamed == step.moment.frame
                 unseen = max(step.moment.time - interval - record.last.time, _LEAST_SECONDS)
-                prediction = Prediction(
-                    record.motion.box, record.sighted, unseen, interval, places, roams
-                )
+                prediction = Prediction(box, last, unseen, interval, places, roams)
             else:
                 others = places[:rank] + places[rank + 1 :]
-                prediction = Prediction(
-                    places[rank], record.sighted, 0.0, interval, others, record.drawn
-                )
-            model = step.state.models[record.key]
-            sighting = self._engine(record.engine).locate(frame, model, prediction)
+                prediction = Prediction(places[rank], last, 0.0, interval, others, record.drawn)
+            assert record.engine
+            sighting = self._engine(record.engine).locate(
+                frame, state.models[record.key], prediction
+            )
             if sighting.found:
                 sightings[record] = sighting
             elif record.status != "lost":
@@ -100,16 +111,16 @@ class Follower:
     def _accept(
         self, step: Step, frame: Frame, record: Record, sighting: Sighting, clear: bool
     ) -> None:
-        found, motion = sighting.box, record.motion
+        found, track = sighting.box, step.state.table[record.row]
         box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
-        if record.status == "lost":
-            motion.restart(box, NOISE)
+        if sighting.jumped or record.status == "lost":
+            motion.restart(track, box, NOISE)
         else:
-            motion.correct(motion.errors(box), NOISE)
+            motion.correct(track, *box.centre, box.width, box.height, NOISE)
         if record.drawn:
-            motion.place(box)
+            motion.place(track, box)
         else:
-            box = motion.box
+            box = t.box_of(track)
         life.see(step, record, box, float(sighting.confidence), float(sighting.visibility))
         if record.engine != self._name:
             self.start(step.state, frame, record, box)

@@ -1,62 +1,76 @@
-"""What a session learns about its detector, so that no constant has to suit them all."""
+"""What a session learns about its detector, so that no constant has to suit them all.
 
-from dataclasses import dataclass, field
+The habits are one array of running means. Each starts from a guess that counts as a few
+observations.
+"""
 
-from tracker_core.identity.motion import Errors, Motion, Noise
+import numpy as np
+
+from tracker_core.arrays import Doubles
+from tracker_core.compiled import kernel
+from tracker_core.identity.motion import Noise
+from tracker_core.identity.table import SCORE
+
+POSITION, HEIGHT, ASPECT = range(3)
+"""The variances by which one object's boxes jitter from frame to frame."""
+DISORDER = 3
+"""The share of detections that do not continue a track from the detector's previous run."""
+BEST_SCORE = 4
+"""The highest score so far. Scores count as shares of it, since some detectors never near 1."""
+_BOXES, _RUNS = 5, 6
 
 PERSISTENCE = 2.0
 """A detector's whole error over its jitter: part of the error lasts from frame to frame."""
-ODD_SHAPE = 4.0
-"""The squared error in shape, in deviations, that halves the trust in a detection."""
 
 _LEAST_JITTER = 1e-5
-_LEAST_SHAPE_VARIANCE = 1e-3
 _OUTLIER = 9.0
 _REMEMBERED_BOXES = 200
 _REMEMBERED_RUNS = 110
 
 
-@dataclass(slots=True)
-class Habits:
-    """Running means. Each starts from a guess that counts as a few observations."""
+def guess() -> Doubles:
+    """The habits of a detector that has not run yet."""
+    return np.array([0.035**2, 0.05**2, 0.1**2, 0.05, 0.6, 3, 10])
 
-    jitter: Noise = field(default_factory=lambda: Noise(0.035**2, 0.05**2, 0.1**2))
-    boxes: int = 3
-    disorder: float = 0.05
-    """The share of detections that do not continue a track from the detector's previous run."""
-    runs: int = 10
-    last_run: int | None = None
-    """The frame on which the detector last ran."""
 
-    def noise(self, doubt: float = 1.0) -> Noise:
-        """The variances of a detection that is `doubt` times less sure than most."""
-        jitter, factor = self.jitter, PERSISTENCE * doubt
-        return Noise(factor * jitter.position, factor * jitter.height, factor * jitter.aspect)
+@kernel
+def noise(habits: Doubles, doubt: float) -> Noise:
+    """The variances of a detection that is `doubt` times less sure than most."""
+    factor = PERSISTENCE * doubt
+    return factor * habits[POSITION], factor * habits[HEIGHT], factor * habits[ASPECT]
 
-    def noise_of(self, motion: Motion, errors: Errors, doubt: float) -> Noise:
-        """The same, and more if its shape is odd, as that of a part or of two objects is."""
-        usual = self.noise(doubt)
-        odd = errors[2] ** 2 / (motion.height_variance + usual.height + _LEAST_SHAPE_VARIANCE)
-        odd += errors[3] ** 2 / (motion.aspect_variance + usual.aspect + _LEAST_SHAPE_VARIANCE)
-        return self.noise(doubt * (1 + odd / ODD_SHAPE))
 
-    def learn_jitter(self, taller: float, wider: float, aspect: float) -> None:
-        """Take in the change in height and aspect between two detections of one object.
+@kernel
+def strength(habits: Doubles, score: float) -> float:
+    """A detection's score as log-odds."""
+    share = min(max(score / habits[BEST_SCORE], 0.02), 0.98)
+    return float(np.log(share / (1 - share)))
 
-        An object may move as it likes, but it changes size slowly. So the jitter of positions is
-        inferred from that of sizes: both come from the same four edges.
-        """
-        self.boxes = min(self.boxes + 1, _REMEMBERED_BOXES)
-        jitter = self.jitter
-        position = (taller**2 / aspect + (taller + wider) ** 2 * aspect) / 20
-        jitter.position = self._mean(jitter.position, position)
-        jitter.height = self._mean(jitter.height, taller**2 / 2)
-        jitter.aspect = self._mean(jitter.aspect, wider**2 / 2)
 
-    def learn_order(self, continued: int, detections: int) -> None:
-        """Take in how many of one run's detections continued a track."""
-        self.runs = min(self.runs + 1, _REMEMBERED_RUNS)
-        self.disorder += (1 - continued / detections - self.disorder) / self.runs
+@kernel
+def learn_scores(habits: Doubles, boxes: Doubles) -> None:
+    """Take in the scores of one run."""
+    for column in range(len(boxes)):
+        habits[BEST_SCORE] = max(habits[BEST_SCORE], boxes[column, SCORE])
 
-    def _mean(self, mean: float, value: float) -> float:
-        return mean + (min(value, _OUTLIER * mean) + _LEAST_JITTER - mean) / self.boxes
+
+@kernel
+def learn_jitter(habits: Doubles, taller: float, wider: float, aspect: float) -> None:
+    """Take in the change in height and aspect between two detections of one object.
+
+    An object may move as it likes, but it changes size slowly. So the jitter of positions is
+    inferred from that of sizes: both come from the same four edges.
+    """
+    habits[_BOXES] = min(habits[_BOXES] + 1, _REMEMBERED_BOXES)
+    position = (taller**2 / aspect + (taller + wider) ** 2 * aspect) / 20
+    values = position, taller**2 / 2, wider**2 / 2
+    for which in range(len(values)):
+        value = min(values[which], _OUTLIER * habits[which]) + _LEAST_JITTER
+        habits[which] += (value - habits[which]) / habits[_BOXES]
+
+
+@kernel
+def learn_order(habits: Doubles, continued: float) -> None:
+    """Take in the share of one run's detections that continued a track."""
+    habits[_RUNS] = min(habits[_RUNS] + 1, _REMEMBERED_RUNS)
+    habits[DISORDER] += (1 - continued - habits[DISORDER]) / habits[_RUNS]

@@ -1,13 +1,16 @@
 """A track's motion: the position block of the Kalman filter in Han et al., eq. 6.
 
 Times are in seconds. Variances are in units of the object's size (the root of its box's area) or,
-for height and aspect, of their logarithms, so that one set of constants suits any object.
+for height and aspect, of their logarithms, so that one set of constants suits any object. Both
+axes share one covariance.
 """
 
-from dataclasses import dataclass
-from math import exp, log, sqrt
-from typing import Self
+import numpy as np
 
+from tracker_core.arrays import Doubles
+from tracker_core.compiled import kernel
+from tracker_core.identity import table as t
+from tracker_core.identity.table import mark_seen
 from tracker_core.sparse.kalman import narrow, spread
 from tracker_core.values import Box
 
@@ -24,129 +27,109 @@ ASPECT_DRIFT = 0.04
 COASTING_SECONDS = 2.0
 """The time in which a missed track's velocity fades to 1/e, which bounds how far it coasts."""
 VIGOUR_RATE = 0.25
-"""How fast `Motion.vigour` follows the surprise of measurements, of which 1 is usual."""
+"""How fast `VIGOUR` follows the surprise of measurements, of which 1 is usual."""
 JUMP = 3.0
 """The surprise beyond which the prediction is doubted, and not the measurement."""
 
 _MOST_SURPRISE = 10.0
 _MOST_VIGOUR = 1000.0
 
-Errors = tuple[float, float, float, float]
-"""Differences in x, y, height and aspect."""
+Noise = tuple[float, float, float]
+"""The variances of a measured box: position, height and aspect."""
 
 
-@dataclass(slots=True)
-class Noise:
-    """The variances of a measured box."""
+def start(box: Box, noise: Noise) -> Doubles:
+    """The row of an object first measured at `box`."""
+    track = np.zeros(t.TRACK_COLUMNS)
+    restart(track, box, noise)
+    track[t.FIRST_X], track[t.FIRST_Y], track[t.VIGOUR] = *box.centre, 1.0
+    return track
 
-    position: float
-    height: float
-    aspect: float
+
+def restart(track: Doubles, box: Box, noise: Noise) -> None:
+    """The object has turned up at `box`, which says nothing of its velocity."""
+    place(track, box)
+    track[t.VELOCITY_X] = track[t.VELOCITY_Y] = track[t.COVARIANCE] = 0.0
+    track[t.POSITION_VARIANCE], track[t.HEIGHT_VARIANCE], track[t.ASPECT_VARIANCE] = noise
+    track[t.VELOCITY_VARIANCE] = STARTING_SPEED**2
 
 
-@dataclass(slots=True)
-class Motion:
-    """Centre, size and velocity in pixels. Both axes share one covariance."""
+def place(track: Doubles, box: Box) -> None:
+    """Put the object at `box`, and leave its velocity as it is."""
+    track[t.X], track[t.Y] = box.centre
+    track[t.WIDTH], track[t.HEIGHT] = box.width, box.height
+    mark_seen(track)
 
-    x: float
-    y: float
-    width: float
-    height: float
-    position_variance: float
-    height_variance: float
-    aspect_variance: float
-    velocity_x: float = 0.0
-    velocity_y: float = 0.0
-    covariance: float = 0.0
-    velocity_variance: float = STARTING_SPEED**2
-    vigour: float = 1.0
-    """Multiplies `WANDER` and `AGILITY`: a walker's stays near 1, a bouncing ball's grows."""
 
-    @classmethod
-    def at(cls, box: Box, noise: Noise) -> Self:
-        """An object first measured at `box`."""
-        return cls(*box.centre, box.width, box.height, noise.position, noise.height, noise.aspect)
-
-    @property
-    def box(self) -> Box:
-        return Box(self.x - self.width / 2, self.y - self.height / 2, self.width, self.height)
-
-    def predict(self, seconds: float, coasting: bool) -> None:
-        """Move on at constant velocity, which fades while the track is `coasting` unseen."""
-        fade = 1.0
-        if coasting:
-            fade = exp(-seconds / COASTING_SECONDS)
+@kernel
+def predict(
+    tracks: Doubles, interval: float, pace: float, patience: float, right: float, down: float
+) -> None:
+    """Move on with the camera and at constant velocity, which fades after `patience` unseen."""
+    for track in tracks:
+        track[t.AGE] += interval
+        track[t.UNSEEN] += interval
+        track[t.FRAMES_UNSEEN] += 1
+        seconds, fade = interval * pace, 1.0
+        missed = track[t.FRAMES_UNSEEN] > 1 and (track[t.MISSES] > 0 or track[t.DRAWN] > 0)
+        if missed or track[t.UNSEEN] > patience:
+            fade = np.exp(-seconds / COASTING_SECONDS)
             seconds = COASTING_SECONDS * (1 - fade)
-        speed_squared = (self.velocity_x**2 + self.velocity_y**2) / (self.width * self.height)
-        self.position_variance, self.covariance, self.velocity_variance = spread(
-            self.position_variance,
-            self.covariance,
-            self.velocity_variance,
+        speed_squared = track[t.VELOCITY_X] ** 2 + track[t.VELOCITY_Y] ** 2
+        speed_squared /= track[t.WIDTH] * track[t.HEIGHT]
+        track[t.POSITION_VARIANCE], covariance, velocity_variance = spread(
+            track[t.POSITION_VARIANCE],
+            track[t.COVARIANCE],
+            track[t.VELOCITY_VARIANCE],
             seconds,
-            WANDER * self.vigour,
-            AGILITY * self.vigour + TURNING * speed_squared,
+            WANDER * track[t.VIGOUR],
+            AGILITY * track[t.VIGOUR] + TURNING * speed_squared,
         )
-        self.covariance *= fade
-        self.velocity_variance *= fade
-        self.x += self.velocity_x * seconds
-        self.y += self.velocity_y * seconds
-        self.velocity_x *= fade
-        self.velocity_y *= fade
-        self.height_variance += HEIGHT_DRIFT * seconds
-        self.aspect_variance += ASPECT_DRIFT * seconds
-
-    def errors(self, box: Box) -> Errors:
-        """How `box` differs from the estimate."""
-        size, taller = sqrt(self.width * self.height), log(box.height / self.height)
-        return (
-            (box.x + box.width / 2 - self.x) / size,
-            (box.y + box.height / 2 - self.y) / size,
-            taller,
-            log(box.width / self.width) - taller,
+        track[t.COVARIANCE], track[t.VELOCITY_VARIANCE] = (
+            fade * covariance,
+            fade * velocity_variance,
         )
+        track[t.X] += right + track[t.VELOCITY_X] * seconds
+        track[t.Y] += down + track[t.VELOCITY_Y] * seconds
+        track[t.SEEN_X] += right
+        track[t.SEEN_Y] += down
+        track[t.VELOCITY_X] *= fade
+        track[t.VELOCITY_Y] *= fade
+        track[t.HEIGHT_VARIANCE] += HEIGHT_DRIFT * seconds
+        track[t.ASPECT_VARIANCE] += ASPECT_DRIFT * seconds
 
-    def correct(self, errors: Errors, noise: Noise) -> None:
-        """Take in a measured box, given by its `errors`."""
-        right, down, taller, wider = errors
-        total = self.position_variance + noise.position
-        surprise = (right * right + down * down) / (2 * total)
-        vigour = self.vigour * exp(VIGOUR_RATE * (min(surprise, _MOST_SURPRISE) - 1))
-        self.vigour = min(max(vigour, 1.0), _MOST_VIGOUR)
-        gain, velocity_gain, self.position_variance, self.covariance, self.velocity_variance = (
-            narrow(
-                self.position_variance + max(surprise / JUMP - 1, 0.0) * total,
-                self.covariance,
-                self.velocity_variance,
-                noise.position,
-            )
-        )
-        size = sqrt(self.width * self.height)
-        self.x += gain * right * size
-        self.y += gain * down * size
-        self.velocity_x += velocity_gain * right * size
-        self.velocity_y += velocity_gain * down * size
 
-        height_gain = self.height_variance / (self.height_variance + noise.height)
-        aspect_gain = self.aspect_variance / (self.aspect_variance + noise.aspect)
-        self.height *= exp(height_gain * taller)
-        self.width *= exp(height_gain * taller + aspect_gain * wider)
-        self.height_variance *= 1 - height_gain
-        self.aspect_variance *= 1 - aspect_gain
+@kernel
+def correct(track: Doubles, x: float, y: float, width: float, height: float, noise: Noise) -> None:
+    """Take in a measured box, given by its centre and size."""
+    right, down = x - track[t.X], y - track[t.Y]
+    total = track[t.POSITION_VARIANCE] + noise[0]
+    surprise = (right * right + down * down) / (2 * total * track[t.WIDTH] * track[t.HEIGHT])
+    vigour = track[t.VIGOUR] * np.exp(VIGOUR_RATE * (min(surprise, _MOST_SURPRISE) - 1))
+    track[t.VIGOUR] = min(max(vigour, 1.0), _MOST_VIGOUR)
+    doubted = track[t.POSITION_VARIANCE] + max(surprise / JUMP - 1, 0.0) * total
+    after = narrow(doubted, track[t.COVARIANCE], track[t.VELOCITY_VARIANCE], noise[0])
+    gain, velocity_gain = after[:2]
+    track[t.POSITION_VARIANCE], track[t.COVARIANCE], track[t.VELOCITY_VARIANCE] = after[2:]
+    track[t.X] += gain * right
+    track[t.Y] += gain * down
+    track[t.VELOCITY_X] += velocity_gain * right
+    track[t.VELOCITY_Y] += velocity_gain * down
 
-    def restart(self, box: Box, noise: Noise) -> None:
-        """The object has turned up at `box`, which says nothing of its velocity."""
-        self.place(box)
-        self.velocity_x = self.velocity_y = self.covariance = 0.0
-        self.position_variance, self.velocity_variance = noise.position, STARTING_SPEED**2
+    taller, wider = reshaping(track[t.WIDTH], track[t.HEIGHT], width, height)
+    height_gain = track[t.HEIGHT_VARIANCE] / (track[t.HEIGHT_VARIANCE] + noise[1])
+    aspect_gain = track[t.ASPECT_VARIANCE] / (track[t.ASPECT_VARIANCE] + noise[2])
+    track[t.HEIGHT] *= np.exp(height_gain * taller)
+    track[t.WIDTH] *= np.exp(height_gain * taller + aspect_gain * wider)
+    track[t.HEIGHT_VARIANCE] *= 1 - height_gain
+    track[t.ASPECT_VARIANCE] *= 1 - aspect_gain
+    mark_seen(track)
 
-    def place(self, box: Box) -> None:
-        """Put the object at `box`, and leave its velocity as it is."""
-        self.x, self.y = box.centre
-        self.width, self.height = box.width, box.height
 
-    def rescale(self, across: float, down: float) -> None:
-        """Carry on in a picture of another size."""
-        self.x, self.width = self.x * across, self.width * across
-        self.y, self.height = self.y * down, self.height * down
-        self.velocity_x *= across
-        self.velocity_y *= down
+@kernel
+def reshaping(
+    width: float, height: float, new_width: float, new_height: float
+) -> tuple[float, float]:
+    """The change in the logarithms of a box's height and of its aspect."""
+    taller = np.log(new_height / height)
+    return taller, np.log(new_width / width) - taller

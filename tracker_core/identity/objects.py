@@ -2,7 +2,8 @@
 
 from tracker_core.boxes import scale
 from tracker_core.frame import Frame
-from tracker_core.identity import life, looks
+from tracker_core.identity import life, looks, motion
+from tracker_core.identity import table as t
 from tracker_core.identity.following import NOISE, Follower
 from tracker_core.identity.record import Moment, Record
 from tracker_core.identity.step import Step
@@ -38,10 +39,10 @@ def add(
         record = _claim(state, detected, given, detected.box, latest)
     else:
         record = _claim(state, record, given, box, latest)
-        record.box = record.sighted = box
+        record.box = box
         record.last = Moment(latest.frame, latest.timestamp, latest.time - OPERATOR_DELAY)
-        record.motion.predict(OPERATOR_DELAY, coasting=False)
-        record.confidence, record.awaited = life.UNSEEN_CONFIDENCE, True
+        motion.predict(state.table[record.row, None], OPERATOR_DELAY, 1.0, t.LOST_AFTER, 0.0, 0.0)
+        record.confidence = life.UNSEEN_CONFIDENCE
         if record.status == "tracking":
             record.status = "occluded"
     _model(state, follower, picture, record, given.box)
@@ -54,25 +55,26 @@ def _detected_at(state: State, box: Box, age: float) -> Record | None:
     for record in state.ledger.records:
         if record.drawn or record.status == "lost":
             continue
-        motion = record.motion
+        x, y, width, height, _, right, down = state.table[record.row, : t.VELOCITY_Y + 1].tolist()
         for ago in {0.0, age / 2, age}:
-            x, y = motion.x - ago * motion.velocity_x, motion.y - ago * motion.velocity_y
-            overlap = box.overlap(Box.around(x, y, motion.width, motion.height))
+            overlap = box.overlap(Box.around(x - ago * right, y - ago * down, width, height))
             if overlap > most:
                 best, most = record, overlap
     return best
 
 
 def _claim(state: State, record: Record | None, given: Object, box: Box, moment: Moment) -> Record:
-    record = record or life.start(state, box, moment, drawn=True)
-    record.drawn = True
+    record = record or life.start(state, box, moment)
+    track = state.table[record.row]
+    record.drawn = track[t.DRAWN] = True
+    state.lost.pop(record.key, None)
     if given.label is not None:
         record.label = given.label
     if given.ref is not None:
         record.ref = given.ref
-    if box.overlap(record.motion.box) < SAME_OBJECT:
-        record.motion.restart(box, NOISE)
-    record.motion.place(box)
+    if box.overlap(t.box_of(track)) < SAME_OBJECT:
+        motion.restart(track, box, NOISE)
+    motion.place(track, box)
     life.confirm(state, record)
     return record
 

@@ -1,40 +1,35 @@
 """Moving every track on to the new frame, before anything is looked for."""
 
 from tracker_core.boxes import scale
-from tracker_core.identity.life import LOST_AFTER
+from tracker_core.identity import motion
 from tracker_core.identity.step import Step
+from tracker_core.identity.table import ACROSS, DOWN, LOST_AFTER
 from tracker_core.scene.camera import camera_shift
-from tracker_core.values import Box
 
 
 def predict(step: Step, fixed_camera: bool) -> None:
     """Apply any change of resolution, the camera's motion, and each track's own."""
-    ledger, camera = step.state.ledger, step.state.camera
-    if ledger.size != step.size:
+    state, clock = step.state, step.state.ledger.clock
+    if state.ledger.size != step.size:
         _resize(step)
     right = down = 0.0
     if step.frame is None or fixed_camera:
-        camera.clear()
+        state.camera.clear()
     else:
-        right, down = camera_shift(step.frame, camera)
-    seconds = step.interval * ledger.clock.pace
-    paused = step.interval > max(LOST_AFTER, 2 * ledger.clock.usual_interval)
-    for record in ledger.records:
-        if right or down:
-            record.motion.x += right
-            record.motion.y += down
-            last = record.sighted
-            record.sighted = Box(last.x + right, last.y + down, last.width, last.height)
-        record.motion.predict(seconds, coasting=paused or record.status != "tracking")
+        right, down = camera_shift(step.frame, state.camera)
+    patience = max(LOST_AFTER, 2 * clock.usual_interval)
+    motion.predict(state.table, step.interval, clock.pace, patience, right, down)
+    for record in state.ledger.records:
         record.detection_index = None
 
 
 def _resize(step: Step) -> None:
-    ledger = step.state.ledger
+    state, ledger = step.state, step.state.ledger
     before, ledger.size = ledger.size or step.size, step.size
-    factors = step.size[0] / before[0], step.size[1] / before[1]
-    step.state.camera.clear()
+    across, down = step.size[0] / before[0], step.size[1] / before[1]
+    state.camera.clear()
+    state.lost.clear()
+    state.table[:, ACROSS] *= across
+    state.table[:, DOWN] *= down
     for record in ledger.records:
-        record.motion.rescale(*factors)
-        record.box, record.sighted = scale(record.box, *factors), scale(record.sighted, *factors)
-        record.origin, record.detected = scale(record.origin, *factors), None
+        record.box = scale(record.box, across, down)

@@ -1,8 +1,7 @@
-"""All that a session knows of one track, but for its arrays."""
+"""All that a session knows of one track, but for its arrays and its row of the table."""
 
 from dataclasses import dataclass, field
 
-from tracker_core.identity.motion import Motion
 from tracker_core.values import Box, Status
 
 
@@ -42,21 +41,18 @@ class Record:
 
     key: int
     """Names its arrays."""
-    drawn: bool
-    """Whether a client asked for it. If not, a detection started it."""
-    motion: Motion
+    row: int
+    """Its place among the records, and so in the table."""
     box: Box
     """As reported, but not clipped."""
-    sighted: Box
-    """The last sighting, moved by the camera's motion since."""
-    origin: Box
-    """Where it started."""
     first: Moment
     last: Moment
     """When it was last seen."""
     best_frame: int
     best_box: Box
     best_clarity: float = 0.0
+    drawn: bool = False
+    """Whether a client asked for it. If not, a detection started it."""
     id: int | None = None
     label: str | None = None
     ref: str | None = None
@@ -64,17 +60,6 @@ class Record:
     confidence: float = 1.0
     visibility: float = 1.0
     detection_index: int | None = None
-    awaited: bool = False
-    """Whether an operator drew it on an old picture, and it has not been seen since."""
-    kind: str | None = None
-    """The label of its detections, which a client's label may differ from."""
-    detected: Box | None = None
-    """Its latest detection."""
-    misses: int = 0
-    """The detector's runs since then."""
-    usual_strength: float = 0.0
-    evidence: float = 0.0
-    """The log-odds, from its detections, that it is a real object."""
     engine: str | None = None
     """The engine and options that made its model, if it has one."""
     model_age: int = 0

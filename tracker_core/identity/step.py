@@ -19,3 +19,7 @@ class Step:
     """Seconds since the previous frame."""
     stride: int = 0
     """Frames since the detector's previous run, if it ran on this one."""
+
+    @property
+    def area(self) -> float:
+        return float(self.size[0] * self.size[1])

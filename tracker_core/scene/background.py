@@ -9,10 +9,12 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from tracker_core.arrays import Arrays, Doubles, Integers, Pixels
+from tracker_core.arrays import Arrays, Doubles, Pixels
 from tracker_core.compiled import kernel
 from tracker_core.frame import Frame
+from tracker_core.scene.ghosts import separate
 from tracker_core.values import Box
 
 PIXELS = 320 * 240
@@ -25,17 +27,15 @@ NOISE_WEIGHT = 3.0
 SHADOW = 0.75
 """A pixel that keeps its hue and this share of its brightness is in shadow."""
 LEARNING_RATE, LARGEST_STEP = 0.3, 12.0
-GHOST = 1.2
-"""A patch whose outline is this much sharper in the background is where an object used to be."""
-SMALLEST_PATCH = 16
 UPHEAVAL = 0.6
 """When this share of the picture differs, the camera has been turned or uncovered."""
 RELIGHT_ABOVE = 1.5
 """A background that is darker than the scene by this factor is too coarse, and is brightened."""
 
 _SAMPLE_STEP = 5
+_BURNT_OUT = 250  # Such a pixel may be any amount brighter than it says.
 _SPECK = np.ones((3, 3), np.uint8)
-_GAP = np.ones((5, 3), np.uint8)
+_GAP = np.ones((5, 1), np.uint8)
 
 
 class Background:
@@ -47,38 +47,34 @@ class Background:
         self._state, self._model = state, _whole(state)
         self.height, self.width = self._model.shape[:2]
         self._image = frame.patch(Box(0, 0, frame.width, frame.height), self.width, self.height)
+        self._free = np.ones((self.height, self.width), np.uint8)
         self._light = _fit_light(self._image, self._model)
 
-    def patches(self, keep: Sequence[Box]) -> tuple[Integers, Pixels]:
-        """(n, 4) x, y, width and height of what differs, and its mask. Learns, except in `keep`."""
+    def foreground(self, keep: Sequence[Box]) -> Pixels:
+        """The mask of what differs. The background learns from the frame, except in `keep`."""
         image, model = self._image, self._model
-        self._free = np.ones((self.height, self.width), np.uint8)
         for box in keep:
             self._free[_slices(box)] = 0
-        differs = _compare(image, model, self._light)
-        mask = cv2.morphologyEx(cv2.medianBlur(differs, 3), cv2.MORPH_CLOSE, _GAP)
-        if cv2.countNonZero(mask) > UPHEAVAL * mask.size:
+        differs = cv2.medianBlur(_compare(image, model, self._light), 3)
+        if cv2.countNonZero(differs) > UPHEAVAL * self._free.size:
             model[..., :3], model[..., 3] = image, 0
-            return np.empty((0, 4), np.int64), np.zeros_like(differs)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-        now, before = _outlines(image, model, labels, count).T
-        large = stats[:, cv2.CC_STAT_AREA] >= SMALLEST_PATCH
-        large[0] = False
-        ghosts = before * self._light[0] > GHOST * now
-        for label in np.flatnonzero(large & ghosts):
-            area = _slices(Box(*stats[label, :4]), margin=1)
-            self._absorb(area, cv2.dilate((labels[area] == label).view(np.uint8), _SPECK) > 0)
+            return np.zeros_like(self._free)
+        mask, ghosts = separate(image, model, self._light[0], differs)
+        if ghosts.any():
+            self._absorb(np.s_[:, :], cv2.dilate(ghosts, _SPECK) > mask)
         self._learn()
-        return stats[large & ~ghosts, :4].astype(np.int64), cast(Pixels, mask)
+        return cast(Pixels, cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))
 
     def absorb(self, box: Box) -> None:
-        """Take what is in `box` for background from now on, except what `patches` had to keep."""
+        """Take what is in `box` for background from now on, except what had to be kept."""
         area = _slices(box, margin=1)
         self._absorb(area, self._free[area] > 0)
 
-    def _absorb(self, area: tuple[slice, slice], where: Pixels) -> None:
+    def _absorb(self, area: tuple[slice, slice], where: NDArray[np.bool_]) -> None:
         gain, offsets = max(self._light[0], 0.1), self._light[1:4]
-        self._model[area][where, :3] = np.clip((self._image[area][where] - offsets) / gain, 0, 255)
+        rows, columns = np.divmod(np.flatnonzero(where), where.shape[1] or 1)
+        unlit = (self._image[area][rows, columns] - offsets) / gain
+        self._model[area][rows, columns, :3] = np.clip(unlit, 0, 255)
 
     def _learn(self) -> None:
         turn, rows = self._state["turn"], len(self._state["strip0"])
@@ -136,8 +132,8 @@ def _fit_light(image: Pixels, model: Pixels) -> Doubles:
                 for c in range(3):
                     error += abs(image[y, x, c] - light[0] * model[y, x, c] - light[1 + c]) / 3
                 weight = 1 / (1 + (error / (2 * light[4] + 1)) ** 2) ** 2
-                if max(image[y, x, 1], model[y, x, 1]) > 250:
-                    weight *= 0.01  # Burnt out, so that it says little of the light.
+                if max(image[y, x, 1], model[y, x, 1]) > _BURNT_OUT:
+                    weight *= 0.01
                 total += weight
                 miss += weight * error
                 for c in range(3):
@@ -158,7 +154,8 @@ def _fit_light(image: Pixels, model: Pixels) -> Doubles:
 
 @kernel
 def _compare(image: Pixels, model: Pixels, light: Doubles) -> Pixels:
-    differs = np.zeros((image.shape[0], image.shape[1]), np.uint8)
+    """Two masks, one above the other: the pixels that are darker, and those that are brighter."""
+    differs = np.zeros((2 * image.shape[0], image.shape[1]), np.uint8)
     lit = np.empty((3, 256))
     for c in range(3):
         for level in range(256):
@@ -171,12 +168,14 @@ def _compare(image: Pixels, model: Pixels, light: Doubles) -> Pixels:
                 lit[2, model[y, x, 2]],
             )
             b, g, r = float(image[y, x, 0]), float(image[y, x, 1]), float(image[y, x, 2])
+            if max(model[y, x, 0], model[y, x, 1], model[y, x, 2]) > _BURNT_OUT:
+                blue, green, red = max(blue, b), max(green, g), max(red, r)
             limit = CONTRAST + NOISE_WEIGHT * max(light[4], model[y, x, 3] / 4)
             if max(abs(b - blue), abs(g - green), abs(r - red)) <= limit:
                 continue
             shade = min(max((b + g + r) / (blue + green + red + 1), SHADOW), 1.0)
             rest = max(abs(b - shade * blue), abs(g - shade * green), abs(r - shade * red))
-            differs[y, x] = rest > limit / 2
+            differs[y + image.shape[0] * (b + g + r > blue + green + red), x] = rest > limit / 2
     return differs
 
 
@@ -194,21 +193,3 @@ def _blend(image: Pixels, model: Pixels, light: Doubles, free: Pixels) -> None:
                 model[y, x, c] = min(max(model[y, x, c] + step + 0.5, 0.0), 255.0)
                 flicker += min(abs(error), CONTRAST) * 4 / 3
             model[y, x, 3] = model[y, x, 3] + 0.2 * (flicker - model[y, x, 3]) + 0.5
-
-
-@kernel
-def _outlines(image: Pixels, model: Pixels, labels: Integers, count: int) -> Doubles:
-    """(count, 2): the contrast across each patch's outline, in the picture and in the model."""
-    sums = np.zeros((count, 2))
-    for y in range(1, image.shape[0] - 2):
-        for x in range(1, image.shape[1] - 2):
-            for down in range(2):
-                right = 1 - down
-                here, there = labels[y, x], labels[y + down, x + right]
-                if here == there:
-                    continue
-                for c in range(3):
-                    near, far = (y - down, x - right, c), (y + 2 * down, x + 2 * right, c)
-                    sums[here + there, 0] += abs(float(image[near]) - float(image[far]))
-                    sums[here + there, 1] += abs(float(model[near]) - float(model[far]))
-    return sums
