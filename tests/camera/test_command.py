@@ -98,5 +98,5 @@ def test_a_mistake_ends_it_with_one_line(server, processes, clip, source, option
 
 def test_the_examples_of_the_page_run(server, tmp_path):
     events = printed_events(run_examples("docs/camera.md", "sh", tmp_path, server.url))
-    assert {event["session"] for event in events} == {"square"}
+    assert {event["session"] for event in events} == {"plaza"}
     assert "line_crossed" in {event["type"] for event in events}
