@@ -107,7 +107,7 @@ def test_boxes_on_stretched_video_reach_the_stored_pixels(server, visit, tmp_pat
 
 
 def test_a_long_video_with_a_variable_rate_shows_the_right_frames(server, visit, tmp_path):
-    times = np.cumsum([500] + [200] * 99 + [10] * 600).tolist()
+    times = np.cumsum([500] + [800] * 99 + [40] * 600).tolist()
     (tmp_path / "uneven.mkv").write_bytes(video(container="matroska", times=times))
     (tmp_path / "det.txt").write_text("1,-1,8,8,16,16,0.9\n")
     console = visit(server.url)

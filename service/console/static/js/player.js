@@ -14,6 +14,7 @@ export class Player {
   #onFrame;
   #frame = 0;
   #turn = 0;
+  #awaited = false;
   #toggle = iconButton("play", "Play", () => this.toggle());
   #slider = el("input", { type: "range", min: 0, value: 0, "aria-label": "Frame" });
   #marks = el("canvas", { width: 1000, height: 1 });
@@ -42,11 +43,12 @@ export class Player {
     window.addEventListener("keydown", (event) => this.#onKey(event), { signal });
     const presented = (_, { mediaTime }) => {
       video.requestVideoFrameCallback(presented);
+      this.#awaited = false;
       return this.#show(mediaTime);
     };
     video.requestVideoFrameCallback(presented);
-    // A paused video does not always report the picture that a seek presents.
-    video.onseeked = () => video.paused && this.#show(video.currentTime);
+    // If a seek's picture goes unreported, the time asked for is the best guess.
+    video.onseeked = () => this.#awaited && this.#show(video.currentTime);
     video.startTime.then((time) => this.#show(time));
   }
 
@@ -68,6 +70,7 @@ export class Player {
     const wanted = (this.#frame = Math.min(Math.max(frame, 0), this.#results.frames - 1));
     const [result, origin] = await Promise.all([this.#results.frame(wanted), this.#video.startTime]);
     if (wanted !== this.#frame && this.#video.paused) return;
+    this.#awaited = true;
     this.#video.currentTime = origin + this.#results.timeOf(result) + INTO_FRAME_SECONDS;
   }
 
