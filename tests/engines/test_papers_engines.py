@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.papers.rules import RULES
+from service.media import scene
 from tracker_core import Box, Tracker
 
 both = pytest.mark.parametrize("engine", ["adasr", "parts"])
@@ -63,6 +64,16 @@ def test_a_removed_object_is_lost_and_found_again(engine, blank):
         [track] = tracker.update(picture(box)).tracks
     assert (track.id, track.status) == (1, "tracking")
     assert track.box.overlap(box) > 0.8
+
+
+@both
+def test_keeps_still_people_through_steps_in_the_lighting(engine):
+    tracker, image, boxes = Tracker(engine=engine), scene.image(0), scene.boxes(0)
+    tracker.update(image, boxes)
+    for light in np.repeat([1, 0.7, 0.4, 1.15], 3):
+        tracks = tracker.update(cv2.convertScaleAbs(image, alpha=light)).tracks
+        assert [track.status for track in tracks] == ["tracking"] * 3
+        assert min(t.box.overlap(box) for t, box in zip(tracks, boxes, strict=True)) > 0.8
 
 
 def test_adasr_still_misses_an_object_once_all_its_samples_are_replaced():

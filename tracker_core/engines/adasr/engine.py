@@ -4,6 +4,7 @@ import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
 from tracker_core.engines import search
+from tracker_core.engines.adasr import lighting
 from tracker_core.engines.adasr.model import SampleModel
 from tracker_core.engines.adasr.options import AdasrOptions
 from tracker_core.engines.adasr.samples import atoms
@@ -25,26 +26,31 @@ class AdasrEngine:
 
     def start(self, frame: Frame, box: Box) -> Arrays:
         core = self._core(box)
-        return self._samples.start(frame, core) | {
+        return {
+            **self._samples.start(frame, core),
+            **lighting.start(frame),
             "searches": np.zeros(1, np.int64),
             "usual": np.array([_FIRST_LIKENESS]),
             "background": _surroundings(self._candidates(frame, core)[1]),
         }
 
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
-        options, look = self.options, self._look(model)
-        box = self._search(frame, model, look, search.search_box(model, prediction, options))
-        box = search.search_scale(
-            frame, box, lambda other: float(self._describe(frame, other) @ look), options
-        )
+        options, around = self.options, search.search_box(model, prediction, self.options)
         limit = options.regain_below if prediction.unseen > 0 else options.lost_above
-        return self._sighting(frame, model, look, box, limit)
+        guesses = lighting.guesses(frame, model)
+        tries = [(self._find(guess, model, around, limit), guess.gain) for guess in guesses]
+        sighting, gain = max(tries, key=lambda one: one[0].confidence)
+        if sighting.found:
+            model["gain"][0] = gain
+        return sighting
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
+        frame = lighting.relit(frame, model)
         return self._sighting(frame, model, self._look(model), box, self.options.lost_above)
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
-        options, samples = self.options, self._samples
+        model["brightness"][0] = lighting.brightness(frame)
+        options, samples, frame = self.options, self._samples, lighting.relit(frame, model)
         feature = self._describe(frame, sighting.box)
         model["usual"] += options.usual_rate * (float(feature @ self._look(model)) - model["usual"])
         samples.learn(model, samples.judge(model, feature))
@@ -69,6 +75,14 @@ class AdasrEngine:
         margin = round(self.options.reach * SIDE)
         window, size = Window(frame, core, margin, self.options), 2 * margin + 1
         return window, window.features(grid(margin, 1)).reshape(size, size, LENGTH)
+
+    def _find(self, frame: Frame, model: Arrays, around: Box, limit: float) -> Sighting:
+        look = self._look(model)
+        box = self._search(frame, model, look, around)
+        box = search.search_scale(
+            frame, box, lambda other: float(self._describe(frame, other) @ look), self.options
+        )
+        return self._sighting(frame, model, look, box, limit)
 
     def _search(self, frame: Frame, model: Arrays, look: Floats, box: Box) -> Box:
         """Han et al., eq. 7, over the candidates whose features are most like `look`."""
