@@ -26,16 +26,24 @@ def read_truth(data: bytes) -> Boxes:
     """The boxes in frame order. Raises `MediaError`, which names the line."""
     rows = list(read_rows(data))
     header = rows[0].header if rows else None
-    if header is not None and len(header.cells) != 8:
+    if header is not None and not _names_corners(header):
         boxes = _by_name(rows, header)
     else:
         boxes = [_checked(row, _unnamed(row)) for row in rows]
     return np.array(boxes, np.float64).reshape(-1, 4)
 
 
+def _names(header: Row) -> list[str]:
+    return [re.sub(r"\(.*\)|\W|_|^b?box|^bb", "", cell.lower()) for cell in header.cells]
+
+
+def _names_corners(header: Row) -> bool:
+    return len(header.cells) == 8 and _COLUMNS[2].isdisjoint(_names(header))
+
+
 def _by_name(rows: list[Row], header: Row) -> list[list[float]]:
     """Columns in any order; rows too, if a column numbers the frames."""
-    names = [re.sub(r"\(.*\)|\W|_|^b?box|^bb", "", cell.lower()) for cell in header.cells]
+    names = _names(header)
     columns = [next((at for at, name in enumerate(names) if name in c), -1) for c in _COLUMNS]
     if -1 in columns:
         raise header.error("expected columns named x, y, width and height")
@@ -55,7 +63,7 @@ def _unnamed(row: Row) -> list[float]:
     if row.cells[0].startswith("m"):  # A VOT mask starts with its bounding box.
         return replace(row, cells=[row.cells[0][1:], *row.cells[1:4]]).numbers()
     values = row.numbers()
-    return _upright(values) if len(values) == 8 else values
+    return _upright(_finite(row, values)) if len(values) == 8 else values
 
 
 def _upright(corners: list[float]) -> list[float]:
@@ -73,8 +81,14 @@ def _upright(corners: list[float]) -> list[float]:
 def _checked(row: Row, box: list[float]) -> list[float]:
     if len(box) != 4:
         raise row.error(f"expected x,y,width,height or four corners, found {len(box)} values")
-    if any(map(math.isnan, box)) or 0 in box[2:] or box == [-1] * 4:
+    if math.isnan(_finite(row, box)[0]) or 0 in box[2:] or box == [-1] * 4:
         return _ABSENT
-    if min(box[2:]) < 0 or max(map(abs, box)) > _LARGEST:
-        raise row.error("a box needs a finite place, and a positive width and height")
+    if min(box[2:]) < 0:
+        raise row.error("a box needs a positive width and height")
     return box
+
+
+def _finite(row: Row, values: list[float]) -> list[float]:
+    if not all(abs(value) < _LARGEST for value in values) and not all(map(math.isnan, values)):
+        raise row.error("expected numbers of pixels, or NaN in every column for an absent object")
+    return values
