@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import socket
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -97,6 +98,12 @@ class Processes(ExitStack):
     def wait_for_url(self, serve):
         """The address that a `keepsight serve` prints when it is ready."""
         return self.wait_for(serve, lambda: re.search(r"ready at (\S+)", self.log(serve.name)))[1]
+
+    def __exit__(self, kind, *details):
+        if kind is not None:
+            for log in self.folder.glob("*.log"):
+                print(f"The end of {log.name}:\n{self.log(log.stem)[-3000:]}", file=sys.stderr)
+        return super().__exit__(kind, *details)
 
     def _output(self, name):
         return self.enter_context((self.folder / f"{name}.log").open("ab"))
