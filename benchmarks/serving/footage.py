@@ -5,18 +5,19 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
-from service.media.encoding import write_video
 from service.media.images import decode_image, encode_jpeg
-from service.media.pictures import MAX_PIXELS, Picture
+from service.media.pictures import MAX_PIXELS
 from service.media.videos import probe_video, read_frames
 from tracker_core import Box
 
 SMALL, HD, UHD = (320, 240), (1280, 720), (3840, 2160)
 LENGTH = 40
 JPEG_QUALITY = 85
+_X264 = {"preset": "superfast", "crf": "23", "g": "50"}
 
 # Clip and first frame of stretches in which four people or more stay in view.
 STRETCHES = [
@@ -46,8 +47,15 @@ class Footage:
         return [Box(*row) for row in self.paths[self._index(frame), :count].round(1).tolist()]
 
     def write_video(self, path, frames):
+        """H.264 with the tools that a camera uses. Our own exports leave out those that cost."""
         images = [decode_image(jpeg, MAX_PIXELS) for jpeg in self.jpegs[:frames]]
-        write_video(path, (Picture(n, n / self.fps, images[self._index(n)]) for n in range(frames)))
+        with av.open(path, "w") as container:
+            stream = container.add_stream("libx264", round(self.fps), _X264)
+            stream.width, stream.height = self.size
+            for frame in range(frames):
+                picture = av.VideoFrame.from_ndarray(images[self._index(frame)], "bgr24")
+                container.mux(stream.encode(picture))
+            container.mux(stream.encode(None))
         return path
 
     def empty(self):

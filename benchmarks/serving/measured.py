@@ -18,9 +18,8 @@ from tests.servers import Processes, Server, is_listening, usable_port
 
 ROLES = ["API", "state Redis", "queue Redis", "workers"]
 
-_OWN_STORES = dict.fromkeys(
-    ["KEEPSIGHT_REDIS_URL", "KEEPSIGHT_QUEUE_URL", "KEEPSIGHT_MEDIA_URL", "KEEPSIGHT_API_KEYS"], ""
-)
+_UNSET = {f"KEEPSIGHT_{name}": "" for name in ("REDIS_URL", "QUEUE_URL", "MEDIA_URL", "API_KEYS")}
+_UNSET["PYTHONDONTWRITEBYTECODE"] = ""  # As under scripts/serve.
 _LIBC = ctypes.CDLL(None)
 
 
@@ -58,7 +57,7 @@ class Keepsight(Server):
     def __init__(self, folder, workers=None, env=None):
         self._workers = workers or default_workers()
         started = time.perf_counter()
-        super().__init__(folder, self._workers, _OWN_STORES | (env or {}))
+        super().__init__(folder, self._workers, _UNSET | (env or {}))
         self.start_seconds = time.perf_counter() - started
         self.client = self.enter_context(Client(self.url))
         self._state = self.enter_context(redis.Redis.from_url(self.redis_url))

@@ -79,7 +79,7 @@ class RedisServer:
         self._log = (data or group.folder) / f"{name}.log"
         command: list[str | Path] = [program, "--port", "0", "--unixsocket", self.socket]
         command += ["--dir", data or group.folder, "--save", ""]
-        command += ["--logfile", self._log, "--loglevel", "warning"]
+        command += ["--logfile", self._log, "--loglevel", "warning", "--latency-tracking", "no"]
         if data:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
             command += ["--appendonly", "yes", "--appendfsync", "always"]
