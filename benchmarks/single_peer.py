@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks.nanotrack import NanoTrack
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
 
@@ -15,6 +14,8 @@ from service.media.videos import read_frames
 def create(name: str, weights: Path):
     backbone, head = weights / "nanotrack_backbone_sim.onnx", weights / "nanotrack_head_sim.onnx"
     if name == "nanotrack-onnx":
+        from benchmarks.nanotrack import NanoTrack
+
         return NanoTrack(backbone, head)
     if name == "nanotrack":
         settings = cv2.TrackerNano_Params()
