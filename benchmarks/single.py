@@ -93,6 +93,20 @@ def by_clip(results: dict[str, list[Run]]) -> str:
     return table(["Clip", *map(title, results)], rows)
 
 
+def toolkit_check(runs: Sequence[Run]) -> str:
+    """How far our curves are from those that the GOT-10k toolkit draws from the same boxes."""
+    present = [~np.isnan(run.truth[:, 0]) for run in runs]
+    request = [
+        (r.boxes[at].tolist(), r.truth[at].tolist()) for r, at in zip(runs, present, strict=True)
+    ]
+    theirs = np.array(peers.call("benchmarks.single_toolkit", request))
+    ours = np.array([[*run.scores.success_curve, *run.scores.precision_curve] for run in runs])
+    return (
+        f"Over the {len(runs)} runs above, the largest difference from the `got10k` toolkit at any "
+        f"point of a success or precision curve is {np.abs(ours - theirs).max():.4f}."
+    )
+
+
 def _take_turns(names: Sequence[str], shared: Path, clip: AnnotatedClip) -> list[Run]:
     return [run_tracker(name, clip, shared) for name in names]
 
@@ -107,13 +121,17 @@ def main() -> None:
     clips = find_clips(given.shared / "data" / "single", given.clips)
     clips = [clip for clip in clips if not (given.tuning and clip.name in HELD_OUT)]
     os.environ["KEEPSIGHT_MODEL_DIR"] = str(given.shared / "models")
-    if set(given.trackers) - set(ENGINES):
+    with_peers = bool(set(given.trackers) - set(ENGINES))
+    if with_peers:
         peers.python()
     turns = each_clip(partial(_take_turns, given.trackers, given.shared), clips, given.jobs)
     results = {name: [runs[at] for runs in turns] for at, name in enumerate(given.trackers)}
     surveillance = marked(given.shared, "surveillance-camera")
     publish("docs/benchmarks.md", "single-clips", by_clip(results), given.write)
     publish("docs/benchmarks.md", "single", summary(results, surveillance), given.write)
+    if with_peers:
+        check = toolkit_check([run for runs in turns for run in runs])
+        publish("docs/benchmarks.md", "single-toolkit", check, given.write)
 
 
 if __name__ == "__main__":
