@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 import cv2
@@ -14,6 +15,8 @@ from service.media.orientation import Orientation
 from service.media.pictures import Pixels
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_START_OF_SCAN = b"\xff\xda"
+_SHORT_HEADER_BYTES = 1024
 
 # Pillow reads headers only, and callers set the limit on pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -52,6 +55,8 @@ def encode_jpeg(image: Pixels, quality: int = 90) -> bytes:
 def _read_header(data: bytes) -> _Header:
     if not data:
         raise MediaError("invalid_image", "The image is empty. Send the bytes of an image file.")
+    if header := _plain_jpeg_header(data):
+        return header
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             # Asking a PNG for EXIF that its header lacks would decode all of it.
@@ -65,6 +70,16 @@ def _read_header(data: bytes) -> _Header:
         ) from None
     except (OSError, ValueError, SyntaxError, struct.error):
         raise _damaged() from None
+
+
+def _plain_jpeg_header(data: bytes) -> _Header | None:
+    """A camera's JPEG, whose header is short and has no EXIF, is read without Pillow's cost."""
+    head = data[:_SHORT_HEADER_BYTES]
+    if _START_OF_SCAN in head and b"Exif" not in head:
+        with suppress(ValueError, KeyError):
+            height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+            return _Header(width, height, Orientation(), True, colours in ("CMYK", "YCCK"))
+    return None
 
 
 def _decode_jpeg(data: bytes, colours: str) -> Pixels | None:

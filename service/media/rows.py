@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from service.media.errors import MediaError
 
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf)", re.I)
+_ERROR_CELL = re.compile(r"#[^\W\d]|###")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _LONGEST_LINE = 2**20
 
@@ -54,9 +55,9 @@ def read_rows(data: bytes) -> Iterator[Row]:
     started = False
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"), 1):
         cells, decimal_comma = _split(line, number)
-        if not cells or (started and cells[0].startswith("#")):
+        if not cells or (started and _is_comment(cells)):
             continue
-        if started or _holds_numbers(cells):
+        if started or (_holds_numbers(cells) and not _is_comment(cells)):
             started = True
             if header is None or cells != header.cells:
                 yield Row(number, cells, header, decimal_comma)
@@ -99,9 +100,14 @@ def _numeric(cells: list[str]) -> list[str]:
     return [cell for cell in cells if _NUMBER.fullmatch(cell[:40])]
 
 
+def _is_comment(cells: list[str]) -> bool:
+    """A row of numbers that starts with a spreadsheet's `#N/A` or `#REF!` is faulty data."""
+    return cells[0].startswith("#") and not (_ERROR_CELL.match(cells[0]) and _holds_numbers(cells))
+
+
 def _holds_numbers(cells: list[str]) -> bool:
     """Whether a line is data, even if faulty, as opposed to a title with a year in it."""
-    return not cells[0].startswith("#") and len(_numeric(cells)) >= max(len(cells) / 2, 2)
+    return len(_numeric(cells)) >= max(len(cells) / 2, 2)
 
 
 def _error(line: int, cause: str) -> MediaError:

@@ -28,7 +28,7 @@ FORMS = {
     "unsorted": SECOND + FIRST,
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.split()),
     "scientific": CLEAN.replace("10.5", "1.05e+01").replace("3,", "3.000000e+00,", 1),
-    "comments": f"# made by our own detector\n{FIRST}# later\n{SECOND}",
+    "comments": f"# made by our own detector\n{FIRST}#later\n#{FIRST}{SECOND}",
     "MOTChallenge's header": "<frame>,<id>,<bb_left>,<bb_top>,<bb_width>,<bb_height>,<conf>,"
     "<x>,<y>,<z>\n" + CLEAN,
     "a title and a header": "Gate 2, March 2026\nFrame,ID,X,Y,W,H,Score,X,Y,Z\n" + CLEAN,
@@ -60,6 +60,8 @@ def test_scores_are_optional_and_a_header_may_name_labels():
         (FIRST + "2,-1,10,,30,40,1\n", "Line 2: '' in column 4"),
         ("1,-1,ten,20,30,40,1\n" + SECOND, "Line 1: 'ten' in column 3"),
         ("1;-1;1.716;20,5;30;40;1\n", "Line 1: '1.716' in column 3"),
+        ("#N/A,-1,10,20,30,40,1\n" + SECOND, "Line 1: '#N/A' in column 1"),
+        (FIRST + "#DIV/0!,-1,10,20,30,40,1\n", "Line 2: '#DIV/0!' in column 1"),
         ("0,-1,10,20,30,40,1\n", "Line 1: .* count from 1"),
         ("1.5,-1,10,20,30,40,1\n", "Line 1: .* whole numbers"),
         ("1,-1,inf,20,30,40,1\n", "Line 1: the box must be finite"),
