@@ -6,6 +6,7 @@ import { colourOf, nameOf } from "./paint.js";
 
 const FORMATS = { csv: "CSV", jsonl: "JSON lines", mot: "MOT", cvat: "CVAT" };
 const LISTED_EVENTS = 300;
+const READING_MILLISECONDS = 3000;
 
 const WORDS = {
   track_started: () => "appeared",
@@ -40,7 +41,7 @@ function listCard(title, className, empty, toRow, ...above) {
 export function countsPanel() {
   const figure = ([word, count]) => el("span", { className: "number muted" }, el("b", { className: "figure" }, count), ` ${word}`);
   const row = ([name, figures]) => el("li", {}, el("span", { className: "grow", title: name }, name), Object.entries(figures).map(figure));
-  const { element, show } = listCard("Counts", "counts", "There is no line or zone to count at.", row);
+  const { element, show } = listCard("Counts", "counts", "No lines or zones.", row);
   return {
     element,
     show: ({ lines, zones }) =>
@@ -85,6 +86,9 @@ export function eventsPanel(timeOf, onPick) {
   const choice = checkbox(filter, "Lines and zones only");
   const { element, list, show: showRows } = listCard("Events", "events", "Nothing has happened yet.", row, choice);
   let passedBefore;
+  let heldUntil = 0;
+  // The list holds still for someone who is reading it, so that a click lands on its event.
+  list.onpointermove = list.onwheel = () => (heldUntil = performance.now() + READING_MILLISECONDS);
 
   /** Shows the events around `frame`, and scrolls to the latest that has happened. */
   function show(all, frame = Infinity) {
@@ -94,7 +98,7 @@ export function eventsPanel(timeOf, onPick) {
     const first = Math.max(passed - LISTED_EVENTS / 2, 0);
     showRows(events.slice(first, first + LISTED_EVENTS).map((event) => [event, event.frame > frame]));
     const latest = events[passed - 1]?.id;
-    if (latest !== passedBefore && !list.matches(":hover")) {
+    if (latest !== passedBefore && performance.now() > heldUntil) {
       list.scrollTop = (list.children[passed - first - 1]?.offsetTop ?? 0) - list.clientHeight / 2;
     }
     passedBefore = latest;
