@@ -53,6 +53,7 @@ class Session:
     jobs_made: int = 0
     tracks_ended: int = 0
     tracks: Any = ()
+    """Stored as null while they are those of the last live frame, whose result has them."""
     summaries: Any = ()
     counts: Any = None
 
@@ -131,8 +132,8 @@ class Sessions:
     def create(self, key: SessionKey, settings: dict[str, Any]) -> tuple[Session, bool]:
         """The session with this key, and whether this call made it."""
         while True:
-            if fields := self._database.call("HGETALL", key.keys.session):
-                return Session.parse(key, fields), False
+            if session := self.find(key):
+                return session, False
             sizes = self._database.batch(("ZCARD", shard.sessions(key.owner)) for shard in SHARDS)
             if sum(sizes) >= self._max_sessions:
                 detail = f"The limit is {self._max_sessions:,} sessions. Delete some, or set a ttl."
@@ -154,7 +155,21 @@ class Sessions:
         self._database.call("EXISTS", SHARDS[0].busy)
 
     def read(self, key: SessionKey) -> Session:
-        return Session.parse(key, self._database.call("HGETALL", key.keys.session))
+        if (session := self.find(key)) is None:
+            raise session_not_found(key)
+        return session
+
+    def find(self, key: SessionKey) -> Session | None:
+        if not (fields := self._database.call("HGETALL", key.keys.session)):
+            return None
+        session = Session.parse(key, fields)
+        if session.tracks is None:
+            frame = session.last_live_frame or 0
+            entries = self._database.call("XRANGE", key.keys.results, frame, frame)
+            if not entries and self._database.call("HGETALL", key.keys.session) != fields:
+                return self.find(key)  # It was deleted, or moved on by a whole window.
+            session.tracks = orjson.loads(entries[0][1][b"result"])["tracks"] if entries else []
+        return session
 
     def load(self, key: SessionKey) -> State:
         keys = key.keys

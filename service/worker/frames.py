@@ -131,8 +131,7 @@ class FrameHandler:
         self._store.history.write_result(transaction, loaded.session, frame, request.digest, body)
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
             loaded.state.write_receipt(transaction, request.name, request.digest, b"%d" % frame)
-        ended = tracker.pop_ended()
-        loaded.commit(transaction, result.tracks, result.events, ended, last_live_frame=frame)
+        loaded.commit(transaction, result.events, tracker.pop_ended(), last_live_frame=frame)
         return Reply(200, body)
 
     def _edit(self, loaded: LoadedSession, request: _Request) -> Reply:
@@ -159,12 +158,12 @@ class FrameHandler:
         body = orjson.dumps(outcome)
         transaction = loaded.begin()
         loaded.state.write_receipt(transaction, request.name, request.digest, body)
-        loaded.commit(transaction, tracker.tracks, (), tracker.pop_ended(), **fields)
+        loaded.commit(transaction, (), tracker.pop_ended(), **fields)
         return Reply(200, body)
 
     def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:
         new = sum(given.id is None for given in objects)
-        if new and new + len(loaded.session.tracks) > self._settings.max_objects:
+        if new and new + len(loaded.tracker.tracks) > self._settings.max_objects:
             raise too_many_objects(self._settings.max_objects)
 
     def _look_at_video(self, task: Task) -> Reply:

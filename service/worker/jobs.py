@@ -167,7 +167,7 @@ class _Run:
         chunk = self._store.jobs.write_chunk(transaction, self.job, results) if results else None
         self._stored = self._store.jobs.write(transaction, self._stored, job)
         try:
-            self._loaded.commit(transaction, self._loaded.tracker.tracks, events, ended)
+            self._loaded.commit(transaction, events, ended)
         except (Conflict, OutOfMemoryError):  # After any other error, the commit may have happened.
             if chunk:
                 self._store.files.remove(chunk)

@@ -8,7 +8,7 @@ from typing import Any
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Transaction
-from tracker_core import Box, Detection, Event, Object, Track, Tracker, TrackSummary
+from tracker_core import Box, Detection, Event, Object, Tracker, TrackSummary
 
 _OVERHEAD_BYTES = 64 * 1024
 
@@ -44,7 +44,6 @@ class LoadedSession:
     def commit(
         self,
         transaction: Transaction,
-        tracks: Sequence[Track],
         events: Sequence[Event],
         ended: Sequence[TrackSummary],
         **fields: object,
@@ -61,7 +60,7 @@ class LoadedSession:
         self.session.touch(
             transaction,
             last_frame=tracker.last_frame,
-            tracks=tracks,
+            tracks=None if "last_live_frame" in fields else tracker.tracks,
             summaries=tracker.summaries(),
             **fields,
         )
