@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, NoReturn
 
@@ -96,22 +97,19 @@ def launch(
             "KEEPSIGHT_QUEUE_URL": queue_url,
             "KEEPSIGHT_DATA_DIR": str(data_dir),
         }
-        pool = [
-            start_keepsight(group, f"worker-{number}", ["worker"], env, output)
-            for number in range(1, workers + 1)
-        ]
+        start = partial(start_keepsight, group, env=env, output=output)
+        pool = [start("worker-1", ["worker"])]
         stack.callback(stop, pool)
-        api = start_keepsight(
-            group, "api", ["api", f"--host={host}", f"--port={port}"], env, output
-        )
+        api = start("api", ["api", f"--host={host}", f"--port={port}"])
         # The API stops first, while there are still workers to answer what it has accepted.
         stack.callback(stop, [api])
 
         address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        processes = [*stores, api, *pool]
-        _wait_until_ready(address, port, processes, say)
+        _wait_until_ready(address, port, [*stores, api, *pool], say)
+        # The other workers would have compiled the same code. Now they find it in the cache.
+        pool += (start(f"worker-{number}", ["worker"]) for number in range(2, workers + 1))
         url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        yield Service(url, processes, say)
+        yield Service(url, [*stores, api, *pool], say)
 
 
 def default_workers() -> int:
