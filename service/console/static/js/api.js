@@ -4,7 +4,7 @@ import { askForKey, authorization } from "./key.js";
 
 const TRY_AGAIN = [0, 429, 502, 503, 504];
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, body) {
     let problem = {};
     try {
