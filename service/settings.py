@@ -84,7 +84,7 @@ class ServiceSettings(BaseSettings):
     heartbeat_file: Path | None = None
     """A file that a healthy worker touches each second, for a container's health check."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    """`debug` adds a line for each frame that succeeds."""
+    """`debug` adds a line for each frame, read and probe."""
 
     @property
     def media_location(self) -> str:

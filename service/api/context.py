@@ -1,6 +1,5 @@
 """What the routes share."""
 
-import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import orjson
 from fastapi import Depends, Path
 from starlette.requests import HTTPConnection
 
-from service import logs
 from service.api.access import Access
 from service.api.admission import Admission
 from service.problems import Problem
@@ -37,8 +35,7 @@ class Context:
 
     async def ask(self, line: str, task: Task) -> bytes:
         """The body of a worker's reply. Raises the problem, if that is what it holds."""
-        task.arrived, task.request_id = time.time(), logs.request_id.get()
-        status, body = await self.sender.ask(line, task.to_bytes())
+        status, body = await self.sender.ask(line, task.to_bytes(), task.digest)
         if status != 200:
             raise Problem.from_fields(orjson.loads(body))
         return body

@@ -19,8 +19,7 @@ log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _CLIENT_LEFT = 499
-_QUIET = ("/frames", "/healthz", "/readyz", "/metrics")
-_SHED = ("session_busy", "overloaded")  # A line for each would add to the overload.
+_SHED = ("session_busy", "overloaded")
 _REQUESTS = Counter("keepsight_requests", "Requests answered.", ["operation", "status"])
 _SECONDS = Histogram(
     "keepsight_request_seconds",
@@ -94,10 +93,16 @@ class Gate:
         return None
 
 
+def _is_routine(scope: Scope, status: int, code: str | None) -> bool:
+    """Frames, polls and probes would drown the log, and shed frames would add to the overload."""
+    if status < 400:
+        return scope.get("method") == "GET" or scope["path"].endswith("/frames")
+    return code in _SHED or scope["path"] == "/readyz"
+
+
 def _record(scope: Scope, status: int, code: str | None, seconds: float) -> None:
     measure(getattr(scope.get("route"), "name", None) or "other", status, seconds)
-    routine = code in _SHED or (status < 400 and scope["path"].endswith(_QUIET))
-    level = logging.DEBUG if routine else logging.INFO
+    level = logging.DEBUG if _is_routine(scope, status, code) else logging.INFO
     if log.isEnabledFor(level):
         # The query is left out, because it may hold a token.
         fields = {

@@ -8,21 +8,23 @@
 -- idle         sorted set  workers that wait for a line; empty unless `ready` is
 -- holding      hash        the line of each busy worker
 -- leases       sorted set  workers, idle and busy ones included, by the time at which they are dead
--- deaths       hash        how many workers died on each line's first request
+-- deaths:LINE:WHAT string  how many workers died on a request. WHAT is its id from any '/' on, which
+--                          stays the same when a client gives up and sends it again
 -- home:LINE    string      the worker that had the line last, and has its session loaded
 -- tasks:WORKER stream      wakes an idle worker with its next request
 -- hand:WORKER  string      a copy of that request. A script would be slow to return it, and under
 --                          this name the worker can ask for it in the same round trip
 local lane, call = KEYS[1], redis.call
 local ready, idle, holding = lane .. 'ready', lane .. 'idle', lane .. 'holding'
-local leases, deaths = lane .. 'leases', lane .. 'deaths'
-local HOME_SECONDS, LOOK_AHEAD = '600', '31'
+local leases = lane .. 'leases'
+local HOME_SECONDS, DEATHS_SECONDS, LOOK_AHEAD = '600', '3600', '31'
 
 local function inbox(line) return lane .. 'inbox:' .. line end
 local function home(line) return lane .. 'home:' .. line end
 local function tasks(worker) return lane .. 'tasks:' .. worker end
 local function hand(worker) return lane .. 'hand:' .. worker end
 local function request(id) return lane .. 'request:' .. id end
+local function deaths(line, id) return lane .. 'deaths:' .. line .. ':' .. (id:match('/.*') or id) end
 
 local function now()
   local time = call('TIME')
@@ -32,7 +34,8 @@ end
 local function assign(worker, line)
   call('HSET', holding, worker, line)
   local warm = call('SET', home(line), worker, 'EX', HOME_SECONDS, 'GET') == worker
-  local id, died = call('LINDEX', inbox(line), '0'), call('HGET', deaths, line) or '0'
+  local id = call('LINDEX', inbox(line), '0')
+  local died = call('GET', deaths(line, id)) or '0'
   call('COPY', request(id), hand(worker), 'REPLACE')
   return id .. ' ' .. line .. ' ' .. died .. (warm and ' 1' or ' 0')
 end
@@ -66,8 +69,22 @@ local function dismiss(worker, died)
   call('ZREM', idle, worker)
   call('HDEL', holding, worker)
   call('DEL', tasks(worker), hand(worker))
-  if line and died then call('HINCRBY', deaths, line, 1) end
+  if line and died then
+    local count = deaths(line, call('LINDEX', inbox(line), 0))
+    call('INCR', count)
+    call('EXPIRE', count, DEATHS_SECONDS)
+  end
   return line
+end
+
+local function end_turn(worker, line, finished)
+  local id = finished and call('LPOP', inbox(line)) or call('LINDEX', inbox(line), '0')
+  if finished and call('DEL', request(id)) == 0 then
+    call('DEL', tasks(worker)) -- It was withdrawn, so it has not shown itself to be harmless.
+  else
+    call('DEL', tasks(worker), deaths(line, id))
+  end
+  if call('EXISTS', inbox(line)) == 1 then call('ZADD', ready, now(), line) end
 end
 
 local operations = {}
@@ -85,10 +102,7 @@ end
 -- A request that a worker holds stays in its line, for that worker to finish.
 function operations.withdraw(line, id)
   call('DEL', request(id))
-  if call('LINDEX', inbox(line), 0) == id then
-    if not call('ZSCORE', ready, line) then return end
-    call('HDEL', deaths, line)
-  end
+  if call('LINDEX', inbox(line), 0) == id and not call('ZSCORE', ready, line) then return end
   call('LREM', inbox(line), 1, id)
   if call('EXISTS', inbox(line)) == 0 then call('ZREM', ready, line) end
 end
@@ -97,19 +111,14 @@ end
 -- one that it holds, or leaves it 'unfinished' for its line's next turn.
 function operations.next(worker, lease, patience, turn, channel, reply)
   if reply then call('PUBLISH', channel, reply) end
-  local held = call('HGET', holding, worker)
-  local line = held
-  if not held then
+  local line = call('HGET', holding, worker)
+  if not line then
     call('ZADD', leases, now() + lease, worker)
-  elseif turn == 'finished' then
-    call('DEL', tasks(worker), request(call('LPOP', inbox(held))))
+  elseif turn then
+    end_turn(worker, line, turn == 'finished')
+    line = nil
   else
     call('DEL', tasks(worker))
-  end
-  if held and turn then
-    call('HDEL', deaths, held)
-    if call('EXISTS', inbox(held)) == 1 then call('ZADD', ready, now(), held) end
-    line = nil
   end
   line = line or choose(worker, tonumber(patience))
   if line then

@@ -159,11 +159,11 @@ class Sender:
         self._waiting: dict[str, asyncio.Future[Reply | None]] = {}
         self.listening = asyncio.Event()
 
-    async def ask(self, line: str, request: bytes) -> Reply:
+    async def ask(self, line: str, request: bytes, digest: str) -> Reply:
         """Queue a request behind the others of its line, and return the worker's reply."""
         if not self.listening.is_set():
             raise _queue_unavailable()
-        request_id = f"{self._name}.{next(self._numbers)}"
+        request_id = f"{self._name}.{next(self._numbers)}/{digest[:16]}"
         answer = self._waiting[request_id] = asyncio.get_running_loop().create_future()
         write = "SET", FRAMES.request(request_id), request, "PX", self._expiry_milliseconds
         try:

@@ -1,29 +1,50 @@
 """What the API asks of a worker."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import orjson
+from xxhash import xxh3_128
+
+from service import logs
 
 Kind = Literal["frame", "configure", "add_track", "relabel", "end_track", "probe", "preview"]
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Task:
     kind: Kind
-    content: dict[str, Any] = field(default_factory=dict)
-    """Validated fields. With `image`, they decide whether two requests are the same."""
-    image: bytes = b""
-    frame: int | None = None
-    idempotency_key: str | None = None
-    arrived: float = 0.0
+    content: dict[str, Any]
+    """Validated fields."""
+    image: bytes
+    frame: int | None
+    idempotency_key: str | None
+    digest: str
+    """Of `content` and `image`: it decides whether two requests are the same."""
+    arrived: float
     """The Unix time at which the API received it."""
-    request_id: str | None = None
+    request_id: str | None
     """For the logs."""
 
+    @classmethod
+    def new(
+        cls,
+        kind: Kind,
+        content: dict[str, Any],
+        image: bytes = b"",
+        frame: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> Self:
+        digest = xxh3_128(orjson.dumps(content))
+        digest.update(image)
+        stamps = digest.hexdigest(), time.time(), logs.request_id.get()
+        return cls(kind, content, image, frame, idempotency_key, *stamps)
+
     def to_bytes(self) -> bytes:
-        header = self.kind, self.content, self.frame, self.idempotency_key, self.arrived
-        return b"\n".join((orjson.dumps((*header, self.request_id)), self.image))
+        stamps = self.digest, self.arrived, self.request_id
+        header = self.kind, self.content, self.frame, self.idempotency_key, *stamps
+        return b"\n".join((orjson.dumps(header), self.image))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 
 import orjson
 from pydantic import ValidationError
-from xxhash import xxh3_64_hexdigest, xxh3_128
+from xxhash import xxh3_64_hexdigest
 
 from service import logs
 from service.media.errors import MediaError
@@ -28,14 +27,6 @@ _REFUSALS = Problem, TrackerError, MediaError, ValidationError
 """The errors that leave a tracker as it was."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Request:
-    task: Task
-    name: str
-    """The same for each delivery of the request, and for each use of one `Idempotency-Key`."""
-    digest: str
-
-
 class FrameHandler:
     def __init__(self, settings: ServiceSettings, store: Store, receiver: Receiver) -> None:
         self._settings = settings
@@ -52,11 +43,11 @@ class FrameHandler:
             check_deaths(delivery)
             if task.kind in ("probe", "preview"):
                 return self._look_at_video(task)
-            return self._answer_from_latest(delivery, _identify(delivery, task))
+            return self._answer_from_latest(delivery, task)
         except Exception as error:
             return _refusal(error)
 
-    def _answer_from_latest(self, delivery: Delivery, request: _Request) -> Reply | Turn:
+    def _answer_from_latest(self, delivery: Delivery, task: Task) -> Reply | Turn:
         cached = self._cache.take(delivery.line)
         loaded = cached if delivery.warm else None
         while True:
@@ -66,29 +57,29 @@ class FrameHandler:
                 if not self._receiver.is_wanted(delivery):
                     return Turn.FINISHED
             with suppress(Conflict):
-                reply = self._answer(loaded, request)
+                reply = self._answer(loaded, task, _receipt_name(delivery, task))
                 self._cache.put(delivery.line, loaded)
                 return reply
             loaded = None
 
-    def _answer(self, loaded: LoadedSession, request: _Request) -> Reply:
+    def _answer(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
         try:
-            if (reply := self._earlier_reply(loaded, request)) is None:
-                apply = self._track if request.task.kind == "frame" else self._edit
-                return apply(loaded, request)
+            if (reply := self._earlier_reply(loaded, task, name)) is None:
+                apply = self._track if task.kind == "frame" else self._edit
+                return apply(loaded, task, name)
         except _REFUSALS as error:
             reply = _refusal(error)
         loaded.confirm()  # No commit has shown that the answer came from the latest state.
         return reply
 
-    def _earlier_reply(self, loaded: LoadedSession, request: _Request) -> Reply | None:
+    def _earlier_reply(self, loaded: LoadedSession, task: Task, name: str) -> Reply | None:
         """The stored answer, if the request was applied before."""
-        frame, last_frame = request.task.frame, loaded.session.last_frame
-        if receipt := loaded.state.find_receipt(request.name):
+        frame, last_frame = task.frame, loaded.session.last_frame
+        if receipt := loaded.state.find_receipt(name):
             digest, outcome = receipt
-            if digest != request.digest:
+            if digest != task.digest:
                 raise idempotency_conflict()
-            if request.task.kind != "frame":
+            if task.kind != "frame":
                 return Reply(200, outcome)
             if frame not in (None, int(outcome)):
                 raise idempotency_conflict()
@@ -96,7 +87,7 @@ class FrameHandler:
         if frame is None or last_frame is None or frame > last_frame:
             return None
         stored = self._store.history.find_result(loaded.session.key, frame)
-        if stored and stored[0] == request.digest:
+        if stored and stored[0] == task.digest:
             return Reply(200, stored[1])
         raise Problem(
             409,
@@ -106,8 +97,8 @@ class FrameHandler:
             last_frame=last_frame,
         )
 
-    def _track(self, loaded: LoadedSession, request: _Request) -> Reply:
-        task, content, tracker = request.task, request.task.content, loaded.tracker
+    def _track(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
+        content, tracker = task.content, loaded.tracker
         if job_id := loaded.state.pending_job:
             detail = "A video job is pending in this session. Wait for it, or cancel it."
             raise Problem(409, "job_pending", detail, job_id=job_id)
@@ -128,14 +119,14 @@ class FrameHandler:
         )
         body, frame = encode_result(result), result.frame
         transaction = loaded.begin()
-        self._store.history.write_result(transaction, loaded.session, frame, request.digest, body)
+        self._store.history.write_result(transaction, loaded.session, frame, task.digest, body)
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
-            loaded.state.write_receipt(transaction, request.name, request.digest, b"%d" % frame)
+            loaded.state.write_receipt(transaction, name, task.digest, b"%d" % frame)
         loaded.commit(transaction, result.events, tracker.pop_ended(), last_live_frame=frame)
         return Reply(200, body)
 
-    def _edit(self, loaded: LoadedSession, request: _Request) -> Reply:
-        task, content, tracker = request.task, request.task.content, loaded.tracker
+    def _edit(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
+        content, tracker = task.content, loaded.tracker
         outcome: object = None
         fields = {}
         match task.kind:
@@ -157,7 +148,7 @@ class FrameHandler:
                 tracker.end_track(content["id"])
         body = orjson.dumps(outcome)
         transaction = loaded.begin()
-        loaded.state.write_receipt(transaction, request.name, request.digest, body)
+        loaded.state.write_receipt(transaction, name, task.digest, body)
         loaded.commit(transaction, (), tracker.pop_ended(), **fields)
         return Reply(200, body)
 
@@ -174,12 +165,10 @@ class FrameHandler:
                 return Reply(200, encode_jpeg(next(pictures).image))
 
 
-def _identify(delivery: Delivery, task: Task) -> _Request:
+def _receipt_name(delivery: Delivery, task: Task) -> str:
+    """The same for each delivery of a request, and for each use of one `Idempotency-Key`."""
     key = task.idempotency_key
-    name = delivery.id if key is None else xxh3_64_hexdigest(f"{task.kind} {key}".encode())
-    digest = xxh3_128(orjson.dumps(task.content))
-    digest.update(task.image)
-    return _Request(task, name, digest.hexdigest())
+    return delivery.id if key is None else xxh3_64_hexdigest(f"{task.kind} {key}".encode())
 
 
 def _refusal(error: Exception) -> Reply:

@@ -16,6 +16,7 @@ from PIL import Image
 from service.media import scene
 from service.media.images import encode_jpeg
 from tests.api.support import BOXES, LINE, box, jpeg, ok, refused, video
+from tests.media import samples
 from tracker_core import Box
 
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -142,6 +143,12 @@ def test_black_frames_lose_the_tracks_and_a_long_pause_ends_them(session):
     assert ok(session.frame(black, timestamp=41))["tracks"] == []
 
 
+def test_a_path_round_the_end_of_a_line_is_no_crossing(api):
+    session = api.session(lines=[LINE | {"end": [0.5, 0.5]}])
+    assert session.walk()[-1]["tracks"][0]["box"]["x"] > 100
+    assert ok(session.get("/counts"))["lines"]["door"]["in"] == 0
+
+
 def test_jitter_on_a_line_is_no_crossing(session):
     for step in range(30):
         on_line = {"box": box(90 + (-1) ** step)}
@@ -160,6 +167,51 @@ def test_labels_and_names_stay_text(api):
     assert session.get("/events", follow=False).text.count("\ndata: ") == 1
     session.walk()
     assert list(ok(session.get("/counts", interval=60))["periods"][0]["lines"]) == [text]
+
+
+@pytest.mark.parametrize(
+    ("codec", "container", "options"),
+    [
+        ("libx264", "mov", {"times": [0, 40, 50, 200, 900], "audio_seconds": 1}),
+        ("libx264", "mpegts", {}),
+        ("libx265", "matroska", {"options": {"x265-params": "log-level=none:pools=none"}}),
+        ("libvpx-vp9", "webm", {"size": (97, 65)}),
+        ("libsvtav1", "mp4", {"options": {"preset": "12", "svtav1-params": "lp=1"}}),
+        ("mjpeg", "avi", {"pixels": "yuvj420p"}),
+        ("mpeg1video", "mpeg", {}),
+    ],
+)
+def test_any_video_is_tracked_with_its_own_timestamps(api, session, codec, container, options):
+    options = {"times": range(0, 200, 40)} | options
+    job = ok(session.upload(samples.video(codec, container, **options), box="8,8,16,16"), 202)
+    results = api.job_results(api.finished(job))
+    assert [round(result["timestamp"] * 1000) for result in results] == list(options["times"])
+    assert Box(**results[-1]["tracks"][0]["box"]).overlap(Box(12, 8, 16, 16)) > 0.5
+
+
+def test_a_phone_video_is_tracked_as_displayed(api, session):
+    upright = samples.video(times=[0, 40], prepare=lambda stream: stream.set_display_rotation(90))
+    job = api.finished(ok(session.upload(upright, box="8,72,16,16"), 202))
+    sizes = {(each["width"], each["height"]) for each in (job, *api.job_results(job))}
+    assert (job["status"], sizes) == ("done", {(64, 96)})
+
+
+def test_a_detections_file_as_people_save_it_gives_the_tracks_of_a_clean_one(api):
+    rows = [(frame + 1, -1, 8 + frame, 8, 16, 16, 0.9) for frame in range(8)]
+    clip = samples.video(times=range(0, 320, 40))
+
+    def results(text):
+        job = ok(api.session().upload_form(clip, detections=text.encode()), 202)
+        return api.job_results(api.finished(job))
+
+    def table(separator, ending, rows):
+        return ending.join(separator.join(map(str, row)) for row in rows)
+
+    clean = results(table(",", "\n", rows))
+    assert clean[-1]["tracks"]
+    header = ("frame", "id", "x", "y", "width", "height", "score")
+    assert results("\ufeff" + table(";", "\r\n", [header, *rows])) == clean
+    assert results(table("\t", "\n\n", rows[::-1])) == clean
 
 
 def test_a_playlist_is_refused_and_nothing_that_it_names_is_opened(session, tmp_path):

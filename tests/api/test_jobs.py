@@ -4,7 +4,7 @@ import av
 import pytest
 
 from service.media import scene
-from service.media.images import image_size
+from service.media.images import decode_image
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
 from tests.api.support import (
@@ -130,8 +130,6 @@ def test_the_video_comes_drawn_or_plain_and_in_ranges(api, session):
 
 
 def test_a_preview_is_the_first_picture(api):
-    assert image_size(api.post("/v1/previews", content=video()).content) == (
-        scene.WIDTH,
-        scene.HEIGHT,
-    )
+    picture = decode_image(api.post("/v1/previews", content=video()).content, MAX_PIXELS)
+    assert abs(picture.astype(int) - scene.image(0)).mean() < 5
     refused(api.post("/v1/previews", content=b"text"), 422, "invalid_video")

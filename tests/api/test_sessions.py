@@ -150,6 +150,6 @@ def test_health_metrics_and_request_ids(api, session, server):
     assert 'keepsight_requests_total{operation="track_frame",status="200"}' in metrics
     assert 'keepsight_queue_depth{lane="frames"}' in metrics
     assert session.id not in metrics
-    response = api.get(session.path, headers={"X-Request-ID": f"trace-{session.id}"})
+    response = api.delete(session.path, headers={"X-Request-ID": f"trace-{session.id}"})
     assert response.headers["x-request-id"] == f"trace-{session.id}"
     wait_for(lambda: f'"request_id":"trace-{session.id}"' in server.log())

@@ -77,6 +77,18 @@ def test_workers_that_die_together_count_as_one_death(queue, client):
     assert survivor.take().deaths == 1
 
 
+def test_deaths_add_up_although_the_client_gives_up_and_sends_it_again(queue, client):
+    for attempt in range(3):
+        worker = Receiver(queue, LANE)
+        worker.beat()
+        queue.submit(LANE, "a", f"{attempt}/poison")
+        while (delivery := worker.take()).request is None:
+            worker.finish(delivery)
+        assert delivery.deaths == attempt
+        client.delete(LANE.request(delivery.id))
+        let_pass(client, 1001)
+
+
 def test_a_worker_that_leaves_is_not_a_death(queue):
     leaver, other = Receiver(queue, LANE), Receiver(queue, LANE)
     queue.submit(LANE, "a", "a1")

@@ -147,7 +147,7 @@ def _frame_task(
         "detections": None if meta.detections is None else list(map(_as_row, meta.detections)),
     }
     frame = either("frame", query.frame, meta.frame)
-    return Task("frame", content, image or b"", frame, idempotency_key)
+    return Task.new("frame", content, image or b"", frame, idempotency_key)
 
 
 def _as_row(detection: DetectionIn) -> tuple[object, ...]:

@@ -75,7 +75,9 @@ def read_session(context: Shared, key: Key) -> Response:
 async def edit_session(request: Request, context: Shared, key: Key) -> Response:
     """Changes settings between two frames. Tracks and totals stay."""
     patch = await read_json(request, SessionPatch)
-    await context.edit(key, Task("configure", patch.model_dump(mode="json", exclude_unset=True)))
+    await context.edit(
+        key, Task.new("configure", patch.model_dump(mode="json", exclude_unset=True))
+    )
     return await run_in_threadpool(read_session, context, key)
 
 

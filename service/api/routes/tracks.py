@@ -62,7 +62,7 @@ async def add_track(
             target = parse_json(parts["meta"], ObjectIn, settings)
         target.label, target.ref = target.label or query.label, target.ref or query.ref
         content = target.model_dump(exclude={"image"})
-        task = Task("add_track", content, image, idempotency_key=idempotency_key_of(request))
+        task = Task.new("add_track", content, image, idempotency_key=idempotency_key_of(request))
         return json_response(await context.ask(key.name, task), 201)
 
 
@@ -85,11 +85,11 @@ def list_tracks(
 async def relabel_track(request: Request, context: Shared, key: Key, track_id: TrackId) -> Response:
     """Changes the label of a current track."""
     patch = await read_json(request, TrackPatch)
-    task = Task("relabel", {"id": track_id, "label": patch.label})
+    task = Task.new("relabel", {"id": track_id, "label": patch.label})
     return json_response(await context.edit(key, task))
 
 
 @router.delete("/v1/sessions/{session_id}/tracks/{track_id}", status_code=204)
 async def end_track(context: Shared, key: Key, track_id: TrackId) -> None:
     """Ends a track. Its `track_ended` event comes with the next frame."""
-    await context.edit(key, Task("end_track", {"id": track_id}))
+    await context.edit(key, Task.new("end_track", {"id": track_id}))

@@ -104,7 +104,7 @@ async def preview_video(request: Request, context: Shared) -> Response:
     folder = f"preview-{secrets.token_hex(8)}"
     async with _reserved(context, SHARDS[0], folder):
         await _receive(request, context, folder, ("video",), Allowance(context.admission))
-        picture = await context.ask(folder, Task("preview", {"file": video_in(folder)}))
+        picture = await context.ask(folder, Task.new("preview", {"file": video_in(folder)}))
     return Response(picture, media_type="image/jpeg")
 
 
@@ -147,7 +147,7 @@ async def _probe(context: Context, folder: str) -> dict[str, Any] | None:
     """Have a worker check the video. If none can now, the job will: the upload is not wasted."""
     try:
         return dict(
-            orjson.loads(await context.ask(folder, Task("probe", {"file": video_in(folder)})))
+            orjson.loads(await context.ask(folder, Task.new("probe", {"file": video_in(folder)})))
         )
     except Problem as problem:
         if problem.status == 503:
