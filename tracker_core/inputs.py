@@ -93,7 +93,7 @@ def read_object(given: Box | Object, drawn_on: Size, size: Size) -> Object:
 def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> t.Found:
     """Detections in the frame's pixels. Those with nothing in view are left out."""
     numbers: list[float] = []
-    labels = []
+    labels: list[str | None] = []
     try:
         for detection in given:
             box, label = detection.box, detection.label

@@ -35,8 +35,8 @@ _LEDGER = TypeAdapter(Ledger)
 _TALLIES = TypeAdapter(Tallies)
 
 
-def to_parts(settings: Settings, state: State) -> dict[str, bytes]:
-    """A part keeps its bytes for as long as what it holds is unchanged."""
+def to_parts(settings: bytes, state: State) -> dict[str, bytes]:
+    """A part keeps its bytes for as long as what it holds is unchanged. `settings` is JSON."""
     arrays = {
         f"{group}/{name}": _header(array.dtype, array.shape) + array.tobytes()
         for group, members in _groups(state)
@@ -45,7 +45,7 @@ def to_parts(settings: Settings, state: State) -> dict[str, bytes]:
     }
     return {
         "format": b"%d" % FORMAT_VERSION,
-        "settings": settings.model_dump_json().encode(),
+        "settings": settings,
         "ledger": orjson.dumps(state.ledger),
         "tallies": orjson.dumps(state.tallies),
         "arrays": orjson.dumps(sorted(arrays)),

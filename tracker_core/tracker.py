@@ -28,6 +28,7 @@ class Tracker:
     """
 
     _settings: Settings
+    _stored_settings: bytes
     _state: State
     _follower: Follower
 
@@ -106,7 +107,7 @@ class Tracker:
         counting.forget_edited(self._state, self._settings, settings)
         if settings.detector is None:
             self._state.background.clear()
-        self._settings, self._follower = settings, follower
+        self._load(settings, self._state, follower)
 
     @property
     def settings(self) -> Settings:
@@ -140,7 +141,7 @@ class Tracker:
 
     def to_parts(self) -> dict[str, bytes]:
         """The state in named parts, so that a store need write only those that changed."""
-        return storage.to_parts(self._settings, self._state)
+        return storage.to_parts(self._stored_settings, self._state)
 
     def to_bytes(self) -> bytes:
         """The state, from which `from_bytes` continues exactly as this tracker would."""
@@ -158,9 +159,10 @@ class Tracker:
         """The inverse of `to_bytes`. Raises `StateError`."""
         return cls.from_parts(storage.split(data))
 
-    def _load(self, settings: Settings, state: State) -> None:
+    def _load(self, settings: Settings, state: State, follower: Follower | None = None) -> None:
         self._settings, self._state = settings, state
-        self._follower = Follower(settings)
+        self._stored_settings = settings.model_dump_json().encode()
+        self._follower = follower or Follower(settings)
 
     def _sizes(
         self, pixels: Frame | None, given: inputs.Size | None

@@ -15,16 +15,17 @@ _SIDE = 24
 def warm_up() -> None:
     """Cap this process at one compute thread, and compile or load every kernel.
 
-    Each engine tracks a tiny scene that takes all paths: following, crossing, absence, detections
-    and the motion detector.
+    Each engine, and then the motion detector, tracks a tiny scene that takes all paths: following,
+    crossing, absence and detections.
     """
     cv2.setNumThreads(1)
     for engine in ENGINE_NAMES:
         try:
-            tracker = Tracker(engine=engine, detector="motion", fps=5)
+            tracker = Tracker(engine=engine, fps=5)
         except MissingWeightsError:
             continue
         _rehearse(tracker)
+    _rehearse(Tracker(detector="motion", fps=5))
     # Last, because it reaches only the libraries that are loaded by now.
     threadpool_limits(1)
 

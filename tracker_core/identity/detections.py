@@ -17,7 +17,7 @@ MOTION_LABEL = "motion"
 
 MOST_MISSES = 2
 """The runs in a row that may miss a track that is not confirmed."""
-CLEAR_BELOW = 0.5
+CLEAR_BELOW = 0.7
 """The crowding below which a box shows its own object, and is learnt."""
 LEARN_EVERY = 0.099
 """Seconds between the detections that a track's look learns."""
@@ -34,6 +34,9 @@ def take(step: Step, found: t.Found) -> list[Record]:
     step.stride = 1 if last_run is None else moment.frame - last_run
     state.ledger.last_run = moment.frame
 
+    if frame:
+        state.table[:, t.POSITION_VARIANCE] += state.table[:, t.SLIP]
+        state.table[:, t.SLIP] = 0
     habits.learn_scores(state.habits, boxes)
     scores = by_motion(state.table, boxes, state.habits, step.area)
     features = None

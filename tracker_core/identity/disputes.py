@@ -8,44 +8,89 @@ from tracker_core.engines.protocol import Sighting
 from tracker_core.frame import Frame
 from tracker_core.identity import looks
 from tracker_core.identity.affinity import by_motion
-from tracker_core.identity.recognition import add_looks
+from tracker_core.identity.recognition import NEUTRAL_UNLIKENESS, add_looks
 from tracker_core.identity.record import Record
 from tracker_core.identity.step import Step
 from tracker_core.identity.table import HEIGHT, WIDTH, as_rows, shared_area
+from tracker_core.values import Box
 
-DISPUTED = 0.5
-"""The overlap above which two boxes may be on one object."""
+DISPUTED = 0.35
+"""The overlap above which two boxes are on one object."""
+TAKEN = 0.3
+"""The overlap with a track in view above which a lost track is not recognised."""
 CLEAR = 0.1
 """The overlap below which a box shows nothing of another's object."""
+CONFIDENCE_WEIGHT = 4.0
+"""What the engine's confidence adds to a claim."""
 DECISIVE = 1.0
-"""The lead in score by which a track keeps a disputed object to itself."""
+"""The lead by which a missed track's claim keeps a lost one from an object."""
 
 
 def settle(step: Step, frame: Frame, sightings: dict[Record, Sighting]) -> set[Record]:
     """Remove the sightings that are another track's object. Returns those clear of all others."""
-    followed = list(sightings)
-    given = [r for r in step.state.ledger.records if r.last is step.moment and r.id]
-    if len(followed) + len(given) < 2 or not followed:
-        return set(followed)
-    records = followed + given
-    boxes = [sighting.box for sighting in sightings.values()] + [r.box for r in given]
-    rows = as_rows(boxes)
-    clear = set()
-    for index, (nearest, overlap) in enumerate(_nearest(rows, len(followed)).tolist()):
-        record, rival = records[index], records[int(nearest)]
+    records = step.state.ledger.records
+    if len(records) < 2 or not sightings:
+        return set(sightings)
+    boxes = {record: sighting.box for record, sighting in sightings.items()}
+    boxes |= {record: record.box for record in records if record.last is step.moment and record.id}
+    claimants, clear, beaten = list(boxes), set(), set()
+    nearest = _nearest(as_rows(list(boxes.values())), len(sightings)).tolist()
+    for (record, sighting), (index, overlap) in zip(sightings.items(), nearest, strict=True):
+        rival = claimants[int(index)]
+        if sighting.jumped or record.status == "lost":
+            missed = [one for one in records if one.id and one not in boxes]
+            if overlap > TAKEN or _is_anothers(step, frame, record, missed, sighting.box):
+                beaten.add(record)
+        elif (
+            overlap > DISPUTED
+            and rival not in beaten
+            and _yields(step, frame, record, rival, sightings)
+        ):
+            beaten.add(record)
         if overlap < CLEAR:
             clear.add(record)
-        elif overlap > DISPUTED and (rival in sightings or nearest >= len(followed)):
-            if nearest >= len(followed) and not record.drawn:
-                del sightings[record]
-                continue
-            state, pair = step.state, [record.row, rival.row]
-            scores = by_motion(state.table[pair], rows[index : index + 1], state.habits, step.area)
-            known = state.looks.get(record.key), state.looks.get(rival.key)
-            add_looks(known, looks.describe(frame, boxes[index])[None], scores)
-            if scores[1, 0] - scores[0, 0] > DECISIVE:
-                del sightings[record]
+    for record in beaten:
+        del sightings[record]
     return clear
+
+
+def _is_anothers(step: Step, frame: Frame, record: Record, missed: list[Record], box: Box) -> bool:
+    """Whether what a search has turned up is unlike the track, or suits a missed track better."""
+    if record.status == "lost":
+        likeness = looks.expected(step.state.looks[record.key]) @ looks.describe(frame, box)
+        if 1 - likeness > NEUTRAL_UNLIKENESS:
+            return True
+    claims = _claims(step, frame, [record, *missed], box)
+    return bool(claims[1:].max(initial=-np.inf) > max(claims[0] + DECISIVE, 0))
+
+
+def _yields(
+    step: Step, frame: Frame, record: Record, rival: Record, sightings: dict[Record, Sighting]
+) -> bool:
+    """Whether `record` must leave the object that both have followed to `rival`."""
+    if record.twinned and rival.twinned:
+        return False
+    if rival not in sightings:
+        return not record.drawn or not rival.drawn or record.regained is not None
+    if sightings[rival].jumped or rival.status == "lost":
+        return False
+    # A client who draws a new box says that its object is none of those that were lost before.
+    for one, other in (record, rival), (rival, record):
+        if other.drawn and one.regained is not None and one.regained < other.first.time:
+            return one is record
+    ours, theirs = _claims(step, frame, [record, rival], sightings[record].box)
+    surer = sightings[rival].confidence - sightings[record].confidence
+    return bool(theirs - ours + CONFIDENCE_WEIGHT * surer > 0)
+
+
+def _claims(step: Step, frame: Frame, records: list[Record], box: Box) -> Doubles:
+    """How well `box` suits each track, by motion and AdaSRA."""
+    state = step.state
+    tracks = state.table[[record.row for record in records]]
+    scores = by_motion(tracks, as_rows([box]), state.habits, step.area)
+    known = [state.looks.get(record.key) for record in records]
+    add_looks(known, looks.describe(frame, box)[None], scores)
+    return scores[:, 0]
 
 
 @kernel

@@ -83,9 +83,9 @@ def _measure(
 ) -> None:
     """Correct the track's motion, by less if the box is doubtful."""
     width, height = box[t.WIDTH], box[t.HEIGHT]
-    if stride == 1 and track[t.MISSES] == 1 and track[t.DETECTED_HEIGHT] > 0:
+    if track[t.MISSES] == 1 and track[t.DETECTED_HEIGHT] > 0:
         taller, wider = reshaping(track[t.DETECTED_WIDTH], track[t.DETECTED_HEIGHT], width, height)
-        learn_jitter(habits, taller, wider, track[t.WIDTH] / track[t.HEIGHT])
+        learn_jitter(habits, taller, wider, track[t.WIDTH] / track[t.HEIGHT], stride)
     doubt = 1 + WEAK_DOUBT * max(track[t.USUAL_STRENGTH] - power, 0.0)
     doubt += CROWDED_DOUBT * match[CROWDING] + CONTESTED_DOUBT * (match[LEAD] < CONTESTED_WITHIN)
     # The box of a part, or of two objects, has an odd shape.

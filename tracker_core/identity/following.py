@@ -2,10 +2,11 @@
 
 import orjson
 
+from tracker_core.arrays import Doubles
 from tracker_core.engines.protocol import Engine, Prediction, Sighting
 from tracker_core.engines.registry import create_engine
 from tracker_core.frame import Frame
-from tracker_core.identity import life, looks, motion
+from tracker_core.identity import habits, life, looks, motion
 from tracker_core.identity import table as t
 from tracker_core.identity.disputes import settle
 from tracker_core.identity.record import Record
@@ -22,8 +23,18 @@ REMODEL_EVERY = 12
 """While detections come on every frame, a track's model is made only once in so many frames."""
 TRUSTED = 3.0
 """The evidence that a detected track needs to be looked for where its detector saw nothing."""
+SURE, SURE_IF_MISSED = 0.3, 0.9
+"""The confidence that a sighting of a detected track needs, and that if its detector missed it."""
+BRIDGE_DOUBT = 1.5
+"""How much noisier that sighting is than a detection: what troubles one troubles the other."""
+BRIDGE_SHAPE = 0.5, 1.0
+"""The variances of its height and aspect, of which a model made from one box says little."""
+SLIP = 0.0005
+"""The variance of what the engine's error gains in a frame, for the next detection to correct."""
+UNSURE_DOUBT, CROWDED_DOUBT = 10.0, 2.0
+"""How much larger both are if the sighting has no confidence, and if it overlaps another."""
 LEARN_EVERY = 0.5
-"""Seconds between the engine's sightings that a track's look learns."""
+"""Seconds between the engine's sightings that a drawn track's look learns."""
 
 _LEAST_SECONDS = 1e-3
 
@@ -61,7 +72,9 @@ class Follower:
                 self._accept(step, frame, record, sighting, record in clear)
 
     def _wanted(self, step: Step, frame: Frame) -> list[Record]:
-        state, moment, wanted, missed = step.state, step.moment, [], []
+        state, moment = step.state, step.moment
+        wanted: list[Record] = []
+        missed: list[Record] = []
         for record in state.ledger.records:
             if record.last is moment:
                 continue
@@ -101,7 +114,7 @@ class Follower:
             sighting = self._engine(record.engine).locate(
                 frame, state.models[record.key], prediction
             )
-            if sighting.found:
+            if sighting.found and (record.drawn or _bridges(state.table[record.row], sighting)):
                 sightings[record] = sighting
             elif record.status != "lost":
                 record.confidence = float(sighting.confidence)
@@ -111,25 +124,49 @@ class Follower:
     def _accept(
         self, step: Step, frame: Frame, record: Record, sighting: Sighting, clear: bool
     ) -> None:
-        found, track = sighting.box, step.state.table[record.row]
-        box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
-        if sighting.jumped or record.status == "lost":
-            motion.restart(track, box, NOISE)
-        else:
-            motion.correct(track, *box.centre, box.width, box.height, NOISE)
+        track = step.state.table[record.row]
         if record.drawn:
-            motion.place(track, box)
+            box = _lead(track, sighting, anew=sighting.jumped or record.status == "lost")
         else:
-            box = t.box_of(track)
+            box = _bridge(track, sighting, clear, step.state.habits)
         life.see(step, record, box, float(sighting.confidence), float(sighting.visibility))
         if record.engine != self._name:
             self.start(step.state, frame, record, box)
-        else:
+        elif record.drawn:
             self._engines[self._name].learn(frame, step.state.models[record.key], sighting)
-        if clear and life.look_is_due(step, record, LEARN_EVERY):
-            life.learn_look(step, record, looks.describe(frame, box))
+            if clear and life.look_is_due(step, record, LEARN_EVERY):
+                life.learn_look(step, record, looks.describe(frame, box))
 
     def _engine(self, name: str) -> Engine:
         if name not in self._engines:
             self._engines[name] = create_engine(*orjson.loads(name))
         return self._engines[name]
+
+
+def _lead(track: Doubles, sighting: Sighting, anew: bool) -> Box:
+    """A drawn track goes where the engine says. Its filter only learns the velocity."""
+    found = sighting.box
+    box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
+    if anew:
+        motion.restart(track, box, NOISE)
+    else:
+        motion.correct(track, *box.centre, box.width, box.height, NOISE)
+        motion.place(track, box)
+    return box
+
+
+def _bridges(track: Doubles, sighting: Sighting) -> bool:
+    """Whether a detected track takes the sighting. If not, it waits for its detector."""
+    return not sighting.jumped and sighting.confidence >= (
+        SURE_IF_MISSED if track[t.MISSES] else SURE
+    )
+
+
+def _bridge(track: Doubles, sighting: Sighting, clear: bool, known: Doubles) -> Box:
+    """A detected track is only nudged by the engine, until its next detection."""
+    box, position = sighting.box, habits.noise(known, BRIDGE_DOUBT)[0]
+    doubt = 1 + UNSURE_DOUBT * (1 - float(sighting.confidence)) + CROWDED_DOUBT * (not clear)
+    x, y, wide, high = map(float, (*box.centre, box.width, box.height))
+    motion.correct(track, x, y, wide, high, (doubt * position, *BRIDGE_SHAPE))
+    track[t.SLIP] += doubt * SLIP
+    return t.box_of(track)

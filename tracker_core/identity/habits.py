@@ -22,6 +22,7 @@ _BOXES, _RUNS = 5, 6
 PERSISTENCE = 2.0
 """A detector's whole error over its jitter: part of the error lasts from frame to frame."""
 
+_USUAL_JITTER = 0.035**2, 0.05**2, 0.1**2
 _LEAST_JITTER = 1e-5
 _OUTLIER = 9.0
 _REMEMBERED_BOXES = 200
@@ -30,7 +31,7 @@ _REMEMBERED_RUNS = 110
 
 def guess() -> Doubles:
     """The habits of a detector that has not run yet."""
-    return np.array([0.035**2, 0.05**2, 0.1**2, 0.05, 0.6, 3, 10])
+    return np.array([*_USUAL_JITTER, 0.05, 0.6, 3, 10])
 
 
 @kernel
@@ -55,18 +56,20 @@ def learn_scores(habits: Doubles, boxes: Doubles) -> None:
 
 
 @kernel
-def learn_jitter(habits: Doubles, taller: float, wider: float, aspect: float) -> None:
+def learn_jitter(habits: Doubles, taller: float, wider: float, aspect: float, stride: int) -> None:
     """Take in the change in height and aspect between two detections of one object.
 
     An object may move as it likes, but it changes size slowly. So the jitter of positions is
-    inferred from that of sizes: both come from the same four edges.
+    inferred from that of sizes: both come from the same four edges. Over a `stride` of several
+    frames the change may be real, so it cannot show that the jitter is worse than usual.
     """
     habits[_BOXES] = min(habits[_BOXES] + 1, _REMEMBERED_BOXES)
     position = (taller**2 / aspect + (taller + wider) ** 2 * aspect) / 20
     values = position, taller**2 / 2, wider**2 / 2
     for which in range(len(values)):
         value = min(values[which], _OUTLIER * habits[which]) + _LEAST_JITTER
-        habits[which] += (value - habits[which]) / habits[_BOXES]
+        most = np.inf if stride == 1 else max(habits[which], _USUAL_JITTER[which])
+        habits[which] = min(habits[which] + (value - habits[which]) / habits[_BOXES], most)
 
 
 @kernel

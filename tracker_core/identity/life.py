@@ -48,6 +48,7 @@ def see(step: Step, record: Record, box: Box, confidence: float, visibility: flo
     """The track was found at `box`."""
     moment = step.moment
     if record.status == "lost":
+        record.regained = record.last.time
         step.state.lost.pop(record.key, None)
         _announce(step.state, record, "track_recovered")
     record.status, record.last = "tracking", moment

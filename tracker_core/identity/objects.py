@@ -12,6 +12,8 @@ from tracker_core.values import Box, Object
 
 SAME_OBJECT = 0.5
 """The overlap above which a drawn box takes over a detected track, and does not repeat it."""
+TWIN = 0.4
+"""The overlap above which two drawn boxes are meant to be on one object, as a face and a head."""
 OPERATOR_DELAY = 0.5
 """The seconds by which an operator's picture is taken to be old."""
 
@@ -22,6 +24,7 @@ def place(step: Step, follower: Follower, given: Object, record: Record | None) 
     record = record or _detected_at(state, given.box, 0.0)
     record = _claim(state, record, given, given.box, step.moment)
     life.see(step, record, given.box, 1.0, 1.0)
+    record.regained = None
     if step.frame:
         _model(state, follower, step.frame, record, given.box)
 
@@ -64,7 +67,11 @@ def _detected_at(state: State, box: Box, age: float) -> Record | None:
 
 
 def _claim(state: State, record: Record | None, given: Object, box: Box, moment: Moment) -> Record:
-    record = record or life.start(state, box, moment)
+    if record is None:
+        twins = [one for one in state.ledger.records if _is_twin(one, box)]
+        record = life.start(state, box, moment)
+        for one in twins:
+            one.twinned = record.twinned = True
     track = state.table[record.row]
     record.drawn = track[t.DRAWN] = True
     state.lost.pop(record.key, None)
@@ -77,6 +84,11 @@ def _claim(state: State, record: Record | None, given: Object, box: Box, moment:
     motion.place(track, box)
     life.confirm(state, record)
     return record
+
+
+def _is_twin(record: Record, box: Box) -> bool:
+    followed = record.drawn and record.status != "lost" and record.regained is None
+    return followed and box.overlap(record.box) > TWIN
 
 
 def _model(state: State, follower: Follower, frame: Frame, record: Record, box: Box) -> None:

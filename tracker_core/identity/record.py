@@ -60,6 +60,10 @@ class Record:
     confidence: float = 1.0
     visibility: float = 1.0
     detection_index: int | None = None
+    twinned: bool = False
+    """Whether it was drawn over another drawn track, with which it may then share an object."""
+    regained: float | None = None
+    """If it has ever been found again after being lost, when it was last seen before that."""
     engine: str | None = None
     """The engine and options that made its model, if it has one."""
     model_age: int = 0

@@ -40,7 +40,9 @@ EVIDENCE = 23
 """The log-odds, from its detections, that it is a real object."""
 USUAL_STRENGTH = 24
 CONFIRMED, DRAWN = 25, 26
-TRACK_COLUMNS = 27
+SLIP = 27
+"""The variance of the error that an engine may have built up since the detector last ran."""
+TRACK_COLUMNS = 28
 
 ACROSS = [X, WIDTH, VELOCITY_X, SEEN_X, FIRST_X, DETECTED_WIDTH]
 DOWN = [Y, HEIGHT, VELOCITY_Y, SEEN_Y, FIRST_Y, DETECTED_HEIGHT]

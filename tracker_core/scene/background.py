@@ -27,6 +27,8 @@ NOISE_WEIGHT = 3.0
 SHADOW = 0.75
 """A pixel that keeps its hue and this share of its brightness is in shadow."""
 LEARNING_RATE, LARGEST_STEP = 0.3, 12.0
+ABSORB_EVERY = 4
+"""Ghosts are written into the background once in so many frames, since each spans many strips."""
 UPHEAVAL = 0.6
 """When this share of the picture differs, the camera has been turned or uncovered."""
 RELIGHT_ABOVE = 1.5
@@ -55,12 +57,12 @@ class Background:
         image, model = self._image, self._model
         for box in keep:
             self._free[_slices(box)] = 0
-        differs = cv2.medianBlur(_compare(image, model, self._light), 3)
+        differs = cast(Pixels, cv2.medianBlur(_compare(image, model, self._light), 3))
         if cv2.countNonZero(differs) > UPHEAVAL * self._free.size:
             model[..., :3], model[..., 3] = image, 0
             return np.zeros_like(self._free)
         mask, ghosts = separate(image, model, self._light[0], differs)
-        if ghosts.any():
+        if self._state["turn"][0] % ABSORB_EVERY == 0 and ghosts.any():
             self._absorb(np.s_[:, :], cv2.dilate(ghosts, _SPECK) > mask)
         self._learn()
         return cast(Pixels, cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))

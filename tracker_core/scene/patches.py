@@ -98,6 +98,9 @@ def _shared(first: Doubles, second: Doubles) -> Doubles:
 def _join_parts(patches: Doubles, tracks: Doubles) -> Doubles:
     """An object behind a post, or partly like the ground, falls into pieces. Join them."""
     inside = _shared(patches, tracks) / _areas(patches)[:, None]
+    reach = 2 * GAP * np.sqrt(_areas(tracks))[:, None] * (-1, 0, 1, 0)
+    beside = _shared(patches, tracks + reach) / _areas(patches)[:, None]
+    inside = np.where(inside.max(axis=1, keepdims=True) >= PART, inside, beside)
     owners = np.where(inside.max(axis=1) >= PART, inside.argmax(axis=1), -1)
     boxes = list(patches[owners < 0])
     for owner in set(owners[owners >= 0].tolist()):
@@ -106,8 +109,8 @@ def _join_parts(patches: Doubles, tracks: Doubles) -> Doubles:
             main = parts[_areas(parts).argmax()]
             gaps = np.maximum(parts[:, 0] - main[2], main[0] - parts[:, 2])
             apart = gaps > GAP * (width * height) ** 0.5
-            if _is_whole(*main[2:] - main[:2], height):
-                whole = [_is_whole(*part[2:] - part[:2], height) for part in parts]
+            if _is_whole(main[2] - main[0], main[3] - main[1], height):
+                whole = [_is_whole(w, h, height) for w, h in parts[:, 2:] - parts[:, :2]]
                 apart |= (gaps >= 0) & whole
             boxes += list(parts[apart])
             parts = parts[~apart]
