@@ -1,0 +1,52 @@
+import pytest
+
+from tests.tracker.stage import SIZE, detected, happenings, in_view, person
+from tracker_core import Tracker
+
+
+def at(tracker, timestamp, *boxes, **arguments):
+    return tracker.update(detections=detected(*boxes), timestamp=timestamp, size=SIZE, **arguments)
+
+
+@pytest.mark.parametrize("gaps", [(0.04,), (0.5,), (0.02, 0.3, 0.05, 0.0, 0.6)])
+def test_prediction_goes_by_seconds(gaps):
+    tracker, now = Tracker(), 0.0
+    while now < 5:
+        result = at(tracker, now, person(10 + 40 * now))
+        now += gaps[result.frame % len(gaps)]
+    [track] = result.tracks
+    assert (track.id, track.velocity.x) == (1, pytest.approx(40, abs=3))
+    [track] = at(tracker, result.timestamp + 0.5).tracks
+    assert track.status == "occluded"
+    assert track.box.x == pytest.approx(10 + 40 * (result.timestamp + 0.5), abs=3)
+
+
+@pytest.mark.parametrize(("forget_after", "ids"), [(30, [1]), (10, [2])])
+def test_a_pause_ages_tracks(forget_after, ids):
+    tracker = Tracker(forget_after=forget_after)
+    for frame in range(50):
+        at(tracker, frame / 25, person(100))
+    assert [track.id for track in at(tracker, 22, person(100)).tracks] == ids
+
+
+@pytest.mark.parametrize(("jump", "source"), [(-500, "camera"), (1e9, "video")])
+def test_timestamps_that_go_back_or_change_source_are_one_usual_interval(jump, source):
+    tracker = Tracker()
+    results = [at(tracker, 600 + n / 10, person(10 + 4 * n), source="camera") for n in range(20)]
+    for frame in range(20, 24):
+        results.append(at(tracker, 600 + jump + frame / 10, person(10 + 4 * frame), source=source))
+        assert in_view(results[-1])[1].x == pytest.approx(10 + 4 * frame, abs=1)
+    assert happenings(results) == [("track_started", 1)]
+
+
+def test_frames_may_skip_and_are_timed_by_fps():
+    tracker = Tracker(fps=10)
+    first, second = tracker.update(size=SIZE, frame=7), tracker.update()
+    assert (first.timestamp, second.frame, second.timestamp) == (0.7, 8, 0.8)
+
+
+def test_a_recording_stamped_on_arrival_is_tracked_however_fast_it_comes():
+    tracker = Tracker()
+    results = [at(tracker, 1.7e9 + frame / 1000, person(10 + 4 * frame)) for frame in range(60)]
+    assert happenings(results) == [("track_started", 1)]
+    assert in_view(results[-1])[1].overlap(person(246)) > 0.8
