@@ -8,16 +8,20 @@ from tracker_core.engines.protocol import Sighting
 from tracker_core.frame import Frame
 from tracker_core.identity import looks
 from tracker_core.identity.affinity import by_motion
-from tracker_core.identity.recognition import NEUTRAL_UNLIKENESS, add_looks
+from tracker_core.identity.recognition import add_looks
 from tracker_core.identity.record import Record
 from tracker_core.identity.step import Step
-from tracker_core.identity.table import HEIGHT, WIDTH, as_rows, shared_area
+from tracker_core.identity.table import HEIGHT, SEEN_X, SEEN_Y, WIDTH, as_rows, shared_area
 from tracker_core.values import Box
 
 DISPUTED = 0.35
 """The overlap above which two boxes are on one object."""
 TAKEN = 0.3
 """The overlap with a track in view above which a lost track is not recognised."""
+STRANGER = 0.075
+"""One less the cosine with its look, above which a track among others is not found anew."""
+UNMOVED = 0.6
+"""The overlap with its last sighting above which a track that turns up has stayed there."""
 CLEAR = 0.1
 """The overlap below which a box shows nothing of another's object."""
 CONFIDENCE_WEIGHT = 4.0
@@ -56,9 +60,12 @@ def settle(step: Step, frame: Frame, sightings: dict[Record, Sighting]) -> set[R
 
 def _is_anothers(step: Step, frame: Frame, record: Record, missed: list[Record], box: Box) -> bool:
     """Whether what a search has turned up is unlike the track, or suits a missed track better."""
-    if record.status == "lost":
+    # Where it was last seen, a change of look is more likely the light's doing.
+    track = step.state.table[record.row]
+    last = Box.around(track[SEEN_X], track[SEEN_Y], track[WIDTH], track[HEIGHT])
+    if box.overlap(last) < UNMOVED:
         likeness = looks.expected(step.state.looks[record.key]) @ looks.describe(frame, box)
-        if 1 - likeness > NEUTRAL_UNLIKENESS:
+        if 1 - likeness > STRANGER:
             return True
     claims = _claims(step, frame, [record, *missed], box)
     return bool(claims[1:].max(initial=-np.inf) > max(claims[0] + DECISIVE, 0))

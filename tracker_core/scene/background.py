@@ -1,7 +1,8 @@
 """What a fixed camera sees when nothing is there, and the pixels that differ from it.
 
 The background is small, and is kept in strips of which one learns in each frame, so that little
-state changes. Each pixel is blue, green, red, and how much it usually flickers.
+state changes. They are upright, so that a person's ghost touches few of them.
+Each pixel is blue, green, red, and how much it usually flickers.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from tracker_core.values import Box
 
 PIXELS = 320 * 240
 """The background's area, unless the frame's is smaller."""
-STRIP_PIXELS = 320 * 8
+STRIP_PIXELS = 240 * 8
 CONTRAST = 20.0
 """The grey levels by which a pixel must differ, in a picture without noise."""
 NOISE_WEIGHT = 3.0
@@ -27,8 +28,6 @@ NOISE_WEIGHT = 3.0
 SHADOW = 0.75
 """A pixel that keeps its hue and this share of its brightness is in shadow."""
 LEARNING_RATE, LARGEST_STEP = 0.3, 12.0
-ABSORB_EVERY = 4
-"""Ghosts are written into the background once in so many frames, since each spans many strips."""
 UPHEAVAL = 0.6
 """When this share of the picture differs, the camera has been turned or uncovered."""
 RELIGHT_ABOVE = 1.5
@@ -62,7 +61,7 @@ class Background:
             model[..., :3], model[..., 3] = image, 0
             return np.zeros_like(self._free)
         mask, ghosts = separate(image, model, self._light[0], differs)
-        if self._state["turn"][0] % ABSORB_EVERY == 0 and ghosts.any():
+        if ghosts.any():
             self._absorb(np.s_[:, :], cv2.dilate(ghosts, _SPECK) > mask)
         self._learn()
         return cast(Pixels, cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))
@@ -79,10 +78,10 @@ class Background:
         self._model[area][rows, columns, :3] = np.clip(unlit, 0, 255)
 
     def _learn(self) -> None:
-        turn, rows = self._state["turn"], len(self._state["strip0"])
-        strip = slice(turn[0] * rows, (turn[0] + 1) * rows)
+        turn, columns = self._state["turn"], self._state["strip0"].shape[1]
+        strip = np.s_[:, turn[0] * columns : (turn[0] + 1) * columns]
         _blend(self._image[strip], self._model[strip], self._light, self._free[strip])
-        turn[0] = (turn[0] + 1) % -(-self.height // rows)
+        turn[0] = (turn[0] + 1) % -(-self.width // columns)
         if turn[0] == 0 and self._light[0] > RELIGHT_ABOVE:
             lit = self._model[..., :3] * self._light[0] + self._light[1:4]
             self._model[..., :3] = np.clip(lit, 0, 255)
@@ -100,9 +99,9 @@ def _create(frame: Frame, state: Arrays) -> None:
     width, height = max(round(frame.width * shrink), 1), max(round(frame.height * shrink), 1)
     model = np.zeros((height, width, 4), np.uint8)
     model[..., :3] = frame.patch(Box(0, 0, frame.width, frame.height), width, height)
-    rows = max(STRIP_PIXELS // width, 1)
-    for index, top in enumerate(range(0, height, rows)):
-        state[f"strip{index}"] = model[top : top + rows]
+    columns = max(STRIP_PIXELS // height, 1)
+    for index, left in enumerate(range(0, width, columns)):
+        state[f"strip{index}"] = model[:, left : left + columns]
     state["turn"] = np.zeros(1, np.int64)
 
 
@@ -110,10 +109,10 @@ def _whole(state: Arrays) -> Pixels:
     """The strips as one array, of which they are views."""
     if "_whole" not in state:
         names = [f"strip{index}" for index in range(len(state) - 1)]
-        whole = state["_whole"] = np.concatenate([state[name] for name in names])
-        rows = len(state["strip0"])
+        whole = state["_whole"] = np.concatenate([state[name] for name in names], axis=1)
+        columns = state["strip0"].shape[1]
         for index, name in enumerate(names):
-            state[name] = whole[index * rows : (index + 1) * rows]
+            state[name] = whole[:, index * columns : (index + 1) * columns]
     return state["_whole"]
 
 

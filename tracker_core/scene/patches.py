@@ -14,7 +14,7 @@ from tracker_core.values import Box
 SMALLEST = 30
 """The pixels in the smallest patch that counts."""
 MOST_PATCHES = 500
-WAIST = 0.7
+WAIST = 0.6
 """A patch is cut at a column that holds less than this share of the fullest on each side."""
 UPRIGHT, SLIVER = 1.4, 5.0
 """Height over width: the least for a piece of that cut, and the most for a whole object."""
