@@ -6,21 +6,21 @@ from tracker_core.engines.options import Options, share, within
 class CellOptions(Options):
     faint_edge: float = within(3.0, 0.1, 100)
     """Edges weaker than about this, in grey levels, are not raised to full contrast."""
-    edge_cap: float = within(0.57, 0.05, 2)
+    edge_cap: float = within(0.53, 0.05, 2)
     """The most that one orientation may hold of a cell."""
-    palette_weight: float = within(0.66, 0, 4)
+    palette_weight: float = within(0.87, 0, 4)
     """The weight of the palette's colours beside the edges."""
-    palette_blur: float = within(0.5, 0.02, 4)
+    palette_blur: float = within(0.62, 0.02, 4)
     """How far a colour counts toward its neighbours in the palette."""
-    luma_weight: float = within(0.5, 0.02, 4)
+    luma_weight: float = within(0.36, 0.02, 4)
     """The weight of brightness beside hue, in the distance between colours."""
-    belonging_weight: float = within(0.87, 0, 4)
+    belonging_weight: float = within(0.84, 0, 4)
     """The weight of the chance that a colour belongs to the object."""
     chroma_step: float = within(11.0, 2, 64)
     """The width of a bin of the colour histograms, in levels of red or blue less brightness."""
-    strange_colour: float = share(0.35)
+    strange_colour: float = share(0.33)
     """The chance that a colour never seen before belongs to the object."""
-    colour_rate: float = share(0.14)
+    colour_rate: float = share(0.07)
     """How far the histograms move toward the latest picture at each of their updates."""
-    surround: float = within(3.0, 1.5, 10)
+    surround: float = within(2.8, 1.5, 10)
     """The side of the region that gives the background's colours, over that of the box."""

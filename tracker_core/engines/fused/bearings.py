@@ -31,6 +31,8 @@ class Bearings:
     """Of the sightings of the last second or so."""
     scars: float = 0.0
     """Grows with each poor sighting and each miss, any of which may have been a mix-up."""
+    impostor: float = 0.0
+    """The best quality that something else has lately had."""
     searches: float = 0
     """Frames since it was last seen for sure in which it was searched for."""
     right: float = 0.0

@@ -1,6 +1,6 @@
 """The `fused` engine: a correlation filter proposes, and a jury with the papers' models decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot, log2
 
 import numpy as np
@@ -30,6 +30,7 @@ class FusedSighting(Sighting):
     finding: Finding
     rival: Lead | None
     anchor: Box
+    reset: bool = False
 
 
 class FusedEngine:
@@ -64,6 +65,9 @@ class FusedEngine:
                 best, rival, found, jumped = better, None, True, True
             bearings.note_search(found and not jumped)
             bearings.save(model)
+        if found and not jumped and bearings.age % 4 == 3 and (box := self._audit(frame, model, best, int(bearings.age) // 4)):
+            sighting = self._sighting(best, rival, bearings, prediction.last, True)
+            return replace(sighting, box=box, reset=True)
         return self._sighting(best, rival, bearings, prediction.last, found, jumped)
 
     def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
@@ -83,7 +87,10 @@ class FusedEngine:
             bearings.settle(frame, box)
         else:
             bearings.stray(sighting.anchor, box)
-        if sighting.jumped:
+        if sighting.reset:
+            self._filters.reset(frame, model, box)
+            self._shape.reset(frame, model, box)
+        elif sighting.jumped:
             self._filters.recall(model)
             self._shape.recall(model)
         else:
@@ -94,6 +101,13 @@ class FusedEngine:
             rate *= 1.0 if judgement.quality >= options.search_below else options.unsure_rate
             self._filters.learn(model, window, box, rate)
             self._take_turns(frame, model, sighting, int(bearings.age), rate, sure)
+            if sure and bearings.age % 16 == 3 and options.impostor_share:
+                lead = self._scan(frame, model, box, [box], 0.6)
+                other = lead and self._examine(frame, model, lead, options.regain_above)
+                quality = other.quality if other and other.fit.box.overlap(box) < 0.1 else 0.0
+                bearings.impostor = max(quality, bearings.impostor - 0.02)
+                if other and quality:
+                    self._jury.learn_look_alike(frame, model, other.fit.box, int(bearings.age) // 16)
         bearings.save(model)
 
     def _model(self, frame: Frame, box: Box) -> Arrays:
@@ -141,21 +155,43 @@ class FusedEngine:
             places.append(tile(frame, haunts[0], (WIDE * across, WIDE * down), turn))
         best = None
         for place in places:
-            window = filters.scan(frame, model, place, WIDE, "lasting_filter")
-            merits = filters.merits(window)
-            for taken in (*prediction.others, followed.fit.box):
-                _rule_out(merits, window, taken)
-            lead = filters.leads(window, merits)[0]
-            if lead.merit < self.options.lead_above * self._jury.usual_lasting(model):
+            if not (lead := self._scan(frame, model, place, [*prediction.others, followed.fit.box], 0.25)):
                 continue
-            window = filters.scan(frame, model, lead.box, CLOSE, "lasting_filter")
-            lead = filters.leads(window, filters.merits(window))[0]
             finding = self._examine(frame, model, lead, needed)
-            box = finding.fit.box
-            worth = finding.quality - self.options.toll * log2(1 + distance(box, haunts))
+            box, o = finding.fit.box, self.options
+            reach = (o.spread + o.stir_spread * bearings.stir) / 9 * (1 + o.roaming * turn)
+            away = distance(box, haunts)
+            worth = finding.quality - o.toll * log2(1 + away / reach)
+            if away > 0.7 and finding.quality < o.impostor_share * bearings.impostor:
+                continue
             if worth > needed and all(box.overlap(one) < _SAME_PLACE for one in prediction.others):
                 best, needed = finding, worth
         return best
+
+    def _scan(self, frame: Frame, model: Arrays, place: Box, taken: list[Box], share: float) -> Lead | None:
+        filters = self._filters
+        window = filters.scan(frame, model, place, WIDE, "lasting_filter")
+        merits = filters.merits(window)
+        for box in taken:
+            _rule_out(merits, window, box, share)
+        lead = filters.leads(window, merits)[0]
+        if lead.merit < self.options.lead_above * self._jury.usual_lasting(model):
+            return None
+        window = filters.scan(frame, model, lead.box, CLOSE, "lasting_filter")
+        return filters.leads(window, filters.merits(window))[0]
+
+    def _audit(self, frame: Frame, model: Arrays, best: Finding, turn: int) -> Box | None:
+        o, filters = self.options, self._filters
+        needed = max(o.audit_above, best.fit.first_likeness + o.audit_margin)
+        if needed > 0.85 or not (box := self._shape.guess(frame, model, best.fit.box, turn)):
+            return None
+        window = filters.scan(frame, model, box, CLOSE, "first_filter")
+        box = filters.leads(window, window.scores)[0].box
+        for slack in 0.15, 0.07, 0.0:
+            box, likeness = self._shape.realign(frame, model, box)
+            if likeness < needed - slack:
+                return None
+        return box if box.overlap(best.fit.box) < 0.8 else None
 
     def _measure(
         self, frame: Frame, model: Arrays, lead: Lead, needed: float = 0.0
@@ -213,13 +249,13 @@ class FusedEngine:
         else:
             self._filters.whiten(model, window)
             if sighting.rival:
-                self._jury.learn_look_alike(frame, model, sighting.rival.box, cycle // 2)
+                self._jury.learn_look_alike(frame, model, sighting.rival.box, cycle // 2 + 6)
 
 
-def _rule_out(merits: Floats, window: Window, box: Box) -> None:
+def _rule_out(merits: Floats, window: Window, box: Box, share: float) -> None:
     """Give no merit to the places within a quarter of its sides of `box`."""
     x, y = window.place_of(box)
-    across, down = box.width / window.step[0] / 4, box.height / window.step[1] / 4
+    across, down = share * box.width / window.step[0], share * box.height / window.step[1]
     left, right, top, bottom = (
         max(round(edge), 0) for edge in (x - across, x + across + 1, y - down, y + down + 1)
     )

@@ -76,7 +76,17 @@ class Filters:
             self._descend(model, weights, window, scores, box, _FIRST_INERTIA)
         blend(model["filter"], weights, FILTER_UNIT, 1.0)
         model["lasting_filter"] = model["filter"].copy()
+        model["first_filter"] = model["filter"].copy()
         return window
+
+    def reset(self, frame: Frame, model: Arrays, box: Box) -> None:
+        window = self.scan(frame, model, box, NEAR, "first_filter")
+        weights = unpack(model["first_filter"], FILTER_UNIT)
+        for _ in range(3):
+            scores = correlate(window.view.features, weights)
+            self._descend(model, weights, window, scores, box, self.options.inertia / 2)
+        blend(model["filter"], weights, FILTER_UNIT, 1.0)
+        model["lasting_filter"] = model["filter"].copy()
 
     def step(self, model: Arrays, box: Box) -> tuple[float, float]:
         """The pixels between two places, across and down, for an object of this size."""

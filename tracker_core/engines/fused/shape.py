@@ -65,8 +65,9 @@ class Shape:
         target = template + np.float32(trust) * (first - template)
         system = equations(view.features, target, self._weights, self._tuning)
         right, down, wider, taller = np.linalg.solve(system[:, :4], system[:, 4]).tolist()
-        grow = options.scale_gain * (wider + taller) / 2
-        stretch = options.aspect_gain * (wider - taller) / 2
+        match = max(likeness(view.features, target, self._weights), 0.0) ** options.likeness_power
+        grow = match * options.scale_gain * (wider + taller) / 2
+        stretch = match * options.aspect_gain * (wider - taller) / 2
 
         x, y, width, height, contrast = self._blob(view)
         first_x, first_y, first_width, first_height, first_size, first_aspect = model[
@@ -78,6 +79,7 @@ class Shape:
         stretch += options.blob_aspect_gain * clarity * (wider - taller) / 2
         strain = hypot(wider, taller, 2 * (x - first_x), 2 * (y - first_y))
         size, aspect = _log_shape(frame, box)
+        grow += options.growth * (1 - match)
         grow += options.scale_pull * (first_size - size)
         stretch += options.aspect_pull * (first_aspect - aspect)
         right = options.place_gain * right + options.blob_place_gain * clarity * (x - first_x)
@@ -92,6 +94,35 @@ class Shape:
         )
         drift = hypot(first_size - size, 2 * (first_aspect - aspect))
         return Fit(better, first_likeness, lasting_likeness, contrast, strain, drift)
+
+    def guess(self, frame: Frame, model: Arrays, box: Box, turn: int) -> Box | None:
+        """`box` at a size and aspect that it may have drifted from."""
+        first_size, first_aspect = model["first_shape"][-2:].tolist()
+        size, aspect = _log_shape(frame, box)
+        size = (first_size, size + 0.3, (size + first_size) / 2, size - 0.25, size)[turn % 5]
+        width, height = exp(size + first_aspect), exp(size - first_aspect)
+        other = Box.around(*box.centre, width * frame.width, height * frame.height)
+        return other if other.overlap(box) < 0.85 else None
+
+    def realign(self, frame: Frame, model: Arrays, box: Box) -> tuple[Box, float]:
+        """`box` aligned with the first template alone, and how like that it was before."""
+        features, first = self._view(frame, model, box).features, self._templates(model)[0]
+        system = equations(features, first, self._weights, self._tuning)
+        right, down, wider, taller = np.linalg.solve(system[:, :4], system[:, 4]).tolist()
+        (x, y), (across, along) = box.centre, self._extent(box)
+        better = Box.around(
+            x + _bounded(right) * across,
+            y + _bounded(down) * along,
+            resized(box.width, wider, frame.width),
+            resized(box.height, taller, frame.height),
+        )
+        return better, likeness(features, first, self._weights)
+
+    def reset(self, frame: Frame, model: Arrays, box: Box) -> None:
+        features = self._view(frame, model, box).features
+        model["lasting_template"] = model["first_template"].copy()
+        blend(model["lasting_template"], features, TEMPLATE_UNIT, 0.5)
+        self.recall(model)
 
     def learn(self, frame: Frame, model: Arrays, box: Box, rate: float) -> None:
         """Move the template toward what `box` shows, by the share `rate` of its usual step."""

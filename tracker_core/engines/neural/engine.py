@@ -34,7 +34,9 @@ class NeuralEngine(FusedEngine):
         self._network = network.load(require_weights())
 
     def _model(self, frame: Frame, box: Box) -> Arrays:
-        return super()._model(frame, box) | {"embedding": self._network.embed(frame, box)}
+        embedding = self._network.embed(frame, box)
+        bias, _ = self._errors(box, self._network.propose(frame, embedding, box))
+        return super()._model(frame, box) | {"embedding": embedding, "network_bias": bias}
 
     def _leads(self, frame: Frame, model: Arrays, window: Window, spread: float) -> list[Lead]:
         options, filters = self.options, self._filters
@@ -70,7 +72,7 @@ class NeuralEngine(FusedEngine):
             return fit, [*cues, 0.0]
         else:
             proposals = self._network.propose(frame, model["embedding"], fit.box)
-        fit, score = self._blend(frame, fit, proposals)
+        fit, score = self._blend(frame, model, fit, proposals)
         return fit, [*cues, score]
 
     def _hopeless(
@@ -78,15 +80,24 @@ class NeuralEngine(FusedEngine):
     ) -> bool:
         return self._jury.judge(frame, model, fit.box, [*cues, _HOPEFUL_SCORE]).quality < needed
 
-    def _blend(self, frame: Frame, fit: Fit, proposals: Doubles) -> tuple[Fit, float]:
-        """`fit` moved toward the proposals that agree with it, and the best of their scores."""
-        options, box, (x, y) = self.options, fit.box, fit.box.centre
+    def _errors(self, box: Box, proposals: Doubles) -> tuple[Doubles, float]:
+        """How the proposals that agree with `box` differ from it, and the best of their scores.
+
+        The differences are right and down in its sides, and wider and taller in logarithms.
+        """
+        (x, y), reach = box.centre, self.options.network_reach
         right, down = (proposals[0] - x) / box.width, (proposals[1] - y) / box.height
-        scores = proposals[4] / (1 + ((right**2 + down**2) / options.network_reach**2) ** 2)
+        scores = proposals[4] / (1 + ((right**2 + down**2) / reach**2) ** 2)
         score = float(scores.max())
         weights = (scores / max(score, 1e-12)) ** 4 + 1e-12
         sizes = np.log(np.maximum(proposals[2:4], 1e-3) / [[box.width], [box.height]])
-        errors = np.vstack([right, down, sizes]) @ weights / weights.sum()
+        return np.vstack([right, down, sizes]) @ weights / weights.sum(), score
+
+    def _blend(self, frame: Frame, model: Arrays, fit: Fit, proposals: Doubles) -> tuple[Fit, float]:
+        """`fit` moved toward the proposals that agree with it, and the best of their scores."""
+        options, box, (x, y) = self.options, fit.box, fit.box.centre
+        errors, score = self._errors(box, proposals)
+        errors -= options.network_bias * model["network_bias"].clip(-0.5, 0.5)
         right, down, wider, taller = (errors * score**options.network_power).tolist()
         grow = options.network_scale_gain * (wider + taller) / 2
         stretch = options.network_aspect_gain * (wider - taller) / 2

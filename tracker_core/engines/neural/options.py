@@ -5,7 +5,7 @@ from tracker_core.engines.options import share, within
 
 
 class NeuralOptions(FusedOptions):
-    network_say: float = within(0.4, 0, 10)
+    network_say: float = within(0.55, 0, 10)
     """The weight of the network's score beside the filter's response."""
     network_blur: float = within(1.5, 0.3, 10)
     """How far, in places, a proposal counts."""
@@ -13,9 +13,11 @@ class NeuralOptions(FusedOptions):
     """How far, in sizes of the object, a proposal may be from a box and still speak for it."""
     network_vote: float = share(0.25)
     """The weight of the network's score in a box's quality."""
-    network_place_gain: float = share(0.4)
-    network_scale_gain: float = share(0.2)
-    network_aspect_gain: float = share(0.25)
+    network_place_gain: float = share(0.25)
+    network_scale_gain: float = share(0.11)
+    network_aspect_gain: float = share(0.15)
     """How much of the way to the network's centre, size and aspect a box goes in a frame."""
+    network_bias: float = share(0.5)
+    """How much of its error on the first frame the network is taken to repeat."""
     network_power: float = within(2.0, 0, 20)
     """Higher, only the network's surest boxes count."""
