@@ -1,5 +1,6 @@
 """What a user sees of `fused` and `neural`."""
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -48,6 +49,15 @@ def test_is_carried_behind_a_pillar_and_says_how_much_is_in_view(tracker):
     assert tracks[30].visibility < 0.8
     assert tracks[42].status == "occluded" and tracks[42].confidence <= 0.5
     assert tracks[-1].status == "tracking" and tracks[-1].box.overlap(boxes[-1]) > 0.7
+
+
+@pytest.mark.parametrize("gain", [0.5, 1.4])
+def test_a_step_in_the_light_changes_nothing(tracker, gain):
+    box = Box(80, 100, 40, 56)
+    relit = cv2.convertScaleAbs(picture(box), alpha=gain)
+    tracks = follow(tracker, [picture(box)] * 20 + [relit] * 10 + [picture(box)] * 5, box)
+    assert {track.status for track in tracks} == {"tracking"}
+    assert min(track.box.overlap(box) for track in tracks) > 0.8
 
 
 def test_a_missing_object_does_not_take_a_twin_that_has_a_track(tracker):

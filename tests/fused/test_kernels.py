@@ -100,8 +100,8 @@ def test_alignment_recovers_a_small_move_and_stretch(change):
         return np.sin(waves[0] * x + waves[1] * y + waves[2]).astype(np.float32)
 
     features, template, weights = look(*change), look(0, 0, 0, 0), np.ones((16, 16), np.float32)
-    system = alignment.equations(features, template, weights, (0.5, 0.5, 0.001))
-    np.testing.assert_allclose(np.linalg.solve(system[:, :4], system[:, 4]), change, atol=0.005)
+    found = alignment.align(features, template, weights, (0.5, 0.5, 0.001))
+    assert found == pytest.approx(change, abs=0.005)
     cosine = np.vdot(features, template) / np.linalg.norm(features) / np.linalg.norm(template)
     assert alignment.likeness(features, template, weights) == pytest.approx(cosine, abs=1e-4)
 

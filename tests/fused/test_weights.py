@@ -1,12 +1,16 @@
 """Installing the weights of `neural`, from a folder and from a local server."""
 
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.docs import ROOT
 from tests.fused.scenes import follow, picture, walk
 from tracker_core import MissingWeightsError, Tracker, install_weights
 from tracker_core.engines.neural.weights import BACKBONE, HEAD
@@ -40,6 +44,16 @@ def test_without_weights_the_message_gives_the_command(models):
     with pytest.raises(MissingWeightsError, match="keepsight models install"):
         Tracker(engine="neural")
     assert not models.exists()
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_loads():
+    code = (
+        "import os, sys, tracker_core.engines.neural;"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    output = subprocess.check_output([sys.executable, "-c", code], env=env, cwd=ROOT, text=True)
+    assert output == "1 False\n"
 
 
 def test_downloaded_weights_track(models, url):

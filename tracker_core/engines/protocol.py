@@ -49,8 +49,5 @@ class Engine(Protocol):
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
         """Look for the object. May note in `model` how far a search has come."""
 
-    def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
-        """Judge a box that something else proposed."""
-
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         """Update `model` from a sighting that the tracker accepted."""

@@ -137,3 +137,12 @@ def belonging(histograms: NDArray[np.uint16], strange: float) -> Floats:
         own, other = np.float32(histograms[0, index]), np.float32(histograms[1, index])
         chances[index] = (own + np.float32(_RARE * strange)) / (own + other + np.float32(_RARE))
     return chances
+
+
+@kernel
+def kinship(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) -> float:
+    """The Bhattacharyya coefficient of two objects' histograms."""
+    shared = np.float32(0)
+    for index in range(BINS):
+        shared += np.sqrt(np.float32(histograms[0, index]) * np.float32(others[0, index]))
+    return float(shared / _FULL)

@@ -5,7 +5,7 @@ Positions run from -1/2 to 1/2 across the grid.
 
 import numpy as np
 
-from tracker_core.arrays import Doubles, Floats
+from tracker_core.arrays import Floats
 from tracker_core.compiled import kernel
 from tracker_core.features.cells import CHANNELS
 from tracker_core.lanes import LANES, load, splat, total
@@ -25,14 +25,13 @@ def likeness(features: Floats, template: Floats, weights: Floats) -> float:
 
 
 @kernel
-def equations(
+def align(
     features: Floats, template: Floats, weights: Floats, tuning: tuple[float, float, float]
-) -> Doubles:
-    """(4, 5): the normal equations of a Lucas-Kanade step, with their right side last.
+) -> tuple[float, float, float, float]:
+    """How far right and down the object lies, and how much wider and taller it is than `template`.
 
-    The unknowns are how far the object lies right of and below the middle, and how much wider and
-    taller it is than the template. `tuning` is the `colour_share`, `tolerance` and `damping` of
-    the options. Cells that differ much, as under an occluder, count little.
+    This is one Lucas-Kanade step. `tuning` is the `colour_share`, `tolerance` and `damping` of the
+    options. Cells that differ much, as under an occluder, count little.
     """
     side, line = len(features), len(features) * CHANNELS
     sums = np.zeros((side, side, 6), np.float32)
@@ -74,7 +73,14 @@ def equations(
         added = tuning[2] * (system[pair, pair] + system[pair + 1, pair + 1]) + 1e-6
         system[pair, pair] += added
         system[pair + 1, pair + 1] += added
-    return system
+    # The system is positive definite, so elimination needs no pivoting.
+    for pivot in range(4):
+        for other in range(4):
+            factor = system[other, pivot] / system[pivot, pivot] if other != pivot else 0.0
+            for column in range(5):
+                system[other, column] -= factor * system[pivot, column]
+    right, down = system[0, 4] / system[0, 0], system[1, 4] / system[1, 1]
+    return right, down, system[2, 4] / system[2, 2], system[3, 4] / system[3, 3]
 
 
 @kernel

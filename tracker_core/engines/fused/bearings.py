@@ -6,6 +6,7 @@ from math import ceil, hypot, sqrt
 import numpy as np
 
 from tracker_core.arrays import Arrays
+from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.shape import Fit
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
@@ -87,12 +88,23 @@ class Bearings:
         self.down = (anchor.centre[1] - box.centre[1]) / box.height
         self.wider, self.taller = anchor.width / box.width, anchor.height / box.height
 
+    def spread(self, options: FusedOptions) -> float:
+        """How many places the object is likely to be from where it is expected."""
+        return options.spread + options.stir_spread * self.stir
+
+    def expected(self, frame: Frame, prediction: Prediction, momentum: float) -> Box:
+        """Where to follow the object. A missed one has the size at which it was last sure."""
+        size = self.anchor(prediction.last) if prediction.unseen else prediction.last
+        (x, y), (next_x, next_y) = prediction.last.centre, prediction.box.centre
+        share = 1.0 if prediction.unseen else momentum
+        return _inside(frame, x + share * (next_x - x), y + share * (next_y - y), size)
+
     def haunts(self, frame: Frame, prediction: Prediction) -> list[Box]:
         """The likeliest places of a missing object, at the size at which it was last sure."""
         anchor = self.anchor(prediction.last)
         home = self.home_x * frame.width, self.home_y * frame.height
         centres = anchor.centre, prediction.box.centre, home
-        return [_inside(frame, Box.around(*at, anchor.width, anchor.height)) for at in centres]
+        return [_inside(frame, x, y, anchor) for x, y in centres]
 
 
 def distance(box: Box, haunts: list[Box]) -> float:
@@ -121,7 +133,6 @@ def tile(frame: Frame, anchor: Box, reach: tuple[float, float], turn: int) -> Bo
     return Box.around(x, y, anchor.width * scale, anchor.height * scale)
 
 
-def _inside(frame: Frame, box: Box) -> Box:
-    x, y = box.centre
+def _inside(frame: Frame, x: float, y: float, size: Box) -> Box:
     x, y = min(max(x, 0.0), frame.width), min(max(y, 0.0), frame.height)
-    return Box.around(x, y, box.width, box.height)
+    return Box.around(x, y, size.width, size.height)

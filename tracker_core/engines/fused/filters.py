@@ -1,4 +1,4 @@
-"""An object's two correlation filters: one that keeps up with it, and one that remembers it."""
+"""An object's correlation filters: one that keeps up with it, one that lasts, and the first."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -20,6 +20,7 @@ CLOSE, NEAR, WIDE = BLOCK, 3 * BLOCK, 6 * BLOCK
 
 _FEWEST_CELLS = 4
 _FIRST_INERTIA = 20.0
+_RESTART_STEPS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,7 @@ class Lead:
 
 
 class Filters:
-    """Works on the arrays `filter`, `lasting_filter` and `whitener`."""
+    """Works on the arrays `filter`, `lasting_filter`, `first_filter` and `whitener`."""
 
     def __init__(self, options: FilterOptions, viewer: Viewer) -> None:
         self.options, self._viewer = options, viewer
@@ -70,23 +71,15 @@ class Filters:
         model["filter"] = np.zeros((rows, columns, CHANNELS), np.int16)
         window = self.scan(frame, model, box, NEAR)
         self.whiten(model, window)
-        weights = unpack(model["filter"], FILTER_UNIT)
-        for _ in range(self.options.first_steps):
-            scores = correlate(window.view.features, weights)
-            self._descend(model, weights, window, scores, box, _FIRST_INERTIA)
-        blend(model["filter"], weights, FILTER_UNIT, 1.0)
-        model["lasting_filter"] = model["filter"].copy()
+        self._train(model, window, self.options.first_steps, _FIRST_INERTIA)
         model["first_filter"] = model["filter"].copy()
         return window
 
-    def reset(self, frame: Frame, model: Arrays, box: Box) -> None:
-        window = self.scan(frame, model, box, NEAR, "first_filter")
-        weights = unpack(model["first_filter"], FILTER_UNIT)
-        for _ in range(3):
-            scores = correlate(window.view.features, weights)
-            self._descend(model, weights, window, scores, box, self.options.inertia / 2)
-        blend(model["filter"], weights, FILTER_UNIT, 1.0)
-        model["lasting_filter"] = model["filter"].copy()
+    def restart(self, frame: Frame, model: Arrays, box: Box) -> None:
+        """Drop all that was learnt since the first frame, but for what `box` shows."""
+        model["filter"] = model["first_filter"].copy()
+        window = self.scan(frame, model, box, NEAR)
+        self._train(model, window, _RESTART_STEPS, self.options.inertia / 2)
 
     def step(self, model: Arrays, box: Box) -> tuple[float, float]:
         """The pixels between two places, across and down, for an object of this size."""
@@ -146,6 +139,15 @@ class Filters:
     def _support(self, box: Box) -> tuple[float, float]:
         context, least = self.options.context, self.options.least_support
         return max(box.width * context, least), max(box.height * context, least)
+
+    def _train(self, model: Arrays, window: Window, steps: int, inertia: float) -> None:
+        """Fit both filters to the box in the middle of `window`."""
+        weights = unpack(model["filter"], FILTER_UNIT)
+        for _ in range(steps):
+            scores = correlate(window.view.features, weights)
+            self._descend(model, weights, window, scores, window.box, inertia)
+        blend(model["filter"], weights, FILTER_UNIT, 1.0)
+        model["lasting_filter"] = model["filter"].copy()
 
     def _descend(
         self,

@@ -4,6 +4,7 @@ Each gives a cue, which is compared with what the object usually gives. The part
 what is in view. The AdaSR sample set holds look-alikes, so their codes differ from the object's.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import log
 
@@ -59,7 +60,7 @@ class Judgement:
 class Jury:
     """Works on the array `usual_cues`, and on those of the papers' models."""
 
-    def __init__(self, options: JuryOptions, more: list[Cue]) -> None:
+    def __init__(self, options: JuryOptions, more: Iterable[Cue]) -> None:
         self.options = options
         self._parts = PartModel(_PARTS) if options.parts_vote else None
         self._samples = SampleModel(_SAMPLES) if options.code_vote else None
@@ -71,6 +72,7 @@ class Jury:
             Cue(options.lasting_vote, 0.02, 0.7),
             Cue(options.template_vote, 0.02, 0.75),
             Cue(options.colour_vote, 0.1, 0.9),
+            Cue(options.kinship_vote, 0.0, 0.93),
             *more,
         ]
         self._weight = sum(cue.weight for cue in self.cues) or 1.0
@@ -103,9 +105,9 @@ class Jury:
         """The response that the object usually gets from the lasting filter."""
         return float(model["usual_cues"][4])
 
-    def habituate(self, model: Arrays, judgement: Judgement, age: float, rate: float) -> None:
+    def habituate(self, model: Arrays, judgement: Judgement, age: float, sure: bool) -> None:
         """Move what is usual toward this judgement: quickly at first, as in a plain mean."""
-        usual = model["usual_cues"]
+        usual, rate = model["usual_cues"], 1.0 if sure else self.options.unsure_habit
         usual += rate * max(1 / (age + 1), self.options.usual_rate) * (judgement.values - usual)
 
     def learn_parts(self, model: Arrays, judgement: Judgement) -> None:

@@ -73,8 +73,6 @@ class ShapeOptions(Options):
     scale_gain: float = within(0.69, 0, 2)
     aspect_gain: float = within(0.41, 0, 2)
     """How much of the alignment's move, growth and stretch the box takes in a frame."""
-    likeness_power: float = within(1.0, 0, 10)
-    """Higher, the alignment resizes the box only while the template matches well."""
     audit_above: float = within(0.35, 0, 2)
     """A box of another size is taken if it is this like the first frame's. 2 turns that off."""
     audit_margin: float = within(0.08, 0, 2)
@@ -87,7 +85,8 @@ class ShapeOptions(Options):
     blob_scale_gain: float = share(0.06)
     blob_aspect_gain: float = share(0.06)
     """How much of the blob's move, growth and stretch the box takes in a frame."""
-    growth: float = within(0.002, -1, 1)
+    swelling: float = within(0.002, 0, 0.1)
+    """How much the box grows in a frame while the template does not match."""
     scale_pull: float = share(0.00052)
     aspect_pull: float = share(0.0055)
     """How much of the way back to its first size and aspect the box goes in a frame."""
@@ -100,6 +99,8 @@ class JuryOptions(Options):
     lasting_vote: float = share(0.13)
     template_vote: float = share(0.094)
     colour_vote: float = share(0.12)
+    kinship_vote: float = share(0.2)
+    """The weights of the two filters, the lasting template, and the colours' two cues."""
     parts_vote: float = share(0.11)
     """0 turns the part model off: everything is then taken to be in view."""
     code_vote: float = share(0.27)
@@ -108,6 +109,8 @@ class JuryOptions(Options):
     """For being nearer to the object's code than to the samples of its look-alikes."""
     usual_rate: float = share(0.021)
     """How fast what is usual follows the latest frame."""
+    unsure_habit: float = share(0.72)
+    """The share of that rate at which sightings that are not sure become usual."""
     best_cue: float = within(1.18, 1, 10)
     """The most that one cue may count, over its usual value."""
     cover_guard: float = within(1.1, 0, 10)
@@ -135,20 +138,18 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The quality below which an object that is being followed is not found."""
     shock: float = within(0.34, 0, 2)
     """Nor is it found when the quality falls by this much at once, as at a cut."""
-    unsure_habit: float = share(0.72)
-    """The share of `usual_rate` at which sightings that are not sure become usual."""
     regain_above: float = within(0.7, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
     grace: float = within(0.2, 0.001, 10)
     """The seconds unseen over which the first of those limits becomes the second."""
     impostor_share: float = within(1.0, 0, 2)
     """A distant place needs this share of the quality that the scene's look-alikes have had."""
-    roaming: float = within(0.5, 0, 100)
-    """By how many spreads that distance's unit grows for each frame of doubt."""
     lead_above: float = within(0.44, 0, 2)
     """A searched place is judged if its merit is this share of the object's usual response."""
     jump_margin: float = within(0.1, 0, 2)
     """The quality by which a searched place must beat the followed one."""
     toll: float = within(0.08, 0, 1)
-    """The quality that a searched place loses for each doubling of its distance."""
+    """The quality that a searched place loses for each doubling of its distance, in spreads."""
+    roaming: float = within(0.5, 0, 100)
+    """By how many spreads that unit grows for each frame of doubt."""
     confidence_weights: ConfidenceWeights = (-6.5, 10.0)

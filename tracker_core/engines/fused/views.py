@@ -38,21 +38,21 @@ class Viewer:
         self.options = o = options
         self._tuning = o.faint_edge, o.edge_cap, o.palette_weight, o.belonging_weight
 
-    def start(self, frame: Frame, box: Box) -> Arrays:
+    def start(self, frame: Frame, model: Arrays, box: Box) -> None:
         options = self.options
         near = frame.patch(
             grown(box, _PALETTE_CONTEXT, _PALETTE_CONTEXT), _PALETTE_SIDE, _PALETTE_SIDE
         )
-        palette = colours.choose_palette(
+        model["palette"] = colours.choose_palette(
             colours.tones(near), options.luma_weight, options.palette_blur
         )
-        model: Arrays = {"palette": palette, "histograms": np.zeros((2, colours.BINS), np.uint16)}
+        model["histograms"] = np.zeros((2, colours.BINS), np.uint16)
         region = grown(box, options.surround, options.surround)
         rim = _FIRST_SIDE / (_FIRST_SIDE - 2)
         wide = frame.patch(grown(region, rim, rim), _FIRST_SIDE, _FIRST_SIDE)
         bins = colours.bin_numbers(colours.tones(wide), options.chroma_step)
-        self._count(model, bins, region, box, 1.0)
-        return model
+        place = _place(bins, region, box)
+        colours.count_colours(model["histograms"], bins, place, options.surround, 1.0)
 
     def view(
         self,
@@ -81,18 +81,26 @@ class Viewer:
 
     def learn(self, model: Arrays, view: View, box: Box) -> None:
         """Count the colours inside `box` as the object's, and those around it as background."""
-        self._count(model, view.bins, view.region, box, self.options.colour_rate)
-
-    def _count(
-        self, model: Arrays, bins: NDArray[np.int32], region: Box, box: Box, rate: float
-    ) -> None:
-        across, down = bins.shape[1] / region.width, bins.shape[0] / region.height
-        x, y = box.centre
-        place = (
-            (x - region.x) * across - 0.5,
-            (y - region.y) * down - 0.5,
-            max(box.width * across / 2, 1.0),
-            max(box.height * down / 2, 1.0),
+        place, options = _place(view.bins, view.region, box), self.options
+        colours.count_colours(
+            model["histograms"], view.bins, place, options.surround, options.colour_rate
         )
-        colours.count_colours(model["histograms"], bins, place, self.options.surround, rate)
         model.pop("_belonging", None)
+
+    def kinship(self, model: Arrays, view: View, box: Box) -> float:
+        """How like the object's the colours inside `box` are: from 0 to 1."""
+        own = np.zeros_like(model["histograms"])
+        colours.count_colours(own, view.bins, _place(view.bins, view.region, box), 1.0, 1.0)
+        return colours.kinship(own, model["histograms"])
+
+
+def _place(bins: NDArray[np.int32], region: Box, box: Box) -> tuple[float, float, float, float]:
+    """The centre of `box` and half its size, in elements of `bins`, which cover `region`."""
+    across, down = bins.shape[1] / region.width, bins.shape[0] / region.height
+    x, y = box.centre
+    return (
+        (x - region.x) * across - 0.5,
+        (y - region.y) * down - 0.5,
+        max(box.width * across / 2, 1.0),
+        max(box.height * down / 2, 1.0),
+    )
