@@ -62,6 +62,14 @@ def test_the_engine_follows_between_detections():
         assert in_view(result)[1].overlap(box) > 0.6
 
 
+def test_a_track_whose_detector_ran_once_is_followed_as_it_grows():
+    tracker = Tracker()
+    for frame in range(80):
+        box = Box.around(80 + 2 * frame, 120, 24 * 1.008**frame, 48 * 1.008**frame)
+        result = tracker.update(picture(box), detections=None if frame else detected(box))
+    assert in_view(result)[1].overlap(box) > 0.7
+
+
 def test_a_track_that_its_detector_has_given_up_is_not_followed_for_long():
     tracker, image = Tracker(), picture(person(40))
     for frame in range(40):

@@ -81,6 +81,15 @@ def test_a_lost_target_is_found_again_elsewhere_under_its_id():
     assert in_view(results[-1])[1].overlap(path[-1]) > 0.7
 
 
+def test_a_still_target_keeps_its_track_for_minutes_through_lighting_steps():
+    tracker, image = Tracker(fps=1), picture(person(100))
+    tracker.update(image, [person(100)])
+    lit = image, cv2.convertScaleAbs(image, alpha=0.6), cv2.convertScaleAbs(image, beta=40)
+    results = [tracker.update(lit[second // 30 % 3]) for second in range(180)]
+    assert happenings(results) == []
+    assert in_view(results[-1])[1].overlap(person(100)) > 0.8
+
+
 def test_tracks_carry_on_in_the_new_pixels_after_a_change_of_resolution():
     tracker = Tracker()
     for frame in range(16):
@@ -107,6 +116,21 @@ def test_a_track_starts_from_a_picture_half_a_second_old(step):
     results = [tracker.update(picture(box)) for box in path[18:]]
     assert in_view(results[-1])[track_id].overlap(path[-1]) > 0.7
     assert happenings(results) == [("track_started", track_id)]
+
+
+def test_a_track_added_during_a_long_pause_is_looked_for_when_frames_resume():
+    tracker, image = Tracker(), picture(person(100))
+    tracker.update(image, timestamp=0)
+    track_id = tracker.add_track(image, person(100))
+    assert list(in_view(tracker.update(image, timestamp=600))) == [track_id]
+
+
+def test_objects_drawn_without_pixels_are_followed_once_pixels_come():
+    tracker, stays = Tracker(), person(20, 170)
+    tracker.update(objects=[person(100), stays], size=SIZE)
+    for box in [person(100)] + [None] * 25 + [person(220)] * 25:
+        seen = in_view(tracker.update(picture(box, stays)))
+    assert seen[1].overlap(box) > 0.7 and seen[2].overlap(stays) > 0.7
 
 
 def test_two_objects_keep_their_ids_through_a_crossing():

@@ -63,7 +63,7 @@ def _is_anothers(step: Step, frame: Frame, record: Record, missed: list[Record],
     # Where it was last seen, a change of look is more likely the light's doing.
     track = step.state.table[record.row]
     last = Box.around(track[SEEN_X], track[SEEN_Y], track[WIDTH], track[HEIGHT])
-    if box.overlap(last) < UNMOVED:
+    if record.key in step.state.looks and box.overlap(last) < UNMOVED:
         likeness = looks.expected(step.state.looks[record.key]) @ looks.describe(frame, box)
         if 1 - likeness > STRANGER:
             return True

@@ -25,6 +25,8 @@ TRUSTED = 3.0
 """The evidence that a detected track needs to be looked for where its detector saw nothing."""
 SURE, SURE_IF_MISSED = 0.3, 0.9
 """The confidence that a sighting of a detected track needs, and that if its detector missed it."""
+LONGEST_BRIDGE = 8
+"""Frames without a detector after which its tracks are followed and learnt as drawn ones are."""
 BRIDGE_DOUBT = 1.5
 """How much noisier that sighting is than a detection: what troubles one troubles the other."""
 BRIDGE_SHAPE = 0.5, 1.0
@@ -34,7 +36,7 @@ SLIP = 0.0005
 UNSURE_DOUBT, CROWDED_DOUBT = 10.0, 2.0
 """How much larger both are if the sighting has no confidence, and if it overlaps another."""
 LEARN_EVERY = 0.5
-"""Seconds between the engine's sightings that a drawn track's look learns."""
+"""Seconds between the engine's sightings that a track's look learns."""
 
 _LEAST_SECONDS = 1e-3
 
@@ -125,14 +127,17 @@ class Follower:
         self, step: Step, frame: Frame, record: Record, sighting: Sighting, clear: bool
     ) -> None:
         track = step.state.table[record.row]
-        if record.drawn:
+        leads = (
+            record.drawn or step.moment.frame - (step.state.ledger.last_run or 0) > LONGEST_BRIDGE
+        )
+        if leads:
             box = _lead(track, sighting, anew=sighting.jumped or record.status == "lost")
         else:
             box = _bridge(track, sighting, clear, step.state.habits)
         life.see(step, record, box, float(sighting.confidence), float(sighting.visibility))
         if record.engine != self._name:
             self.start(step.state, frame, record, box)
-        elif record.drawn:
+        elif leads:
             self._engines[self._name].learn(frame, step.state.models[record.key], sighting)
             if clear and life.look_is_due(step, record, LEARN_EVERY):
                 life.learn_look(step, record, looks.describe(frame, box))
@@ -144,7 +149,7 @@ class Follower:
 
 
 def _lead(track: Doubles, sighting: Sighting, anew: bool) -> Box:
-    """A drawn track goes where the engine says. Its filter only learns the velocity."""
+    """The track goes where the engine says. Its filter only learns the velocity."""
     found = sighting.box
     box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
     if anew:
@@ -157,9 +162,8 @@ def _lead(track: Doubles, sighting: Sighting, anew: bool) -> Box:
 
 def _bridges(track: Doubles, sighting: Sighting) -> bool:
     """Whether a detected track takes the sighting. If not, it waits for its detector."""
-    return not sighting.jumped and sighting.confidence >= (
-        SURE_IF_MISSED if track[t.MISSES] else SURE
-    )
+    needed = SURE_IF_MISSED if track[t.MISSES] else SURE
+    return not sighting.jumped and sighting.confidence >= needed
 
 
 def _bridge(track: Doubles, sighting: Sighting, clear: bool, known: Doubles) -> Box:

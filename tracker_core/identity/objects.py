@@ -45,7 +45,7 @@ def add(
         record.box = box
         record.last = Moment(latest.frame, latest.timestamp, latest.time - OPERATOR_DELAY)
         motion.predict(state.table[record.row, None], OPERATOR_DELAY, 1.0, t.LOST_AFTER, 0.0, 0.0)
-        record.confidence = life.UNSEEN_CONFIDENCE
+        record.confidence, record.awaited = life.UNSEEN_CONFIDENCE, True
         if record.status == "tracking":
             record.status = "occluded"
     _model(state, follower, picture, record, given.box)

@@ -3,7 +3,7 @@
 from tracker_core.boxes import scale
 from tracker_core.identity import motion
 from tracker_core.identity.step import Step
-from tracker_core.identity.table import ACROSS, DOWN, LOST_AFTER
+from tracker_core.identity.table import ACROSS, DOWN, LOST_AFTER, UNSEEN
 from tracker_core.scene.camera import camera_shift
 
 
@@ -21,6 +21,11 @@ def predict(step: Step, fixed_camera: bool) -> None:
     motion.predict(state.table, step.interval, clock.pace, patience, right, down)
     for record in state.ledger.records:
         record.detection_index = None
+        if record.awaited:
+            # It may have been added at the very end of a pause, which must not age it.
+            record.last.time += step.interval
+            state.table[record.row, UNSEEN] -= step.interval
+            record.awaited = False
 
 
 def _resize(step: Step) -> None:

@@ -60,6 +60,8 @@ class Record:
     confidence: float = 1.0
     visibility: float = 1.0
     detection_index: int | None = None
+    awaited: bool = False
+    """Whether an operator has added it since the latest frame."""
     twinned: bool = False
     """Whether it was drawn over another drawn track, with which it may then share an object."""
     regained: float | None = None
