@@ -54,12 +54,11 @@ class NanoTrack:
         size = np.array([widths[best], heights[best]]) / zoom
         size = self._size + scores[best] * SIZE_RATE * (size - self._size)
         self._size = np.clip(size, SMALLEST_SIDE, limits)
-        return True, (*(self._centre - self._size / 2), *self._size)
+        return True, (*(self._centre - (self._size - 1) / 2), *self._size)
 
     def _features(self, backbone, image, side, pixels):
-        side = round(side)
         step = side / pixels
-        x, y = np.floor(self._centre - side / 2) + (step - 1) / 2
+        x, y = self._centre - step * (pixels - 1) / 2
         crop = cv2.warpAffine(
             image,
             np.array([[step, 0, x], [0, step, y]]),
