@@ -38,7 +38,8 @@ class NeuralInspector(Inspector):
 
     def __init__(self, options: NeuralOptions) -> None:
         super().__init__(options, Cue(options.network_vote, 0.05, 0.95))
-        self.options, self._network = options, network.load(require_weights())
+        self.options = options
+        self._network = network.load(require_weights(), options.network_cells)
 
     def start(self, frame: Frame, model: Arrays, box: Box) -> None:
         model["embedding"] = self._network.embed(frame, box)

@@ -1,10 +1,14 @@
 """The options of the `neural` engine: those of `fused`, and the network's say in each choice."""
 
+from typing import Literal
+
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.options import share, within
 
 
 class NeuralOptions(FusedOptions):
+    network_cells: Literal[10, 12, 14, 16] = 16
+    """The side of the network's crop, in quarters of the object's. Its cost goes by the area."""
     network_say: float = within(0.55, 0, 10)
     """The weight of the network's score beside the filter's response."""
     network_blur: float = within(1.5, 0.3, 10)
