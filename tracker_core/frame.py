@@ -38,3 +38,9 @@ class Frame:
         size = max(round(self.width * shrink), 1), max(round(self.height * shrink), 1)
         small = self.patch(Box(0, 0, self.width, self.height), *size)
         return cast(Pixels, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
+
+    @cached_property
+    def exposure(self) -> tuple[float, float]:
+        """The mean and the spread of the frame's grey levels. Both are at least 1."""
+        mean, spread = cv2.meanStdDev(self.thumbnail)
+        return mean.item() + 1, spread.item() + 1

@@ -32,12 +32,6 @@ class _Header(NamedTuple):
     cmyk: bool
 
 
-def image_size(data: bytes) -> tuple[int, int]:
-    """(width, height) as displayed, from the header alone."""
-    header = _read_header(data)
-    return header.width, header.height
-
-
 def decode_image(data: bytes, max_pixels: int) -> Pixels:
     """The picture as displayed, in 8-bit BGR. Its size is checked before any of it is decoded."""
     header = _read_header(data)

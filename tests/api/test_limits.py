@@ -157,9 +157,16 @@ def test_overload_is_shed_and_a_busy_session_leaves_room_for_others(limited, sma
 
 def test_bodies_in_memory_are_limited_and_small_frames_still_pass(limited, small):
     session = limited.session()
-    with half_sent(small, session.path + "/frames", 300_000, bytes(200_000)):
-        wait_for(lambda: session.frame(bytes(150_000)).status_code == 503)
-        ok(session.json_frame(detections=[]))
+
+    def is_crowded_out():
+        """Not always: if the whole body overtakes the half-sent one, that is the one refused."""
+        with half_sent(small, session.path + "/frames", 300_000, bytes(200_000)):
+            ok(session.get())
+            status = session.frame(bytes(150_000)).status_code
+            ok(session.json_frame(detections=[]))
+        return status == 503
+
+    wait_for(is_crowded_out)
     wait_for(lambda: session.frame(bytes(150_000)).status_code == 422)
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from service.media.errors import MediaError
-from service.media.images import decode_image, encode_jpeg, image_size
+from service.media.images import decode_image, encode_jpeg
 from service.media.pictures import MAX_PIXELS
 from tests.media.samples import difference, picture
 
@@ -30,7 +30,6 @@ def decoded(data):
     image = decode_image(data, MAX_PIXELS)
     assert image.dtype == np.uint8
     assert image.flags.c_contiguous
-    assert image.shape == (*image_size(data)[::-1], 3)
     return image
 
 
@@ -113,7 +112,7 @@ def test_half_a_jpeg_is_refused_even_with_its_end_marker(orientation, ending):
 @pytest.mark.parametrize(("data", "cause"), [(b"", "empty"), (b"@frame.jpg", "not a JPEG")])
 def test_what_is_no_image_is_refused(data, cause):
     with pytest.raises(MediaError, match=cause):
-        image_size(data)
+        decode_image(data, MAX_PIXELS)
 
 
 def test_a_huge_size_is_refused_from_the_header():

@@ -3,8 +3,7 @@
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
-from tracker_core.engines import search
-from tracker_core.engines.adasr import lighting
+from tracker_core.engines import lighting, search
 from tracker_core.engines.adasr.model import SampleModel
 from tracker_core.engines.adasr.options import AdasrOptions
 from tracker_core.engines.adasr.samples import atoms
@@ -38,19 +37,14 @@ class AdasrEngine:
         options, around = self.options, search.search_box(model, prediction, self.options)
         limit = options.regain_below if prediction.unseen > 0 else options.lost_above
         guesses = lighting.guesses(frame, model)
-        tries = [(self._find(guess, model, around, limit), guess.gain) for guess in guesses]
-        sighting, gain = max(tries, key=lambda one: one[0].confidence)
+        tries = [(self._find(guess, model, around, limit), guess) for guess in guesses]
+        sighting, lit = max(tries, key=lambda one: one[0].confidence)
         if sighting.found:
-            model["gain"][0] = gain
+            lighting.learn(lit, model)
         return sighting
 
-    def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
-        frame = lighting.relit(frame, model)
-        return self._sighting(frame, model, self._look(model), box, self.options.lost_above)
-
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
-        model["brightness"][0] = lighting.brightness(frame)
-        options, samples, frame = self.options, self._samples, lighting.relit(frame, model)
+        options, samples, frame = self.options, self._samples, lighting.known(frame, model)
         feature = self._describe(frame, sighting.box)
         model["usual"] += options.usual_rate * (float(feature @ self._look(model)) - model["usual"])
         samples.learn(model, samples.judge(model, feature))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import hypot
 
 from tracker_core.arrays import Arrays
-from tracker_core.engines.adasr import lighting
+from tracker_core.engines import lighting
 from tracker_core.engines.fused.audit import audit
 from tracker_core.engines.fused.bearings import Bearings
 from tracker_core.engines.fused.filters import NEAR, Lead
@@ -88,7 +88,7 @@ class FusedEngine:
         assert isinstance(sighting, FusedSighting)
         inspector, bearings, finding = self._inspector, sighting.bearings, sighting.finding
         sure = finding.quality >= self.options.sure_above
-        model["gain"][0], model["brightness"][0] = sighting.frame.gain, lighting.brightness(frame)
+        lighting.learn(sighting.frame, model)
         bearings.note(finding.quality, finding.fit)
         inspector.jury.habituate(model, finding.judgement, bearings.age, sure)
         if sure:

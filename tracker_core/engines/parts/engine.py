@@ -40,9 +40,6 @@ class PartsEngine:
         )
         return self._sighting(frame, model, box, self._limit(box, prediction))
 
-    def score(self, frame: Frame, model: Arrays, box: Box) -> Sighting:
-        return self._sighting(frame, model, box, self.options.lost_above)
-
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         self._parts.learn(model, self._parts.judge(frame, model, sighting.box))
 

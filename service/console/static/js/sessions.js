@@ -12,8 +12,13 @@ export const sessionInHash = () => new URLSearchParams(location.hash.slice(1)).g
 export async function listSessions(cursor) {
   const query = cursor ? `&cursor=${encodeURIComponent(cursor)}` : "";
   const page = await call(`v1/sessions?limit=50${query}`);
+  const current = sessionInHash();
+  if (!cursor && current && page.next_cursor && !page.items.some(({ id }) => id === current)) {
+    // The open session is on a later page, or is gone, which its own view reports.
+    await call(sessionPath(current)).then((session) => page.items.unshift(session), () => {});
+  }
   if (!cursor) list.replaceChildren();
-  list.append(...page.items.map(row));
+  list.append(...page.items.filter(({ id }) => !cursor || id !== current).map(row));
   if (!list.children.length) list.append(el("li", { className: "muted" }, "None yet."));
   more.hidden = !page.next_cursor;
   more.onclick = () => listSessions(page.next_cursor);
