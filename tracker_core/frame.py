@@ -40,7 +40,6 @@ class Frame:
         return cast(Pixels, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
 
     @cached_property
-    def exposure(self) -> tuple[float, float]:
-        """The mean and the spread of the frame's grey levels. Both are at least 1."""
-        mean, spread = cv2.meanStdDev(self.thumbnail)
-        return mean.item() + 1, spread.item() + 1
+    def levels(self) -> Pixels:
+        """The grey levels at 96 points, spread evenly over the frame."""
+        return cast(Pixels, cv2.resize(self.thumbnail, (12, 8)))

@@ -89,9 +89,9 @@ def test_cells_agree_with_a_plain_reference(seed, step, rows, columns):
     palette, chances = colours.choose_palette(tones, 0.5, 0.5), random.random(colours.BINS, "f")
     bins = colours.bin_numbers(tones, 11.0)
     features, _ = cells.describe(patch, step, tones, bins, palette, chances, tuning)
-    np.testing.assert_allclose(
-        features, plain_cells(patch, step, palette, chances, *tuning), atol=1e-4
-    )
+    errors = abs(features - plain_cells(patch, step, palette, chances, *tuning))
+    assert errors[..., :16].max() < 0.06, "edges, whose directions are rounded to about 3°"
+    assert errors[..., 16:].max() < 1e-4
 
 
 def test_the_palette_holds_each_flat_colour_and_the_objects_own_belongs():

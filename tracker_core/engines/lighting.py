@@ -1,9 +1,10 @@
 """Undoing steps in the lighting, which move every bin of a colour histogram at once.
 
-Works on the array `light`: the gain and the offset that bring frames to the light of the model,
-then the mean and the spread of the frame in which the object was last seen.
+Works on the arrays `light`, the gain and the offset that bring frames to the light of the model,
+and `levels`, those of the frame in which the object was last seen.
 """
 
+from math import sqrt
 from typing import cast
 
 import cv2
@@ -15,6 +16,7 @@ from tracker_core.values import Box
 
 _STEP = 1.08  # A smaller change of the frame's brightness leaves the histograms alike.
 _MOST_GAIN = 4.0
+_SAME_SCENE = 0.7  # A lower correlation between the levels is a cut, and no change of light.
 
 
 class RelitFrame(Frame):
@@ -32,25 +34,27 @@ class RelitFrame(Frame):
 
 
 def start(frame: Frame) -> Arrays:
-    return {"light": np.array([1.0, 0.0, *frame.exposure])}
+    return {"light": np.array([1.0, 0.0]), "levels": frame.levels}
 
 
 def known(frame: Frame, model: Arrays) -> RelitFrame:
     """The frame under the correction with which the object was last seen."""
-    return RelitFrame(frame, *model["light"][:2].tolist())
+    return RelitFrame(frame, *model["light"].tolist())
 
 
 def guesses(frame: Frame, model: Arrays) -> list[RelitFrame]:
     """The `known` frame and, if its brightness has jumped, one with that undone too."""
-    gain, offset, last_mean, last_spread = model["light"].tolist()
-    mean, spread = frame.exposure
-    new_gain = gain * last_spread / spread
-    if 1 / _STEP < last_mean / mean < _STEP or not 1 / _MOST_GAIN < new_gain < _MOST_GAIN:
-        return [known(frame, model)]
-    new_offset = gain * last_mean + offset - new_gain * mean
-    return [known(frame, model), RelitFrame(frame, new_gain, new_offset)]
+    lit, before, now = known(frame, model), model["levels"], frame.levels
+    last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
+    if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
+        return [lit]
+    (last_variance, shared), (_, variance) = (np.cov(before.ravel(), now.ravel()) + 1).tolist()
+    gain = lit.gain * sqrt(last_variance / variance)
+    if shared < _SAME_SCENE * sqrt(last_variance * variance) or max(gain, 1 / gain) > _MOST_GAIN:
+        return [lit]
+    return [lit, RelitFrame(frame, gain, lit.gain * last_mean + lit.offset - gain * mean)]
 
 
 def learn(frame: RelitFrame, model: Arrays) -> None:
     """The object was seen in `frame`."""
-    model["light"][:] = frame.gain, frame.offset, *frame.original.exposure
+    model["light"][:], model["levels"] = (frame.gain, frame.offset), frame.original.levels

@@ -10,19 +10,27 @@ from numpy.typing import NDArray
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.compiled import kernel
 from tracker_core.features.colours import COLOURS
-from tracker_core.lanes import LANES, Lanes, larger, load, smaller, splat, store, total
+from tracker_core.lanes import LANES, Lanes, load, smaller, splat, store, total
 
 CHANNELS = 2 * LANES
 
 _SIGNED, _UNSIGNED = 10, 6
-_ANGLES = np.r_[np.arange(_SIGNED) * 2 * np.pi / _SIGNED, np.arange(_UNSIGNED) * np.pi / _UNSIGNED]
-_CUTOFFS = np.cos(1.2 * np.repeat([2 * np.pi / _SIGNED, np.pi / _UNSIGNED], [_SIGNED, _UNSIGNED]))
-_MIRRORS = np.repeat([1, -1], [_SIGNED, _UNSIGNED])
-# Scaled so that an edge in a lane's own direction gives that lane its whole strength.
-_DIRECTIONS = np.array(
-    [*(np.array([np.cos(_ANGLES), np.sin(_ANGLES), _CUTOFFS]) / (1 - _CUTOFFS)), _MIRRORS],
-    np.float32,
-)
+_QUARTER = 32
+"""Directions that are told apart in a quarter turn."""
+
+
+def _orientations() -> Floats:
+    """What an edge of length 1 gives each lane, for each direction that `_gradients` names."""
+    across = np.linspace(1, -1, 2 * _QUARTER + 1)
+    upper = np.arctan2(1 - abs(across), across)
+    steps = np.repeat([2 * np.pi / _SIGNED, np.pi / _UNSIGNED], [_SIGNED, _UNSIGNED])
+    facing = np.cos(np.r_[upper, -upper][:, None] - np.r_[:_SIGNED, :_UNSIGNED] * steps)
+    facing[:, _SIGNED:] = abs(facing[:, _SIGNED:])
+    cutoffs = np.cos(1.2 * steps)
+    return np.asarray(np.maximum(facing - cutoffs, 0) / (1 - cutoffs), np.float32)
+
+
+_ORIENTATIONS = _orientations()
 _IN_PALETTE = (np.arange(LANES) < COLOURS).astype(np.float32)
 
 
@@ -87,17 +95,18 @@ def describe(
 
 
 @kernel
-def _gradients(patch: Pixels) -> Floats:
-    """Each pixel's gradient, in the colour where it is strongest: across, down and its length.
+def _gradients(patch: Pixels) -> tuple[NDArray[np.int32], Floats]:
+    """Each pixel's gradient, in the colour where it is strongest: its direction and its length.
 
-    Rows are as long as the patch's, and start at its second pixel of its second row.
+    A direction is an offset into `_ORIENTATIONS`. Rows are as long as the patch's, and start at its
+    second pixel of its second row.
     """
     width, flat = patch.shape[1], patch.ravel()
-    result = np.empty((3, (len(patch) - 2) * width - 2), np.float32)
-    across, along, lengths = result[0], result[1], result[2]
+    count = (len(patch) - 2) * width - 2
+    directions, lengths = np.empty(count, np.int32), np.empty(count, np.float32)
     above, below = flat[3:], flat[6 * width + 3 :]
     before, after = flat[3 * width :], flat[3 * width + 6 :]
-    for pixel in range(len(lengths)):
+    for pixel in range(count):
         best_right = best_down = best = np.float32(0)
         for colour in range(3):
             at = 3 * pixel + colour
@@ -107,16 +116,17 @@ def _gradients(patch: Pixels) -> Floats:
             best_right = right if square > best else best_right
             best_down = down if square > best else best_down
             best = square if square > best else best
-        across[pixel], along[pixel], lengths[pixel] = best_right, best_down, np.sqrt(best)
-    return result
+        # The way round a diamond stands in for the angle, and needs no arctangent.
+        turn = best_right / (abs(best_right) + abs(best_down) + np.float32(1e-3))
+        middle = np.float32(3 * _QUARTER + 1.5 if best_down < 0 else _QUARTER + 0.5)
+        directions[pixel] = np.int32(np.int32(middle - np.float32(_QUARTER) * turn) * LANES)
+        lengths[pixel] = np.sqrt(best)
+    return directions, lengths
 
 
 @kernel
 def _add_edges(sums: Floats, patch: Pixels, step: int) -> None:
-    gradients = _gradients(patch)
-    across, along, lengths = gradients[0], gradients[1], gradients[2]
-    cosines, sines = load(_DIRECTIONS, 0), load(_DIRECTIONS, LANES)
-    cutoffs, mirrors = load(_DIRECTIONS, 2 * LANES), load(_DIRECTIONS, 3 * LANES)
+    directions, lengths = _gradients(patch)
     for row in range(len(sums) - 1):
         for column in range(sums.shape[1] - 1):
             whole = left = upper = corner = splat(0)
@@ -125,9 +135,7 @@ def _add_edges(sums: Floats, patch: Pixels, step: int) -> None:
                 for pair in range(0, step, 2):
                     for pixel in range(2):
                         at = np.uint64(line * patch.shape[1] + column * step + pair + pixel)
-                        facing = cosines * across[at] + sines * along[at]
-                        facing = larger(facing, facing * mirrors) - cutoffs * lengths[at]
-                        running = running + larger(facing, 0)
+                        running = running + load(_ORIENTATIONS, directions[at]) * lengths[at]
                         ramp = ramp + running
                 whole, left = whole + running, left + ramp
                 upper, corner = upper + whole, corner + left

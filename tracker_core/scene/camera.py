@@ -12,6 +12,7 @@ _COARSE_REACH = 5
 _OUTLIER = 16.0
 _NOISE = 3.0
 _STILL = 0.05
+_UNCHANGED = 0.5
 # A jump is believed only if it explains the frame this much better than standing still.
 _JUMP_GAIN = 0.85
 
@@ -35,6 +36,9 @@ def camera_shift(frame: Frame, state: Arrays) -> tuple[float, float]:
 def _align(previous: Pixels, current: Pixels) -> tuple[float, float]:
     """Search whole pixels from coarse to fine, then fit the remaining fraction."""
     before, after = _centred(previous), _centred(current)
+    unmoved = _mismatch(before, after, 0, 0)
+    if unmoved < _UNCHANGED:
+        return 0.0, 0.0
     half_before, half_after = _halved(before), _halved(after)
     reach = min(_COARSE_REACH, min(before.shape[0], before.shape[1]) // 12)
     x = y = 0
@@ -42,7 +46,7 @@ def _align(previous: Pixels, current: Pixels) -> tuple[float, float]:
     for level in quarter, (half_before, half_after), (before, after):
         x, y = _best_shift(level[0], level[1], 2 * x, 2 * y, reach)
         reach = 1
-    if _mismatch(before, after, x, y) >= _JUMP_GAIN * _mismatch(before, after, 0, 0):
+    if _mismatch(before, after, x, y) >= _JUMP_GAIN * unmoved:
         x = y = 0
     right, down = _fraction(before, after, x, y)
     return x + right, y + down

@@ -92,6 +92,10 @@ class Bearings:
         """How many places the object is likely to be from where it is expected."""
         return options.spread + options.stir_spread * self.stir
 
+    def is_calm(self, options: FusedOptions) -> bool:
+        """Whether the object has lately been clear to see, and about where it was expected."""
+        return self.stir < options.calm_stir and self.quality > options.calm_quality
+
     def expected(self, frame: Frame, prediction: Prediction, momentum: float) -> Box:
         """Where to follow the object. A missed one has the size at which it was last sure."""
         size = self.anchor(prediction.last) if prediction.unseen else prediction.last

@@ -10,9 +10,8 @@ from tracker_core.compiled import kernel
 from tracker_core.features.cells import CHANNELS, blank
 from tracker_core.lanes import LANES, load, splat, store, total
 
-BLOCK = 8
-"""Places are scored this many at a time, so a row of them must be a multiple of it."""
-
+_BLOCK = 6
+"""Places that are scored at once, and so the fewest in a row. More overflow AVX2's registers."""
 _LEAST_VARIANCE = 1e-4
 
 
@@ -22,27 +21,22 @@ def correlate(features: Floats, weights: Floats) -> Floats:
     height, width = weights.shape[0], weights.shape[1]
     scores = np.empty((len(features) - height + 1, features.shape[1] - width + 1), np.float32)
     for y in range(scores.shape[0]):
-        for x in range(0, scores.shape[1], BLOCK):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-            for half_row in range(2 * height):
-                row, lane = half_row >> 1, (half_row & 1) * LANES
-                at = ((y + row) * features.shape[1] + x) * CHANNELS + lane
-                own = row * width * CHANNELS + lane
-                # Eight neighbouring places share their cells, which slide through registers.
-                f0, f1 = load(features, at), load(features, at + CHANNELS)
-                f2, f3 = load(features, at + 2 * CHANNELS), load(features, at + 3 * CHANNELS)
-                f4, f5 = load(features, at + 4 * CHANNELS), load(features, at + 5 * CHANNELS)
-                f6 = load(features, at + 6 * CHANNELS)
-                for offset in range(0, width * CHANNELS, CHANNELS):
-                    weight = load(weights, own + offset)
-                    f7 = load(features, at + 7 * CHANNELS + offset)
-                    s0, s1, s2 = s0 + f0 * weight, s1 + f1 * weight, s2 + f2 * weight
-                    s3, s4, s5 = s3 + f3 * weight, s4 + f4 * weight, s5 + f5 * weight
-                    s6, s7 = s6 + f6 * weight, s7 + f7 * weight
-                    f0, f1, f2, f3, f4, f5, f6 = f1, f2, f3, f4, f5, f6, f7
+        for block in range(0, scores.shape[1], _BLOCK):
+            x = min(block, scores.shape[1] - _BLOCK)
+            s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
+            for row in range(height):
+                start = ((y + row) * features.shape[1] + x) * CHANNELS
+                for offset in range(0, width * CHANNELS, LANES):
+                    at, weight = start + offset, load(weights, row * width * CHANNELS + offset)
+                    s0 = s0 + load(features, at) * weight
+                    s1 = s1 + load(features, at + CHANNELS) * weight
+                    s2 = s2 + load(features, at + 2 * CHANNELS) * weight
+                    s3 = s3 + load(features, at + 3 * CHANNELS) * weight
+                    s4 = s4 + load(features, at + 4 * CHANNELS) * weight
+                    s5 = s5 + load(features, at + 5 * CHANNELS) * weight
             out = scores[y, x:]
-            out[0], out[1], out[2], out[3] = total(s0), total(s1), total(s2), total(s3)
-            out[4], out[5], out[6], out[7] = total(s4), total(s5), total(s6), total(s7)
+            out[0], out[1], out[2] = total(s0), total(s1), total(s2)
+            out[3], out[4], out[5] = total(s3), total(s4), total(s5)
     return scores
 
 

@@ -7,7 +7,7 @@ from tracker_core.arrays import Arrays
 from tracker_core.engines import lighting
 from tracker_core.engines.fused.audit import audit
 from tracker_core.engines.fused.bearings import Bearings
-from tracker_core.engines.fused.filters import NEAR, Lead
+from tracker_core.engines.fused.filters import CALM, NEAR, Lead
 from tracker_core.engines.fused.findings import Finding, confidence, signs
 from tracker_core.engines.fused.inspector import Inspector
 from tracker_core.engines.fused.options import FusedOptions
@@ -60,7 +60,7 @@ class FusedEngine:
         needed += min(prediction.unseen / options.grace, 1.0) * (options.regain_above - needed)
         found, jumped = best.quality >= needed, False
         if best.quality < options.search_below and (prediction.roam or not prediction.unseen):
-            needed = max(options.regain_above, best.quality + options.jump_margin if found else 0)
+            needed = max(options.regain_above, self._inspector.to_beat(best) if found else 0)
             if far := self._searcher.find(lit, model, prediction, bearings, best.fit.box, needed):
                 best, rival, found, jumped = far, None, True, True
             bearings.note_search(found and not jumped)
@@ -112,9 +112,12 @@ class FusedEngine:
     ) -> tuple[Finding, Lead | None]:
         """The best finding near where the object should be, and the lead that came second."""
         options, inspector = self.options, self._inspector
-        window = inspector.filters.scan(
-            frame, model, bearings.expected(frame, prediction, options.momentum), NEAR
-        )
+        expected = bearings.expected(frame, prediction, options.momentum)
+        # The last turn of a cycle learns the surroundings, so it needs the whole window.
+        calm = not prediction.unseen and (bearings.age + 1) % _CYCLE and bearings.is_calm(options)
+        window = inspector.filters.scan(frame, model, expected, CALM if calm else NEAR)
+        if calm and not inspector.is_plain(model, window):
+            window = inspector.filters.scan(frame, model, expected, NEAR)
         first, second = inspector.leads(frame, model, window, bearings.spread(options))
         best = inspector.examine(frame, model, first)
         if second.merit >= options.rival_above * first.merit:

@@ -6,7 +6,7 @@ from math import sqrt
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
-from tracker_core.engines.fused.correlation import BLOCK, correlate, covariance, descend, respond
+from tracker_core.engines.fused.correlation import correlate, covariance, descend, respond
 from tracker_core.engines.fused.grids import FILTER_UNIT, blend, unpack
 from tracker_core.engines.fused.options import FilterOptions
 from tracker_core.engines.fused.peaks import add_colour, best_places
@@ -15,8 +15,8 @@ from tracker_core.features.cells import CHANNELS
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
-CLOSE, NEAR, WIDE = BLOCK, 3 * BLOCK, 6 * BLOCK
-"""Places along a side of a window: to confirm a lead, to follow, and to search."""
+CLOSE, CALM, NEAR, WIDE = 8, 12, 24, 48
+"""Places along a side of a window: to confirm a lead, to follow a calm object or any, to search."""
 
 _FEWEST_CELLS = 4
 _FIRST_INERTIA = 20.0

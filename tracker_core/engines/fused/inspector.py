@@ -15,6 +15,7 @@ class Inspector:
     """A subclass may add leads, and a cue for each of `more_cues`."""
 
     def __init__(self, options: FusedOptions, *more_cues: Cue) -> None:
+        self.options = options
         self.viewer = Viewer(options)
         self.filters = Filters(options, self.viewer)
         self.shape = Shape(options, self.viewer)
@@ -31,10 +32,19 @@ class Inspector:
         """The best place in the window in which the object is followed, and its best rival."""
         return self.filters.leads(window, self.filters.merits(window), spread)
 
+    def is_plain(self, model: Arrays, window: Window) -> bool:
+        """Whether the window shows the object about as clearly as usual, and away from its rim."""
+        best = float(window.scores[2:-2, 2:-2].max())
+        return best >= self.options.plain_above * self.jury.usual_response(model)
+
     def examine(self, frame: Frame, model: Arrays, lead: Lead, needed: float = 0.0) -> Finding:
         """Refine and judge a lead. One that cannot reach `needed` may be judged in haste."""
         fit, cues = self.measure(frame, model, lead, needed)
         return Finding(lead, fit, self.jury.judge(frame, model, fit.box, cues))
+
+    def to_beat(self, followed: Finding) -> float:
+        """The quality that another place needs to take the track from one where it was found."""
+        return followed.quality + self.options.jump_margin
 
     def measure(
         self, frame: Frame, model: Arrays, lead: Lead, needed: float

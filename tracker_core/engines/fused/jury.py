@@ -101,6 +101,10 @@ class Jury:
             quality += cue.weight * ratios[-1]
         return Judgement(values, ratios, quality / self._weight, verdict, feature)
 
+    def usual_response(self, model: Arrays) -> float:
+        """The response that the object usually gets from the filter."""
+        return float(model["usual_cues"][3]) + 1e-9
+
     def usual_lasting(self, model: Arrays) -> float:
         """The response that the object usually gets from the lasting filter."""
         return float(model["usual_cues"][4])

@@ -42,7 +42,7 @@ class FilterOptions(Options):
     """How far the lasting filter moves toward the filter at each of its updates."""
     colour_say: float = within(0.2, 0, 5)
     """The weight of the object's colours beside the filter's response."""
-    far_merit: float = share(0.41)
+    far_merit: float = share(0.32)
     """The share of its score that a place keeps when it is far from where the object should be."""
     rival_distance: float = within(4.2, 1, 20)
     """How many places from the best one a rival must be."""
@@ -70,7 +70,7 @@ class ShapeOptions(Options):
     damping: float = within(0.031, 0.001, 10)
     """Higher, the box moves less along the object's edges."""
     place_gain: float = within(0.43, 0, 2)
-    scale_gain: float = within(0.69, 0, 2)
+    scale_gain: float = within(0.66, 0, 2)
     aspect_gain: float = within(0.41, 0, 2)
     """How much of the alignment's move, growth and stretch the box takes in a frame."""
     audit_above: float = within(0.35, 0, 2)
@@ -82,10 +82,12 @@ class ShapeOptions(Options):
     blob_power: float = within(0.68, 0.01, 5)
     """Higher, the blob counts only when it stands out clearly."""
     blob_place_gain: float = share(0.12)
-    blob_scale_gain: float = share(0.06)
+    blob_scale_gain: float = share(0.075)
     blob_aspect_gain: float = share(0.06)
     """How much of the blob's move, growth and stretch the box takes in a frame."""
-    swelling: float = within(0.002, 0, 0.1)
+    blob_need: float = share(0.5)
+    """How much higher those are while the template does not match, and lower while it does."""
+    swelling: float = within(0.0035, 0, 0.1)
     """How much the box grows in a frame while the template does not match."""
     scale_pull: float = share(0.00052)
     aspect_pull: float = share(0.0055)
@@ -113,20 +115,25 @@ class JuryOptions(Options):
     """The share of that rate at which sightings that are not sure become usual."""
     best_cue: float = within(1.18, 1, 10)
     """The most that one cue may count, over its usual value."""
+    plain_above: float = within(0.8, 0, 2)
+    """A response of this share of the usual one needs no wider look."""
     cover_guard: float = within(1.1, 0, 10)
     """Learning slows by the share of parts in view, to this power."""
 
 
 class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
-    momentum: float = share(0.42)
+    momentum: float = share(0.52)
     """The share of the predicted move by which the window is moved."""
-    spread: float = within(5.2, 0.5, 100)
+    spread: float = within(3.2, 0.5, 100)
     """How far, in places, an object is likely to be from where it should be."""
-    stir_spread: float = within(0.82, 0, 10)
+    stir_spread: float = within(1.8, 0, 10)
     """How much that grows for each place by which it has lately been off."""
+    calm_stir: float = within(1.0, 0, 100)
+    calm_quality: float = within(0.85, 0, 2)
+    """An object that has lately been off by less, and had more quality, gets a smaller window."""
     rival_above: float = share(0.72)
     """A rival with this share of the best place's merit is judged too."""
-    rival_margin: float = within(0.072, 0, 2)
+    rival_margin: float = within(0.14, 0, 2)
     """The quality by which it must be the better."""
     sure_above: float = within(0.78, 0, 2)
     """The quality from which a sighting is sure, and goes into the lasting memory."""
@@ -138,7 +145,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The quality below which an object that is being followed is not found."""
     shock: float = within(0.34, 0, 2)
     """Nor is it found when the quality falls by this much at once, as at a cut."""
-    regain_above: float = within(0.7, 0, 2)
+    regain_above: float = within(0.73, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
     grace: float = within(0.2, 0.001, 10)
     """The seconds unseen over which the first of those limits becomes the second."""
@@ -146,7 +153,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """A distant place needs this share of the quality that the scene's look-alikes have had."""
     lead_above: float = within(0.44, 0, 2)
     """A searched place is judged if its merit is this share of the object's usual response."""
-    jump_margin: float = within(0.1, 0, 2)
+    jump_margin: float = within(0.12, 0, 2)
     """The quality by which a searched place must beat the followed one."""
     toll: float = within(0.08, 0, 1)
     """The quality that a searched place loses for each doubling of its distance, in spreads."""

@@ -74,6 +74,7 @@ class Shape:
         x, y, width, height, contrast = self._blob(view)
         first_x, first_y, first_width, first_height = model["first_blob"].tolist()
         context, clarity = options.template_context, max(contrast, 0.0) ** options.blob_power
+        clarity *= 1 + options.blob_need * (1 - 2 * match)
         offset = context * (x - first_x), context * (y - first_y)
         pulled = Change.of(*offset, log(width / first_width), log(height / first_height))
         coloured = pulled.times(
