@@ -33,8 +33,10 @@ class Sighting:
 
     box: Box
     found: bool
+    match: float
+    """How like the object `box` looks, from 0 to 1."""
     confidence: float
-    """The chance that `box` is on the right object."""
+    """The chance that `box` is on the right object, given the track's past too."""
     visibility: float
     jumped: bool = False
     """Whether it was found by a search elsewhere, so that the move says nothing of its velocity."""

@@ -69,9 +69,9 @@ def sighting(frame: Frame, box: Box, oddness: float, limit: float, visibility: f
         (min(y, frame.height - y) + box.height / 2) / min(box.height, frame.height),
     )
     if inside <= _LEAST_INSIDE:
-        return Sighting(box, False, 0.0, 0.0)
+        return Sighting(box, False, 0.0, 0.0, 0.0)
     confidence = 1 / (1 + (max(oddness, 0.0) / limit) ** 4)
-    return Sighting(box, oddness < limit, confidence, visibility)
+    return Sighting(box, oddness < limit, confidence, confidence, visibility)
 
 
 def refine(scores: Floats, x: int, y: int) -> tuple[float, float]:

@@ -24,8 +24,8 @@ UNMOVED = 0.6
 """The overlap with its last sighting above which a track that turns up has stayed there."""
 CLEAR = 0.1
 """The overlap below which a box shows nothing of another's object."""
-CONFIDENCE_WEIGHT = 4.0
-"""What the engine's confidence adds to a claim."""
+MATCH_WEIGHT = 4.0
+"""What the engine's `match` adds to a claim."""
 DECISIVE = 1.0
 """The lead by which a missed track's claim keeps a lost one from an object."""
 
@@ -86,8 +86,8 @@ def _yields(
         if other.drawn and one.regained is not None and one.regained < other.first.time:
             return one is record
     ours, theirs = _claims(step, frame, [record, rival], sightings[record].box)
-    surer = sightings[rival].confidence - sightings[record].confidence
-    return bool(theirs - ours + CONFIDENCE_WEIGHT * surer > 0)
+    surer = sightings[rival].match - sightings[record].match
+    return bool(theirs - ours + MATCH_WEIGHT * surer > 0)
 
 
 def _claims(step: Step, frame: Frame, records: list[Record], box: Box) -> Doubles:

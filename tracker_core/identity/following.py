@@ -24,7 +24,7 @@ REMODEL_EVERY = 12
 TRUSTED = 3.0
 """The evidence that a detected track needs to be looked for where its detector saw nothing."""
 SURE, SURE_IF_MISSED = 0.3, 0.9
-"""The confidence that a sighting of a detected track needs, and that if its detector missed it."""
+"""The `match` that a sighting of a detected track needs, and that if its detector missed it."""
 LONGEST_BRIDGE = 8
 """Frames without a detector after which its tracks are followed and learnt as drawn ones are."""
 BRIDGE_DOUBT = 1.5
@@ -34,7 +34,7 @@ BRIDGE_SHAPE = 0.5, 1.0
 SLIP = 0.0005
 """The variance of what the engine's error gains in a frame, for the next detection to correct."""
 UNSURE_DOUBT, CROWDED_DOUBT = 10.0, 2.0
-"""How much larger both are if the sighting has no confidence, and if it overlaps another."""
+"""How much larger both are if the sighting is no match, and if it overlaps another."""
 LEARN_EVERY = 0.5
 """Seconds between the engine's sightings that a track's look learns."""
 
@@ -163,13 +163,13 @@ def _lead(track: Doubles, sighting: Sighting, anew: bool) -> Box:
 def _bridges(track: Doubles, sighting: Sighting) -> bool:
     """Whether a detected track takes the sighting. If not, it waits for its detector."""
     needed = SURE_IF_MISSED if track[t.MISSES] else SURE
-    return not sighting.jumped and sighting.confidence >= needed
+    return not sighting.jumped and sighting.match >= needed
 
 
 def _bridge(track: Doubles, sighting: Sighting, clear: bool, known: Doubles) -> Box:
     """A detected track is only nudged by the engine, until its next detection."""
     box, position = sighting.box, habits.noise(known, BRIDGE_DOUBT)[0]
-    doubt = 1 + UNSURE_DOUBT * (1 - float(sighting.confidence)) + CROWDED_DOUBT * (not clear)
+    doubt = 1 + UNSURE_DOUBT * (1 - float(sighting.match)) + CROWDED_DOUBT * (not clear)
     x, y, wide, high = map(float, (*box.centre, box.width, box.height))
     motion.correct(track, x, y, wide, high, (doubt * position, *BRIDGE_SHAPE))
     track[t.SLIP] += doubt * SLIP

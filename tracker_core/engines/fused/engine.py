@@ -70,10 +70,12 @@ class FusedEngine:
         audited = None
         if found and not jumped and turn == _CYCLE - 1:
             audited = audit(lit, model, self._inspector, options, best.fit, cycle)
+        chance = confidence(options.confidence_weights, signs(best, rival, bearings))
         return FusedSighting(
             audited or best.fit.box,
             found,
-            confidence(options.confidence_weights, signs(best, rival, bearings)),
+            best.match,
+            chance if found else chance * best.match,
             best.judgement.visibility,
             jumped,
             finding=best,

@@ -9,6 +9,7 @@ from tracker_core.engines.fused.filters import Lead
 from tracker_core.engines.fused.jury import Judgement
 from tracker_core.engines.fused.shape import Fit
 
+_EVEN_QUALITY, _STEEPNESS = 0.65, 10.0
 _LONG = 300
 """Frames after which a track's age says no more."""
 
@@ -22,6 +23,10 @@ class Finding:
     @property
     def quality(self) -> float:
         return self.judgement.quality
+
+    @property
+    def match(self) -> float:
+        return _logistic(_STEEPNESS * (self.quality - _EVEN_QUALITY))
 
 
 def signs(finding: Finding, rival: Lead | None, bearings: Bearings) -> list[float]:
@@ -47,5 +52,8 @@ def signs(finding: Finding, rival: Lead | None, bearings: Bearings) -> list[floa
 
 def confidence(weights: Sequence[float], signs: Sequence[float]) -> float:
     """A logistic model of the chance that the box overlaps the true one by more than half."""
-    odds = sum(weight * sign for weight, sign in zip(weights, signs, strict=False))
+    return _logistic(sum(weight * sign for weight, sign in zip(weights, signs, strict=False)))
+
+
+def _logistic(odds: float) -> float:
     return (1 + tanh(odds / 2)) / 2

@@ -159,4 +159,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The quality that a searched place loses for each doubling of its distance, in spreads."""
     roaming: float = within(0.5, 0, 100)
     """By how many spreads that unit grows for each frame of doubt."""
-    confidence_weights: ConfidenceWeights = (-6.5, 10.0)
+    confidence_weights: ConfidenceWeights = (
+        -2.24, -4.45, 0.2, -0.2, 3.31, -0.88, 0.13, -3.47, 1.14, 0.09, -0.11, 0.54, -3.01, -0.65,
+        0.43, 1.13, 1.96, 1.38, -0.2, 3.28, -0.05,
+    )  # fmt: skip

@@ -40,4 +40,7 @@ class NeuralOptions(FusedOptions):
     audit_above: float = within(2.0, 0, 2)
     blob_scale_gain: float = share(0.02)
     blob_aspect_gain: float = share(0.02)
-    confidence_weights: ConfidenceWeights = (-6.5, 10.0)
+    confidence_weights: ConfidenceWeights = (
+        -14.04, -5.24, 0.09, 0.4, 2.44, -0.3, 0.54, -2.28, 1.19, 0.15, -0.11, 0.1, -4.2, -0.14,
+        -0.31, 2.24, 1.55, 0.93, 0.38, 2.56, 1.73, 12.85,
+    )  # fmt: skip
