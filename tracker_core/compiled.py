@@ -16,6 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_COMPILE = numba.njit(
+    cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True
+)
 
 
 def kernel(function: Function) -> Function:
@@ -28,8 +31,7 @@ def kernel(function: Function) -> Function:
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("keepsight") / "code"
     numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
     try:
-        compile_ = numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True)
-        return cast(Function, compile_(function))
+        return cast(Function, _COMPILE(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 

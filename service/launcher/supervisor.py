@@ -17,7 +17,7 @@ from service.launcher.errors import LaunchError
 from service.launcher.processes import Process, ProcessGroup, start_keepsight, stop
 from service.launcher.redis_server import RedisServer, find_server
 
-_USUAL_START_SECONDS = 4.0
+_USUAL_START_SECONDS = 6.0
 _LOCK_WAIT_SECONDS = 2.0
 _CHECK_SECONDS = 0.1
 _HEALTHY_AFTER_SECONDS = 10.0

@@ -20,7 +20,7 @@ class CellOptions(Options):
     """The width of a bin of the colour histograms, in levels of red or blue less brightness."""
     strange_colour: float = share(0.33)
     """The chance that a colour never seen before belongs to the object."""
-    colour_rate: float = share(0.07)
+    colour_rate: float = share(0.13)
     """How far the histograms move toward the latest picture at each of their updates."""
     surround: float = within(2.8, 1.5, 10)
     """The side of the region that gives the background's colours, over that of the box."""

@@ -129,13 +129,14 @@ class FusedEngine:
         return best, second
 
     def _keep_up(self, model: Arrays, sighting: FusedSighting) -> None:
-        """The quick memories learn from every sighting, but less from a covered or poor one."""
+        """The quick memories learn less from a covered, a poor or an uneventful sighting."""
         options, bearings, window = self.options, sighting.bearings, sighting.finding.lead.window
         (x, y), middle = window.place_of(sighting.box), len(window.scores) // 2
         bearings.note_move(hypot(x - middle, y - middle))
         rate = max(sighting.visibility, _LEAST_VISIBILITY) ** options.cover_guard
         rate *= 1.0 if sighting.finding.quality >= options.search_below else options.unsure_rate
-        self._inspector.filters.learn(model, window, sighting.box, rate)
+        if len(window.scores) != CALM or bearings.age % 2:
+            self._inspector.filters.learn(model, window, sighting.box, rate)
         if bearings.age % _CYCLE == 0:
             self._inspector.shape.learn(sighting.frame, model, sighting.box, rate)
 
@@ -144,10 +145,12 @@ class FusedEngine:
         inspector, frame, finding = self._inspector, sighting.frame, sighting.finding
         cycle, turn = divmod(int(sighting.bearings.age), _CYCLE)
         if turn == 1:
-            inspector.viewer.learn(model, finding.lead.window.view, sighting.box)
             inspector.jury.learn_parts(model, finding.judgement)
+            if cycle % 2:
+                inspector.viewer.learn(model, finding.lead.window.view, sighting.box)
+            else:
+                inspector.filters.remember(model)
         elif turn == 2:
-            inspector.filters.remember(model)
             inspector.jury.learn_code(model, finding.judgement)
         elif turn == 3 and cycle % 2:
             inspector.shape.remember(model)

@@ -38,7 +38,7 @@ class FilterOptions(Options):
     """Steps of training on the first frame."""
     decay: float = within(0.0023, 0, 0.5)
     """The share of the filter that is forgotten in a frame."""
-    lasting_rate: float = share(0.14)
+    lasting_rate: float = share(0.25)
     """How far the lasting filter moves toward the filter at each of its updates."""
     colour_say: float = within(0.2, 0, 5)
     """The weight of the object's colours beside the filter's response."""
@@ -160,6 +160,6 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     roaming: float = within(0.5, 0, 100)
     """By how many spreads that unit grows for each frame of doubt."""
     confidence_weights: ConfidenceWeights = (
-        -2.24, -4.45, 0.2, -0.2, 3.31, -0.88, 0.13, -3.47, 1.14, 0.09, -0.11, 0.54, -3.01, -0.65,
-        0.43, 1.13, 1.96, 1.38, -0.2, 3.28, -0.05,
+        -2.49, -4.04, 0.41, -0.25, 3.19, -0.96, 0.44, -3.25, 1.1, 0.12, -0.1, 0.61, -3.55, -0.72,
+        0.44, 1.05, 1.72, 1.22, -0.26, 3.15, 0.3,
     )  # fmt: skip
