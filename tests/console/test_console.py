@@ -205,6 +205,18 @@ def test_another_programs_session_is_followed(server, visit):
     expect(console.card("Tracks")).to_contain_text("1 vantracking")
 
 
+def test_the_open_session_is_listed_once_however_many_come_before_it(server, visit):
+    with Client(server.url) as client:
+        sessions = [client.create_session(f"00-{number:02}") for number in range(52)]
+        console = visit(server.url, "/#session=00-51")
+        expect(console.button("Delete 00-51")).to_be_visible()
+        console.button("Show more").click()
+        expect(console.button("Delete 00-50")).to_be_visible()
+        expect(console.button("Delete 00-51")).to_have_count(1)
+        for session in sessions:
+            session.delete()
+
+
 def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
     secret = "correct-horse-battery"
     env = {"KEEPSIGHT_API_KEYS": f"ann:{secret}", "KEEPSIGHT_HISTORY_FRAMES": "2"}

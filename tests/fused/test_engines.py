@@ -1,5 +1,7 @@
 """What a user sees of `fused` and `neural`."""
 
+from unittest.mock import patch
+
 import cv2
 import numpy as np
 import pytest
@@ -8,8 +10,10 @@ from hypothesis import strategies as st
 
 from tests.fused.scenes import BACKGROUND, HEIGHT, WIDTH, follow, picture, texture, walk
 from tracker_core import Box, Tracker
+from tracker_core.engines import lighting
 from tracker_core.engines.fused.bearings import tile
 from tracker_core.engines.fused.options import FusedOptions
+from tracker_core.engines.neural.network import Network
 from tracker_core.frame import Frame
 
 
@@ -51,13 +55,39 @@ def test_is_carried_behind_a_pillar_and_says_how_much_is_in_view(tracker):
     assert tracks[-1].status == "tracking" and tracks[-1].box.overlap(boxes[-1]) > 0.7
 
 
-@pytest.mark.parametrize("gain", [0.5, 1.4])
-def test_a_step_in_the_light_changes_nothing(tracker, gain):
+@pytest.mark.parametrize(("gain", "offset"), [(0.5, 0), (1.4, 0), (1, 45)])
+def test_a_step_in_the_light_changes_nothing(tracker, gain, offset):
     box = Box(80, 100, 40, 56)
-    relit = cv2.convertScaleAbs(picture(box), alpha=gain)
+    relit = cv2.convertScaleAbs(picture(box), alpha=gain, beta=offset)
     tracks = follow(tracker, [picture(box)] * 20 + [relit] * 10 + [picture(box)] * 5, box)
     assert {track.status for track in tracks} == {"tracking"}
     assert min(track.box.overlap(box) for track in tracks) > 0.8
+
+
+def test_a_cut_to_a_brighter_scene_is_not_taken_for_a_step_in_the_light():
+    model = lighting.start(Frame(BACKGROUND))
+    other = texture(7, WIDTH, HEIGHT, 10, 130, 190)
+    assert len(lighting.guesses(Frame(other), model)) == 1
+    _, undone = lighting.guesses(Frame(BACKGROUND + 40), model)
+    assert (undone.gain, undone.offset) == pytest.approx((1, -40), abs=0.5)
+
+
+def test_a_calm_object_that_leaps_is_followed(tracker):
+    boxes = [Box(80, 100, 40, 56)] * 21 + [Box(120, 100, 40, 56)] * 2
+    for track, box in zip(follow(tracker, map(picture, boxes), boxes[0]), boxes, strict=True):
+        assert track.status == "tracking" and track.box.overlap(box) > 0.7
+
+
+def test_the_network_rests_only_while_the_object_is_plain_to_see(shared, monkeypatch):
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(shared / "models"))
+    tracker, boxes = Tracker(engine="neural"), walk(range(41))
+    follow(tracker, [picture(boxes[0])], boxes[0])
+    with patch.object(Network, "propose", autospec=True, side_effect=Network.propose) as propose:
+        follow(tracker, map(picture, boxes[1:]))
+        assert 10 <= propose.call_count <= 20
+        propose.reset_mock()
+        follow(tracker, [picture()] * 8)
+        assert propose.call_count >= 8
 
 
 def test_a_missing_object_does_not_take_a_twin_that_has_a_track(tracker):

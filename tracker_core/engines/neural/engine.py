@@ -98,7 +98,8 @@ class NeuralInspector(Inspector):
             proposals = self._network.propose(frame, model["embedding"], fit.box)
         errors, score = self._consensus(fit.box, proposals)
         change = Change.of(*(errors - options.network_bias * model["network_bias"]).tolist())
-        turn[:] = score, 0
+        if isinstance(lead, ProposedLead):
+            turn[:] = score, 0
         trust = frames**_CATCH_UP * score**options.network_power
         trust *= 1 + options.network_need * (1 - 2 * max(fit.lasting_likeness, 0.0))
         taken = change.times(
