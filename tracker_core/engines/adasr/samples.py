@@ -1,6 +1,6 @@
 """An object's sample set (Han et al., section 3.1), kept as bytes in its model."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,12 @@ def put_sample(model: Arrays, slot: int, feature: Floats, on_object: bool) -> No
 
 def random_slot(model: Arrays, draw: int) -> int:
     """The slot that replacement number `draw` takes; never that of the first box."""
-    return int(np.random.default_rng(draw).integers(1, len(model["samples"])))
+    return _slot(draw, len(model["samples"]))
+
+
+@lru_cache(maxsize=4096)  # Seeding a generator costs as much as coding a feature.
+def _slot(draw: int, count: int) -> int:
+    return int(np.random.default_rng(draw).integers(1, count))
 
 
 @cache

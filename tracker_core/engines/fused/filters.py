@@ -143,8 +143,8 @@ class Filters:
     def _train(self, model: Arrays, window: Window, steps: int, inertia: float) -> None:
         """Fit both filters to the box in the middle of `window`."""
         weights = unpack(model["filter"], FILTER_UNIT)
-        for _ in range(steps):
-            scores = correlate(window.view.features, weights)
+        for step in range(steps):
+            scores = correlate(window.view.features, weights) if step else window.scores
             self._descend(model, weights, window, scores, window.box, inertia)
         blend(model["filter"], weights, FILTER_UNIT, 1.0)
         model["lasting_filter"] = model["filter"].copy()
