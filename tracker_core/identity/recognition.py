@@ -12,7 +12,7 @@ NEUTRAL_UNLIKENESS = 0.1
 """One less the cosine between features, at which appearance speaks neither for nor against."""
 LIKENESS_WEIGHT = 4.0
 MOST_AGAINST = 6.0
-RIVALRY_WEIGHT = 1.5
+RIVALRY_WEIGHT = 1.0
 """What a rival loses for each unit of AdaSRA distance beyond the nearest rival's."""
 RIVALS, RIVAL_WITHIN = 4, 4.0
 """A box's rivals are its few best tracks near the best score, so AdaSRA's cost is linear."""
