@@ -1,7 +1,8 @@
 """Whether `fused` and `neural` know when they are right, and what each of their parts adds.
 
 Each clip is tracked as it is, and then with the object absent for two seconds: once with another
-clip in place of the whole picture, and once behind an occluder.
+clip in place of the whole picture, and once behind an occluder. Last, another clip's object passes
+in front of it.
 """
 
 import os
@@ -29,6 +30,8 @@ LATEST_START, EARLIEST_START = 100, 15
 """An absence starts in the middle of what the clip leaves, but between these frames."""
 MARGIN = 0.15
 """The occluder covers the object's whole path, and this share of its size all round."""
+PASSING, UNCOVERED = 4.0, 0.3
+"""The seconds that a passer-by takes to cross the object, and the share that it never covers."""
 KINDS = "splice", "occluder"
 VARIANTS = {
     "`fused`": ("fused", {}),
@@ -36,7 +39,7 @@ VARIANTS = {
     "`fused` without the part model": ("fused", {"parts_vote": 0}),
     "`fused` without the AdaSR code": ("fused", {"code_vote": 0, "look_alike_vote": 0}),
     "`fused` without both": ("fused", {"parts_vote": 0, "code_vote": 0, "look_alike_vote": 0}),
-    "`fused` without re-detection": ("fused", {"search_below": 0}),
+    "`fused` without re-detection": ("fused", {"search_below": 0, "probation": 0}),
 }
 
 
@@ -52,6 +55,8 @@ class Absence:
 class Outcome:
     run: Run
     absences: list[Absence]
+    passed: float
+    """The AUC while a passer-by crosses it."""
     state_bytes: int
 
 
@@ -94,6 +99,27 @@ def _absence(clip: AnnotatedClip, pictures: list[Picture], kind: str, other, set
     return Absence(kind, 1 - tracking[gap.start : gap.stop].mean(), right[gap.stop :].any())
 
 
+def _passed(clip: AnnotatedClip, pictures: list[Picture], other: AnnotatedClip, settings) -> float:
+    x, y, width, height = np.maximum(other.truth[0], 0).astype(int)
+    passer = next(iter(other.pictures())).image[y : y + height, x : x + width]
+    start = pictures[EARLIEST_START].timestamp
+    shown = [picture for picture in pictures if picture.timestamp <= start + PASSING]
+    seconds = shown[-1].timestamp - start
+
+    def crossed(picture: Picture, box: np.ndarray) -> Picture:
+        (x, y, width, height), image = box, picture.image.copy()
+        if picture.timestamp >= start:
+            left = x + width * (2.4 * (picture.timestamp - start) / seconds - 1.2)
+            across, down = width / passer.shape[1], height / passer.shape[0]
+            place = np.array([[across, 0, left], [0, down, y + UNCOVERED * height]])
+            size = image.shape[1::-1]
+            cv2.warpAffine(passer, place, size, image, borderMode=cv2.BORDER_TRANSPARENT)
+        return picture._replace(image=image)
+
+    short = replace(clip, truth=clip.truth[: len(shown)])
+    return run_clip(short, map(crossed, shown, short.truth), **settings).scores.auc
+
+
 def _state_bytes(clip: AnnotatedClip, picture: Picture, settings) -> int:
     tracker = Tracker(**settings)
     tracker.update(picture.image)
@@ -109,7 +135,8 @@ def measure(names: list[str], clips: list[AnnotatedClip], clip: AnnotatedClip) -
         settings = dict(zip(("engine", "engine_options"), VARIANTS[name], strict=True))
         absences = [_absence(clip, pictures, kind, other, settings) for kind in KINDS]
         run, size = run_clip(clip, pictures, **settings), _state_bytes(clip, pictures[0], settings)
-        outcomes.append(Outcome(run, [one for one in absences if one], size))
+        passed = _passed(clip, pictures, other, settings)
+        outcomes.append(Outcome(run, [one for one in absences if one], passed, size))
     return outcomes
 
 
@@ -162,13 +189,14 @@ def ablation_table(results: dict[str, list[Outcome]]) -> str:
             [
                 name,
                 fmean(outcome.run.scores.auc for outcome in outcomes),
+                fmean(outcome.passed for outcome in outcomes),
                 _percent(tracking & (overlap < 0.1)),
                 _percent(one.silent for one in absences),
                 _percent(one.recovered for one in absences),
             ]
         )
-    header = "Engine", "AUC", "`tracking` on the wrong thing", "Silent when absent", "Found again"
-    return table(header, rows)
+    header = ["Engine", "AUC", "AUC behind a passer-by", "`tracking` on the wrong thing"]
+    return table([*header, "Silent when absent", "Found again"], rows)
 
 
 def main() -> None:

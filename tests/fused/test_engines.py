@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.fused.scenes import BACKGROUND, HEIGHT, WIDTH, follow, picture, texture, walk
+from tests.fused.scenes import BACKGROUND, HEIGHT, SPRITE, WIDTH, follow, picture, texture, walk
 from tracker_core import Box, Tracker
 from tracker_core.engines import lighting
 from tracker_core.engines.fused.bearings import tile
@@ -96,6 +96,23 @@ def test_a_missing_object_does_not_take_a_twin_that_has_a_track(tracker):
     for _ in range(30):
         tracks = tracker.update(picture(twin)).tracks
     assert [track.status for track in tracks] == ["lost", "tracking"]
+
+
+@pytest.mark.parametrize("right", range(40, 90, 6))
+def test_is_found_at_any_distance_from_where_it_vanished(right):
+    tracker, own = Tracker(), Box(80, 100, 40, 56)
+    follow(tracker, [picture(own)] * 10 + [picture()] * 10, own)
+    moved = Box(80 + right, 100, 40, 56)
+    assert follow(tracker, [picture(moved)] * 5)[-1].box.overlap(moved) > 0.7
+
+
+def test_a_track_that_took_a_look_alike_goes_back_to_its_object():
+    tracker, own, other = Tracker(), Box(80, 100, 40, 56), Box(150, 110, 40, 56)
+    alike = cv2.addWeighted(SPRITE, 0.72, texture(9, 96, 96, 16), 0.28, 0)
+    follow(tracker, [picture(own)] * 20 + [picture()] * 15, own)
+    decoy = picture(other, sprite=alike)
+    assert follow(tracker, [decoy] * 10)[-1].box.overlap(other) > 0.5
+    assert follow(tracker, [picture(own, decoy)] * 15)[-1].box.overlap(own) > 0.7
 
 
 def test_follows_a_jerk_of_the_camera(tracker):

@@ -14,7 +14,10 @@ from tracker_core.values import Box
 
 _SCALES = 1.0, 0.7, 1.4
 _QUICK, _SLOW, _HEALING = 0.3, 0.04, 0.997
+_RISING, _SINKING = 0.15, 0.07
 _FAIR_QUALITY = 0.85
+_GONE_AFTER = 4.0
+"""Seconds after which a poor likeness is more likely another object than the missed one."""
 
 
 @dataclass(slots=True)
@@ -34,6 +37,11 @@ class Bearings:
     """Grows with each poor sighting and each miss, any of which may have been a mix-up."""
     impostor: float = 0.0
     """The best quality that something else has lately had."""
+    clutter: float = 1.0
+    """The quality that the best places have had while the object was missing."""
+    probation: float = 0.0
+    regained: float = 0.0
+    """The seconds for which a doubtful find is still on trial, and the quality that it had."""
     searches: float = 0
     """Frames since it was last seen for sure in which it was searched for."""
     right: float = 0.0
@@ -54,7 +62,7 @@ class Bearings:
 
     def note(self, quality: float, fit: Fit) -> None:
         """Take in a sighting."""
-        self.age += 1
+        self.age, self.clutter = self.age + 1, quality
         self.quality += _QUICK * (quality - self.quality)
         self.first_likeness += _SLOW * (fit.first_likeness - self.first_likeness)
         self.strain += _SLOW * (fit.strain - self.strain)
@@ -66,6 +74,29 @@ class Bearings:
     def note_search(self, followed: bool) -> None:
         self.searches += 1
         self.scars += 0.0 if followed else _QUICK
+
+    def note_miss(self, quality: float) -> None:
+        """`quality` is that of the best place in a frame in which the object was not found."""
+        self.clutter += (_RISING if quality > self.clutter else _SINKING) * (quality - self.clutter)
+
+    def put_on_trial(self, options: FusedOptions, quality: float) -> None:
+        """The object has been found again, but a poor find may be of something else."""
+        self.regained = quality
+        self.probation = options.probation if quality < options.probation_below else 0.0
+
+    def to_keep(self, options: FusedOptions, unseen: float) -> float:
+        """The quality that the followed place needs, after `unseen` seconds without the object."""
+        needed = max(options.lost_below, self.quality - options.shock)
+        return needed + min(unseen / options.grace, 1.0) * (
+            self.to_regain(options, unseen) - needed
+        )
+
+    def to_regain(self, options: FusedOptions, unseen: float) -> float:
+        """The quality that a new place needs: less for a missed object that nothing resembles."""
+        if not 0 < unseen < _GONE_AFTER:
+            return options.regain_above
+        clear = max(self.clutter + options.clutter_margin, self.impostor + options.impostor_margin)
+        return min(max(clear, options.least_regain), options.regain_above)
 
     def anchor(self, last: Box) -> Box:
         """The last sure sighting, moved by the camera's motion since."""

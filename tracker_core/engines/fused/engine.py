@@ -1,6 +1,6 @@
 """The `fused` engine: a correlation filter proposes, and a jury with the papers' models decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 
 from tracker_core.arrays import Arrays
@@ -56,15 +56,11 @@ class FusedEngine:
             if other.quality > max(best.quality + options.jump_margin, options.lost_below):
                 lit, best, rival = relit, other, other_rival
 
-        needed = max(options.lost_below, bearings.quality - options.shock)
-        needed += min(prediction.unseen / options.grace, 1.0) * (options.regain_above - needed)
-        found, jumped = best.quality >= needed, False
-        if best.quality < options.search_below and (prediction.roam or not prediction.unseen):
-            needed = max(options.regain_above, self._inspector.to_beat(best) if found else 0)
-            if far := self._searcher.find(lit, model, prediction, bearings, best.fit.box, needed):
-                best, rival, found, jumped = far, None, True, True
-            bearings.note_search(found and not jumped)
-            bearings.save(model)
+        found, jumped = best.quality >= bearings.to_keep(options, prediction.unseen), False
+        if far := self._search(lit, model, prediction, bearings, best, found):
+            best, rival, found, jumped = far, None, True, True
+        if found and (prediction.unseen > options.grace or (jumped and bearings.probation)):
+            bearings.put_on_trial(options, best.quality)
 
         cycle, turn = divmod(int(bearings.age), _CYCLE)
         audited = None
@@ -89,7 +85,7 @@ class FusedEngine:
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         assert isinstance(sighting, FusedSighting)
         inspector, bearings, finding = self._inspector, sighting.bearings, sighting.finding
-        sure = finding.quality >= self.options.sure_above
+        sure = finding.quality >= self.options.sure_above and not bearings.probation
         lighting.learn(sighting.frame, model)
         bearings.note(finding.quality, finding.fit)
         inspector.jury.habituate(model, finding.judgement, bearings.age, sure)
@@ -121,12 +117,40 @@ class FusedEngine:
         if calm and not inspector.is_plain(model, window):
             window = inspector.filters.scan(frame, model, expected, NEAR)
         first, second = inspector.leads(frame, model, window, bearings.spread(options))
+        if not first.window.holds(first.box):
+            closer = inspector.filters.closer(frame, model, first.box)
+            first = replace(first, window=closer.window, x=closer.x, y=closer.y)
         best = inspector.examine(frame, model, first)
         if second.merit >= options.rival_above * first.merit:
             other = inspector.examine(frame, model, second)
             if other.quality > best.quality + options.rival_margin:
                 return other, first
         return best, second
+
+    def _search(
+        self,
+        frame: Frame,
+        model: Arrays,
+        prediction: Prediction,
+        bearings: Bearings,
+        followed: Finding,
+        found: bool,
+    ) -> Finding | None:
+        """A better place than the followed one, if that is poor or on trial."""
+        bearings.probation = max(bearings.probation - prediction.interval, 0.0)
+        doubtful = followed.quality < self.options.search_below or bearings.probation
+        if not doubtful or (prediction.unseen and not prediction.roam):
+            return None
+        needed = self._inspector.to_beat(followed) if found else 0.0
+        if bearings.probation:  # Whatever is followed gains quality by being learnt.
+            needed -= max(followed.quality - bearings.regained, 0.0)
+        needed = max(needed, bearings.to_regain(self.options, prediction.unseen))
+        far = self._searcher.find(frame, model, prediction, bearings, followed.fit.box, needed)
+        bearings.note_search(found and not far)
+        if not (found or far):
+            bearings.note_miss(followed.quality)
+        bearings.save(model)
+        return far
 
     def _keep_up(self, model: Arrays, sighting: FusedSighting) -> None:
         """The quick memories learn less from a covered, a poor or an uneventful sighting."""

@@ -41,6 +41,10 @@ class Window:
         (x, y), (own_x, own_y), middle = box.centre, self.box.centre, len(self.scores) // 2
         return middle + (x - own_x) / self.step[0], middle + (y - own_y) / self.step[1]
 
+    def holds(self, box: Box) -> bool:
+        """Whether `box` is inside the rim, where the best place may only be a slope's end."""
+        return all(0.5 <= place <= len(self.scores) - 1.5 for place in self.place_of(box))
+
 
 @dataclass(frozen=True, slots=True)
 class Lead:
@@ -109,6 +113,11 @@ class Filters:
         """The best place and its best rival. `spread`, in places, is how far a move is likely."""
         found = best_places(merits, spread, self.options.far_merit, self.options.rival_distance)
         return [Lead(window, *row) for row in found.tolist()]
+
+    def closer(self, frame: Frame, model: Arrays, box: Box, name: str = "filter") -> Lead:
+        """The best place in a small window around `box`."""
+        window = self.scan(frame, model, box, CLOSE, name)
+        return self.leads(window, self.merits(window))[0]
 
     def responses(self, model: Arrays, lead: Lead) -> list[float]:
         """Of the filter and of the lasting filter, at the place nearest to `lead`."""

@@ -138,7 +138,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     sure_above: float = within(0.78, 0, 2)
     """The quality from which a sighting is sure, and goes into the lasting memory."""
     search_below: float = within(0.71, 0, 2)
-    """The quality below which the object is also looked for elsewhere. 0 turns that off."""
+    """The quality below which the object is also looked for elsewhere."""
     unsure_rate: float = share(0.7)
     """The share of the usual learning that a sighting of that quality gets."""
     lost_below: float = within(0.49, 0, 2)
@@ -147,8 +147,17 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """Nor is it found when the quality falls by this much at once, as at a cut."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
+    least_regain: float = within(0.56, 0, 2)
+    clutter_margin: float = within(0.22, 0, 2)
+    impostor_margin: float = within(0.03, 0, 2)
+    """Down to the first of these, less will do, if it is this much more than the place has had
+    without the object, and than the scene's look-alikes have had."""
     grace: float = within(0.2, 0.001, 10)
     """The seconds unseen over which the first of those limits becomes the second."""
+    probation: float = within(2.0, 0, 60)
+    probation_below: float = within(0.95, 0, 2)
+    """For so many seconds after a find of less than this quality, the search goes on. The lasting
+    memories wait meanwhile."""
     impostor_share: float = within(1.0, 0, 2)
     """A distant place needs this share of the quality that the scene's look-alikes have had."""
     lead_above: float = within(0.44, 0, 2)
@@ -160,6 +169,6 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     roaming: float = within(0.5, 0, 100)
     """By how many spreads that unit grows for each frame of doubt."""
     confidence_weights: ConfidenceWeights = (
-        -2.49, -4.04, 0.41, -0.25, 3.19, -0.96, 0.44, -3.25, 1.1, 0.12, -0.1, 0.61, -3.55, -0.72,
-        0.44, 1.05, 1.72, 1.22, -0.26, 3.15, 0.3,
+        -3.04, -4.07, 0.39, -0.26, 3.16, -0.53, 0.48, -3.15, 1.13, 0.11, -0.09, 0.56, -3.58, -0.74,
+        0.56, 1.15, 1.69, 1.19, -0.26, 3.12, 0.4,
     )  # fmt: skip

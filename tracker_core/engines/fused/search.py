@@ -5,7 +5,7 @@ from math import log2, sqrt
 
 from tracker_core.arrays import Arrays
 from tracker_core.engines.fused.bearings import Bearings, distance, tile
-from tracker_core.engines.fused.filters import CLOSE, WIDE, Lead
+from tracker_core.engines.fused.filters import WIDE, Lead
 from tracker_core.engines.fused.findings import Finding
 from tracker_core.engines.fused.inspector import Inspector
 from tracker_core.engines.fused.options import FusedOptions
@@ -39,7 +39,7 @@ class Searcher:
         options, turn = self.options, int(bearings.searches)
         haunts = bearings.haunts(frame, prediction)
         places = haunts[:1]
-        if prediction.unseen:
+        if prediction.unseen or bearings.probation:
             across, down = self._inspector.filters.step(model, haunts[0])
             sweep = tile(frame, haunts[0], (WIDE * across, WIDE * down), turn)
             places = [haunts[turn % len(haunts)], sweep]
@@ -81,8 +81,7 @@ class Searcher:
         lead = filters.leads(window, merits)[0]
         if lead.merit < self.options.lead_above * self._inspector.jury.usual_lasting(model):
             return None
-        window = filters.scan(frame, model, lead.box, CLOSE, "lasting_filter")
-        return filters.leads(window, filters.merits(window))[0]
+        return filters.closer(frame, model, lead.box, "lasting_filter")
 
 
 def _span(middle: float, reach: float) -> slice:

@@ -8,7 +8,7 @@ import numpy as np
 from tracker_core.arrays import Arrays, Doubles, Floats
 from tracker_core.engines.fused.changes import Change, changed
 from tracker_core.engines.fused.engine import FusedEngine
-from tracker_core.engines.fused.filters import CLOSE, Lead, Window
+from tracker_core.engines.fused.filters import Lead, Window
 from tracker_core.engines.fused.findings import Finding
 from tracker_core.engines.fused.inspector import Inspector
 from tracker_core.engines.fused.jury import Cue
@@ -75,9 +75,8 @@ class NeuralInspector(Inspector):
         # The network sees farther than the filter.
         x, y, _, _, score = proposals[:, proposals[4].argmax()].tolist()
         best = Box.around(x, y, box.width, box.height)
-        if not all(1 <= place <= len(merits) - 2 for place in window.place_of(best)):
-            far = filters.scan(frame, model, best, CLOSE)
-            lead = filters.leads(far, filters.merits(far))[0]
+        if not window.holds(best):
+            lead = filters.closer(frame, model, best)
             merit = options.far_merit * (lead.merit + options.network_say * score)
             leads = sorted([*leads, replace(lead, merit=merit)], key=lambda one: -one.merit)[:2]
         return [ProposedLead(one.window, one.x, one.y, one.merit, proposals) for one in leads]

@@ -15,17 +15,17 @@ class NeuralOptions(FusedOptions):
     """The least that the filter's response may be, over its usual one."""
     rest_rival: float = share(0.7)
     """The most that a rival's merit may be, over the best place's."""
-    network_say: float = within(1.0, 0, 10)
+    network_say: float = within(0.75, 0, 10)
     """The weight of the network's score beside the filter's response."""
     network_blur: float = within(1.5, 0.3, 10)
     """How far, in places, a proposal counts."""
     network_reach: float = within(0.3, 0.02, 10)
     """How far, in sizes of the object, a proposal may be from a box and still speak for it."""
-    network_vote: float = share(0.45)
+    network_vote: float = share(0.33)
     """The weight of the network's score in a box's quality."""
     network_hold: float = share(0.2)
     """What `jump_margin` grows by while the network is sure of the followed place."""
-    network_place_gain: float = share(0.25)
+    network_place_gain: float = share(0.18)
     network_scale_gain: float = share(0.11)
     network_aspect_gain: float = share(0.15)
     """How much of the way to the network's centre, size and aspect a box goes in a frame."""
@@ -40,7 +40,12 @@ class NeuralOptions(FusedOptions):
     audit_above: float = within(2.0, 0, 2)
     blob_scale_gain: float = share(0.02)
     blob_aspect_gain: float = share(0.02)
+    # The network's score stays high on much that is not the object, and so does quality.
+    lost_below: float = within(0.51, 0, 2)
+    shock: float = within(0.29, 0, 2)
+    regain_above: float = within(0.78, 0, 2)
+    least_regain: float = within(0.62, 0, 2)
     confidence_weights: ConfidenceWeights = (
-        -14.72, -5.04, 0.01, 0.26, 2.18, -0.44, 0.26, -2.56, 1.2, 0.11, -0.11, -0.07, -3.42, 0.23,
-        -0.4, 2.76, 1.54, 0.9, 0.25, 2.31, 1.76, 13.7,
+        -15.01, -5.41, 0.03, 0.06, 2.25, -1.14, 0.85, -2.56, 1.32, 0.16, -0.14, -0.01, -4.49, 0.09,
+        -0.09, 2.64, 1.89, 1.12, 0.05, 2.32, 1.09, 13.28,
     )  # fmt: skip
