@@ -16,7 +16,8 @@ class CommandError(Exception):
 
 def say(message: str) -> None:
     """Tells the user something on standard error, which keeps standard output for results."""
-    print(message, file=sys.stderr, flush=True)
+    # One write, so that another thread's line cannot come between the text and its line break.
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)
 
 
 def count_lines(counts: Mapping[str, Any]) -> Iterator[str]:
