@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from service.media import scene
 from service.media.encoding import write_video
 from tests.console.driving import Console
-from tests.servers import missing
+from tests.servers import Server, missing
 
 PATIENCE_MS = 40_000
 FLAGS = [
@@ -16,6 +16,13 @@ FLAGS = [
     "--use-fake-device-for-media-stream",
     "--use-fake-ui-for-media-stream",
 ]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Not the shared one, whose sessions would push ours off the first page of the list."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
