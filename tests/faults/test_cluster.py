@@ -18,7 +18,7 @@ from tests.api.support import (
     server_events,
     video,
 )
-from tests.servers import is_listening
+from tests.servers import is_listening, wait_for
 
 SLOTS = (0, 5460), (5461, 10922), (10923, 16383)
 
@@ -40,6 +40,8 @@ def start_cluster(stack):
             node.execute_command("CLUSTER", "MEET", "127.0.0.1", *address)
         nodes.append(node)
         buses.append((port, bus))
+    # A node refuses commands until it has heard, by gossip, of all the others' slots.
+    wait_for(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in nodes))
     return nodes, f"redis://127.0.0.1:{buses[0][0]}"
 
 
