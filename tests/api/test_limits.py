@@ -13,6 +13,7 @@ from websockets.client import ClientProtocol
 from websockets.frames import Opcode
 from websockets.uri import parse_uri
 
+from service.media import scene
 from service.media.images import encode_jpeg
 from tests.api.support import (
     BOXES,
@@ -246,8 +247,10 @@ def test_pending_jobs_hold_off_frames_until_they_are_cancelled(limited, small):
 
 def test_jobs_take_turns_and_survive_edits_and_cancelling(limited):
     long, short = limited.session(), limited.session()
-    long_jobs = [ok(long.upload(video(60), box=boxes), 202) for boxes in (BOXES, [])]
-    short_job = ok(short.upload(video(3), box=BOXES), 202)
+    # The second is long enough to be still running when it is cancelled.
+    first, second, third = video(60), video(scene.FRAMES), video(3)
+    long_jobs = [ok(long.upload(first, box=BOXES), 202), ok(long.upload(second), 202)]
+    short_job = ok(short.upload(third, box=BOXES), 202)
     ok(limited.patch(long.path, json={"lines": [LINE]}))
     assert limited.finished(short_job)["status"] == "done"
     assert limited.job(long_jobs[1])["status"] != "done"

@@ -1,7 +1,7 @@
 """A Redis without memory and a disk without space: a clear error, then recovery."""
 
 import resource
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -53,7 +53,7 @@ def without_space(pid, size):
     try:
         yield
     finally:
-        if psutil.pid_exists(pid):
+        with suppress(ProcessLookupError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
 
 
