@@ -86,7 +86,7 @@ class Bearings:
 
     def to_keep(self, options: FusedOptions, unseen: float) -> float:
         """The quality that the followed place needs, after `unseen` seconds without the object."""
-        needed = max(options.lost_below, self.quality - options.shock)
+        needed = max(options.lost_below, self.quality * (1 - options.shock))
         return needed + min(unseen / options.grace, 1.0) * (
             self.to_regain(options, unseen) - needed
         )

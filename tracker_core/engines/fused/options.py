@@ -143,8 +143,8 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The share of the usual learning that a sighting of that quality gets."""
     lost_below: float = within(0.49, 0, 2)
     """The quality below which an object that is being followed is not found."""
-    shock: float = within(0.34, 0, 2)
-    """Nor is it found when the quality falls by this much at once, as at a cut."""
+    shock: float = share(0.27)
+    """Nor is it found when the quality falls by this share at once, as at a cut."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
     least_regain: float = within(0.56, 0, 2)

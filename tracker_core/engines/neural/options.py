@@ -42,7 +42,7 @@ class NeuralOptions(FusedOptions):
     blob_aspect_gain: float = share(0.02)
     # The network's score stays high on much that is not the object, and so does quality.
     lost_below: float = within(0.51, 0, 2)
-    shock: float = within(0.29, 0, 2)
+    shock: float = share(0.23)
     regain_above: float = within(0.78, 0, 2)
     least_regain: float = within(0.62, 0, 2)
     confidence_weights: ConfidenceWeights = (
