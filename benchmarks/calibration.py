@@ -53,6 +53,8 @@ def fit(clips: list[np.ndarray]) -> None:
         model, scaled, right, groups=groups, cv=GroupKFold(10), method="predict_proba"
     )
     print(f"Area under ROC on clips left out of the fit: {roc_auc_score(right, chances[:, 1]):.3f}")
+    near = abs(chances[:, 1] - 0.9) <= 0.05
+    print(f"Of their boxes marked 0.85 to 0.95, {right[near].mean():.1%} are right")
     weights = model.fit(scaled, right).coef_[0] / spreads
     print(tuple(np.round([model.intercept_[0] - weights @ means, *weights], 2).tolist()))
 

@@ -41,6 +41,12 @@ def changed(frame: Frame, box: Box, *changes: Change) -> Box:
     )
 
 
+def need(match: float, sway: float) -> float:
+    """The factor on another method's gains: 1 + `sway` if the template has no `match`, and 1 -
+    `sway` if it has a full one."""
+    return 1 + sway * (1 - 2 * max(match, 0.0))
+
+
 def log_shape(frame: Frame, box: Box) -> tuple[float, float]:
     """The growth and the stretch that make the whole frame into `box`."""
     return Change.of(0, 0, log(box.width / frame.width), log(box.height / frame.height))[2:]

@@ -169,6 +169,6 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     roaming: float = within(0.5, 0, 100)
     """By how many spreads that unit grows for each frame of doubt."""
     confidence_weights: ConfidenceWeights = (
-        -3.04, -4.07, 0.39, -0.26, 3.16, -0.53, 0.48, -3.15, 1.13, 0.11, -0.09, 0.56, -3.58, -0.74,
-        0.56, 1.15, 1.69, 1.19, -0.26, 3.12, 0.4,
+        -2.76, -4.45, 0.45, -0.22, 3.33, -0.79, 0.34, -3.32, 1.15, 0.1, -0.07, 0.46, -2.89, -0.89,
+        0.59, 1.31, 1.7, 1.25, -0.22, 3.27, 0.25,
     )  # fmt: skip

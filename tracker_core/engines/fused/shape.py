@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
 from tracker_core.engines.fused.alignment import align, blob, likeness
-from tracker_core.engines.fused.changes import Change, changed, log_shape
+from tracker_core.engines.fused.changes import Change, changed, log_shape, need
 from tracker_core.engines.fused.grids import TEMPLATE_UNIT, blend, unpack
 from tracker_core.engines.fused.options import ShapeOptions
 from tracker_core.engines.fused.views import View, Viewer
@@ -74,7 +74,7 @@ class Shape:
         x, y, width, height, contrast = self._blob(view)
         first_x, first_y, first_width, first_height = model["first_blob"].tolist()
         context, clarity = options.template_context, max(contrast, 0.0) ** options.blob_power
-        clarity *= 1 + options.blob_need * (1 - 2 * match)
+        clarity *= need(match, options.blob_need)
         offset = context * (x - first_x), context * (y - first_y)
         pulled = Change.of(*offset, log(width / first_width), log(height / first_height))
         coloured = pulled.times(

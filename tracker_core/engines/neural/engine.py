@@ -6,7 +6,7 @@ from math import hypot
 import numpy as np
 
 from tracker_core.arrays import Arrays, Doubles, Floats
-from tracker_core.engines.fused.changes import Change, changed
+from tracker_core.engines.fused.changes import Change, changed, need
 from tracker_core.engines.fused.engine import FusedEngine
 from tracker_core.engines.fused.filters import Lead, Window
 from tracker_core.engines.fused.findings import Finding
@@ -84,11 +84,11 @@ class NeuralInspector(Inspector):
     def measure(
         self, frame: Frame, model: Arrays, lead: Lead, needed: float
     ) -> tuple[Fit, list[float]]:
-        options = self.options
+        options, power = self.options, self.options.vote_power
         fit, cues = super().measure(frame, model, lead, needed)
         hoped, turn, frames = [*cues, _HOPEFUL_SCORE], model["network_turn"], 1.0
         if isinstance(lead, PlainLead):
-            return fit, [*cues, float(turn[0])]
+            return fit, [*cues, float(turn[0]) ** power]
         if isinstance(lead, ProposedLead):
             proposals, frames = lead.proposals, 1 + float(turn[1])
         elif needed and self.jury.judge(frame, model, fit.box, hoped).quality < needed:
@@ -100,18 +100,18 @@ class NeuralInspector(Inspector):
         if isinstance(lead, ProposedLead):
             turn[:] = score, 0
         trust = frames**_CATCH_UP * score**options.network_power
-        trust *= 1 + options.network_need * (1 - 2 * max(fit.lasting_likeness, 0.0))
+        trust *= need(fit.lasting_likeness, options.network_need)
         taken = change.times(
             trust * options.network_place_gain,
             trust * options.network_scale_gain,
             trust * options.network_aspect_gain,
         )
         box = changed(frame, fit.box, taken)
-        return replace(fit, box=box, strain=min(hypot(*change), 1.0)), [*cues, score]
+        return replace(fit, box=box, strain=min(hypot(*change), 1.0)), [*cues, score**power]
 
     def to_beat(self, followed: Finding) -> float:
         """The network likes much that a search centres it on, so its first opinion counts more."""
-        sureness = float(followed.judgement.values[-1] ** _SURE_POWER)
+        sureness = float(followed.judgement.values[-1] ** (_SURE_POWER / self.options.vote_power))
         return super().to_beat(followed) + self.options.network_hold * sureness
 
     def _plain_leads(
@@ -119,7 +119,8 @@ class NeuralInspector(Inspector):
     ) -> list[Lead]:
         """The filter's own leads, if the network may rest in this frame."""
         options, (score, rests) = self.options, model["network_turn"].tolist()
-        if rests >= options.network_rests or score < options.rest_score:
+        small = window.box.width * window.box.height < options.rest_size**2
+        if rests >= options.network_rests or score < options.rest_score or small:
             return []
         first, second = self.filters.leads(window, merits, spread)
         response = self.filters.responses(model, first)[0] / self.jury.usual_response(model)

@@ -8,7 +8,9 @@ from tracker_core.engines.options import share, within
 
 class NeuralOptions(FusedOptions):
     network_rests: int = Field(default=3, ge=0, le=10)
-    """For how many frames in a row the network may rest, while the next three limits hold."""
+    """For how many frames in a row the network may rest, while the next four limits hold."""
+    rest_size: float = within(16.0, 0, 1000)
+    """The least that the root of the box's area may be. Below it, filters see mostly background."""
     rest_score: float = share(0.8)
     """The least that its latest score may be."""
     rest_response: float = within(0.75, 0, 2)
@@ -23,6 +25,8 @@ class NeuralOptions(FusedOptions):
     """How far, in sizes of the object, a proposal may be from a box and still speak for it."""
     network_vote: float = share(0.33)
     """The weight of the network's score in a box's quality."""
+    vote_power: float = within(4.0, 1, 100)
+    """The power to which the score is raised for that, since most scores are close to 1."""
     network_hold: float = share(0.2)
     """What `jump_margin` grows by while the network is sure of the followed place."""
     network_place_gain: float = share(0.18)
@@ -46,6 +50,6 @@ class NeuralOptions(FusedOptions):
     regain_above: float = within(0.78, 0, 2)
     least_regain: float = within(0.62, 0, 2)
     confidence_weights: ConfidenceWeights = (
-        -15.01, -5.41, 0.03, 0.06, 2.25, -1.14, 0.85, -2.56, 1.32, 0.16, -0.14, -0.01, -4.49, 0.09,
-        -0.09, 2.64, 1.89, 1.12, 0.05, 2.32, 1.09, 13.28,
+        -7.67, -3.84, 0.22, 0.08, 2.28, -0.94, 0.49, -2.43, 1.47, 0.2, -0.42, -0.39, -2.82, -0.17,
+        0.08, 2.19, 0.97, 0.88, 0.07, 2.35, 0.39, 5.21,
     )  # fmt: skip
