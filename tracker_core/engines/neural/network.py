@@ -5,7 +5,6 @@ from math import sqrt
 from pathlib import Path
 
 import numpy as np
-import onnx
 import onnxruntime
 
 from tracker_core.arrays import Doubles, Floats
@@ -68,6 +67,8 @@ def _with_context(box: Box) -> float:
 
 def _session(content: bytes, side: int | None = None) -> onnxruntime.InferenceSession:
     """On one thread. The backbone declares one `side` of crop, but its graph runs at any."""
+    import onnx  # It takes a second, which a worker without the weights should not pay.
+
     model = onnx.load_from_string(content)
     if side:
         del model.graph.value_info[:]
