@@ -81,6 +81,8 @@ services:
       - "yes"
       - --appendfsync
       - always
+      - --auto-aof-rewrite-min-size
+      - 256mb
       - --aof-use-rdb-preamble
       - "no"
       - --save

@@ -12,7 +12,8 @@ from benchmarks.serving.bench import LONG_VIDEO
 from benchmarks.serving.cameras import flood, send_together
 from benchmarks.serving.measured import Keepsight, cost, family
 
-LATENCY_SECONDS = 15
+LATENCY_SECONDS = 60
+"""Long enough for the state Redis to rewrite its log."""
 FLOOD_SECONDS = 8
 OVERLOAD = 4
 
@@ -21,7 +22,7 @@ def latency(bench):
     cameras, video = bench.cameras(bench.server), bench.video(LONG_VIDEO)
     rate = 0.7 * _full_rate(cameras)
     session = bench.server.client.create_session()
-    jobs = [session.upload(video, bench.video_boxes), *(session.upload(video) for _ in range(9))]
+    jobs = [session.upload(video, bench.video_boxes), *(session.upload(video) for _ in range(29))]
     latencies = send_together(cameras, math.ceil(rate * LATENCY_SECONDS / len(cameras)), rate)
     if jobs[-1].refresh().status == "done" or not jobs[0].refresh().frames_done:
         raise RuntimeError("a video job was not running throughout")

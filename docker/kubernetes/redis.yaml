@@ -19,7 +19,15 @@ spec:
         - name: valkey
           image: valkey/valkey:8.1-alpine
           command: [valkey-server, --requirepass, $(REDISCLI_AUTH), --dir, /data, --save, ""]
-          args: [--appendonly, "yes", --appendfsync, always, --aof-use-rdb-preamble, "no"]
+          args:
+            - --appendonly
+            - "yes"
+            - --appendfsync
+            - always
+            - --aof-use-rdb-preamble
+            - "no"
+            - --auto-aof-rewrite-min-size
+            - 256mb
           env:
             - name: REDISCLI_AUTH
               valueFrom:

@@ -6,6 +6,7 @@ import ipaddress
 import re
 import time
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import parse_qs
 
 from starlette.types import Scope
@@ -32,6 +33,7 @@ def check_exposure(settings: ServiceSettings, host: str) -> None:
         )
 
 
+@lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

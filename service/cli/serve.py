@@ -1,5 +1,6 @@
 """The commands that run the service."""
 
+import gc
 import signal
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -83,6 +84,7 @@ def worker() -> None:
     Example:
       keepsight worker
     """
+    gc.disable()  # Until it has warmed up: loading makes a million objects and no garbage.
     from service.settings import ServiceSettings
     from service.worker import run
 

@@ -88,8 +88,6 @@ def launch(
             queue_url = servers[-1].url
         stores = [server.process for server in servers]
         stack.callback(stop, stores)
-        for server in servers:
-            server.wait_until_ready()
 
         env = {
             **(env or {}),
@@ -104,6 +102,8 @@ def launch(
         # The API stops first, while there are still workers to answer what it has accepted.
         stack.callback(stop, [api])
 
+        for server in servers:
+            server.wait_until_ready()
         address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         _wait_until_ready(address, port, [*stores, api, *pool], say)
         # The other workers would have compiled the same code. Now they find it in the cache.

@@ -29,6 +29,9 @@ from tracker_core import Event, TrackerError, TrackSummary
 log = logging.getLogger(__name__)
 
 _OPEN_RUNS = 4
+_NAP_SECONDS = 1e-4
+"""Linux moves a waiting process to a core when that core falls idle. Without a nap after each
+frame, live workers would queue for one core while a job has another to itself."""
 
 
 class JobHandler:
@@ -124,6 +127,7 @@ class _Run:
                 events += result.events
                 ended += self._loaded.tracker.pop_ended()
                 last_timestamp = picture.timestamp
+                time.sleep(_NAP_SECONDS)
                 if time.monotonic() > deadline or shutdown.requested:
                     status = "running"
                     break

@@ -67,9 +67,10 @@ async def track_frame(request: Request) -> Response:
     returns the stored result and changes nothing.
     """
     # `Shortcut` calls this, so it reads its own parameters.
-    context, key, query = context_of(request), session_key_of(request), _read_query(request)
+    context, key = context_of(request), session_key_of(request)
     settings = context.settings
     with context.admission.place_in(key.name), Allowance(context.admission) as allowance:
+        query = _read_query(request)
         parts = await read_parts(request, ("image", "meta"), settings.max_frame_bytes, allowance)
         meta, image = _NO_META, parts.get(RAW, parts.get("image"))
         if RAW in parts and is_json(parts[RAW]):
