@@ -143,7 +143,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     """The share of the usual learning that a sighting of that quality gets."""
     lost_below: float = within(0.49, 0, 2)
     """The quality below which an object that is being followed is not found."""
-    shock: float = share(0.27)
+    shock: float = share(0.3)
     """Nor is it found when the quality falls by this share at once, as at a cut."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
@@ -169,6 +169,6 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     roaming: float = within(0.5, 0, 100)
     """By how many spreads that unit grows for each frame of doubt."""
     confidence_weights: ConfidenceWeights = (
-        -2.76, -4.45, 0.45, -0.22, 3.33, -0.79, 0.34, -3.32, 1.15, 0.1, -0.07, 0.46, -2.89, -0.89,
-        0.59, 1.31, 1.7, 1.25, -0.22, 3.27, 0.25,
+        -3.2, -4.09, 0.46, -0.24, 3.31, -0.61, 0.47, -3.41, 1.2, 0.1, -0.08, 0.6, -2.59, -0.96,
+        0.64, 1.16, 1.65, 1.17, -0.24, 3.26, 0.05,
     )  # fmt: skip
