@@ -72,6 +72,22 @@ def test_a_cut_to_a_brighter_scene_is_not_taken_for_a_step_in_the_light():
     assert (undone.gain, undone.offset) == pytest.approx((1, -40), abs=0.5)
 
 
+def test_a_fair_match_will_do_in_the_same_scene_but_not_after_a_cut():
+    tracker, box = Tracker(), Box(80, 100, 40, 56)
+    follow(tracker, [picture(box)] * 20, box)
+    saved, elsewhere = tracker.to_bytes(), texture(7, WIDTH, HEIGHT, 10, 90, 150)
+    elsewhere[60:200, 40:160] = BACKGROUND[60:200, 40:160]
+
+    def is_tracked(fading, background):
+        sprite = cv2.addWeighted(SPRITE, 1 - fading, texture(2, 96, 96, 16), fading, 0)
+        [track] = follow(Tracker.from_bytes(saved), [picture(box, background, sprite)])
+        return track.status == "tracking"
+
+    fadings = np.linspace(0, 1, 41)
+    same, cut = (sum(is_tracked(f, ground) for f in fadings) for ground in (BACKGROUND, elsewhere))
+    assert 0 < cut < same < len(fadings)
+
+
 def test_a_calm_object_that_leaps_is_followed(tracker):
     boxes = [Box(80, 100, 40, 56)] * 21 + [Box(120, 100, 40, 56)] * 2
     for track, box in zip(follow(tracker, map(picture, boxes), boxes[0]), boxes, strict=True):
@@ -88,6 +104,10 @@ def test_the_network_rests_only_while_the_object_is_plain_to_see(shared, monkeyp
         propose.reset_mock()
         follow(tracker, [picture()] * 8)
         assert propose.call_count >= 8
+        propose.reset_mock()
+        tiny = walk(range(21), step=(0.5, 0.0), size=(12, 12))
+        follow(Tracker(engine="neural"), map(picture, tiny), tiny[0])
+        assert propose.call_count > 20
 
 
 def test_a_missing_object_does_not_take_a_twin_that_has_a_track(tracker):

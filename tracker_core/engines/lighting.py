@@ -16,7 +16,8 @@ from tracker_core.values import Box
 
 _STEP = 1.08  # A smaller change of the frame's brightness leaves the histograms alike.
 _MOST_GAIN = 4.0
-_SAME_SCENE = 0.7  # A lower correlation between the levels is a cut, and no change of light.
+_SAME_SCENE = 0.7  # Levels that correlate less have had more than a change of light.
+_OTHER_SCENE = 0.4
 
 
 class RelitFrame(Frame):
@@ -48,13 +49,24 @@ def guesses(frame: Frame, model: Arrays) -> list[RelitFrame]:
     last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
     if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
         return [lit]
-    (last_variance, shared), (_, variance) = (np.cov(before.ravel(), now.ravel()) + 1).tolist()
-    gain = lit.gain * sqrt(last_variance / variance)
-    if shared < _SAME_SCENE * sqrt(last_variance * variance) or max(gain, 1 / gain) > _MOST_GAIN:
+    correlation, contrast = _compare(before, now)
+    gain = lit.gain * contrast
+    if correlation < _SAME_SCENE or max(gain, 1 / gain) > _MOST_GAIN:
         return [lit]
     return [lit, RelitFrame(frame, gain, lit.gain * last_mean + lit.offset - gain * mean)]
+
+
+def is_elsewhere(frame: Frame, model: Arrays) -> bool:
+    """Whether the frame shows another scene than the one in which the object was last seen."""
+    return _compare(model["levels"], frame.levels)[0] < _OTHER_SCENE
 
 
 def learn(frame: RelitFrame, model: Arrays) -> None:
     """The object was seen in `frame`."""
     model["light"][:], model["levels"] = (frame.gain, frame.offset), frame.original.levels
+
+
+def _compare(before: Pixels, now: Pixels) -> tuple[float, float]:
+    """The correlation of two sets of levels, and the ratio of their deviations."""
+    (last_variance, shared), (_, variance) = (np.cov(before.ravel(), now.ravel()) + 1).tolist()
+    return shared / sqrt(last_variance * variance), sqrt(last_variance / variance)

@@ -57,6 +57,8 @@ class FusedEngine:
                 lit, best, rival = relit, other, other_rival
 
         found, jumped = best.quality >= bearings.to_keep(options, prediction.unseen), False
+        if found and not prediction.unseen and best.quality < options.sure_above:
+            found = not lighting.is_elsewhere(frame, model)  # After a cut, a fair match is chance.
         if far := self._search(lit, model, prediction, bearings, best, found):
             best, rival, found, jumped = far, None, True, True
         if found and (prediction.unseen > options.grace or (jumped and bearings.probation)):

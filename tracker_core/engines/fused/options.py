@@ -144,7 +144,7 @@ class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
     lost_below: float = within(0.49, 0, 2)
     """The quality below which an object that is being followed is not found."""
     shock: float = share(0.3)
-    """Nor is it found when the quality falls by this share at once, as at a cut."""
+    """Nor is it found when the quality falls by this share at once."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a missed object needs, or one that is found by a search."""
     least_regain: float = within(0.56, 0, 2)
