@@ -81,8 +81,6 @@ services:
       - "yes"
       - --appendfsync
       - always
-      - --auto-aof-rewrite-min-size
-      - 256mb
       - --aof-use-rdb-preamble
       - "no"
       - --save

@@ -19,15 +19,7 @@ spec:
         - name: valkey
           image: valkey/valkey:8.1-alpine
           command: [valkey-server, --requirepass, $(REDISCLI_AUTH), --dir, /data, --save, ""]
-          args:
-            - --appendonly
-            - "yes"
-            - --appendfsync
-            - always
-            - --aof-use-rdb-preamble
-            - "no"
-            - --auto-aof-rewrite-min-size
-            - 256mb
+          args: [--appendonly, "yes", --appendfsync, always, --aof-use-rdb-preamble, "no"]
           env:
             - name: REDISCLI_AUTH
               valueFrom:

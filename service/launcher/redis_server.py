@@ -83,8 +83,6 @@ class RedisServer:
         if data:
             data.mkdir(mode=0o700, parents=True, exist_ok=True)
             command += ["--appendonly", "yes", "--appendfsync", "always"]
-            # Each rewrite of the log delays some frames, however small the log is.
-            command += ["--auto-aof-rewrite-min-size", "256mb"]
             # Redis and Valkey cannot read each other's snapshots; both read plain commands.
             command += ["--aof-use-rdb-preamble", "no"]
         self.process: Process = group.start(name, [*command, *options], keep_fds=keep_fds)
