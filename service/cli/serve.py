@@ -84,10 +84,12 @@ def worker() -> None:
     Example:
       keepsight worker
     """
-    gc.disable()  # Until it has warmed up: loading makes a million objects and no garbage.
+    gc.disable()  # These imports make very many objects, and little garbage.
     from service.settings import ServiceSettings
     from service.worker import run
 
+    gc.freeze()
+    gc.enable()
     run(ServiceSettings())
 
 

@@ -70,7 +70,6 @@ def _start(settings: ServiceSettings, role: str) -> tuple[Store, Queue]:
     store = Store(settings)
     warm_up()
     gc.freeze()  # Otherwise each full collection walks all of Numba, while a frame waits.
-    gc.enable()
     return store, Queue(store.queue_url)
 
 
