@@ -1,8 +1,11 @@
 """NanoTrack v2 on ONNX Runtime: a template and a crop in, scored boxes out."""
 
+import runpy
 from functools import cache
+from importlib.metadata import distribution
 from math import sqrt
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -65,11 +68,18 @@ def _with_context(box: Box) -> float:
     return sqrt((box.width + context) * (box.height + context))
 
 
+@cache
+def _model_message() -> Any:
+    """`onnx.ModelProto`, without the rest of `onnx`: importing that holds up all threads for a
+    second, which is as long as a worker's lease."""
+    return runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))[
+        "ModelProto"
+    ]
+
+
 def _session(content: bytes, side: int | None = None) -> onnxruntime.InferenceSession:
     """On one thread. The backbone declares one `side` of crop, but its graph runs at any."""
-    import onnx  # It takes a second, which a worker without the weights should not pay.
-
-    model = onnx.load_from_string(content)
+    model = _model_message().FromString(content)
     if side:
         del model.graph.value_info[:]
         model.graph.output[0].type.tensor_type.ClearField("shape")
