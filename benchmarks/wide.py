@@ -18,7 +18,8 @@ from benchmarks.serving.interfaces import Case
 from benchmarks.serving.measured import Keepsight, cost
 from benchmarks.serving.options import PAGE, announced, machine, parse_options
 from benchmarks.tables import publish, table
-from service.media import drawing, encoding, exports
+from service.formats import exports
+from service.media import drawing, encoding
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
 from tracker_core import warm_up

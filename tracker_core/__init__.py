@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tracker_core.boxes import check_box
 from tracker_core.errors import (
     InvalidBoxError,
     InvalidInputError,
@@ -12,6 +11,7 @@ from tracker_core.errors import (
     TrackerError,
     UnknownTrackError,
 )
+from tracker_core.geometry import check_box
 from tracker_core.values import (
     Box,
     Detection,

@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 
 from tracker_core.arrays import Pixels
-from tracker_core.resampling import resample
+from tracker_core.numeric.resample import resample
 from tracker_core.values import Box
 
 THUMBNAIL_PIXELS = 96 * 64

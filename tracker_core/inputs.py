@@ -8,11 +8,11 @@ from numbers import Integral
 import numpy as np
 
 from tracker_core.arrays import Doubles, Pixels
-from tracker_core.boxes import check_box, clip, scale
-from tracker_core.compiled import kernel
 from tracker_core.errors import InvalidBoxError, InvalidInputError
 from tracker_core.frame import Frame
+from tracker_core.geometry import check_box, clip, scale
 from tracker_core.identity import table as t
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box, Detection, Object
 
 Size = tuple[int, int]

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from tracker_core.engines.options import Options
 from tracker_core.engines.registry import EngineName, options_type
 from tracker_core.errors import InvalidInputError
+from tracker_core.options import Options
 
 DEFAULT_FPS = 25.0
 _YEAR = 365 * 86400

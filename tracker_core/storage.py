@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from tracker_core.arrays import Arrays
+from tracker_core.engines.registry import restore_model, save_model
 from tracker_core.errors import StateError
 from tracker_core.settings import Settings
 from tracker_core.state import Ledger, State, Tallies
@@ -98,7 +99,7 @@ def _checksum(body: bytes) -> bytes:
 
 
 def _groups(state: State) -> Iterator[tuple[str, Arrays]]:
-    yield from ((f"models/{key}", arrays) for key, arrays in state.models.items())
+    yield from ((f"models/{key}", save_model(model)) for key, model in state.models.items())
     yield from ((f"looks/{key}", arrays) for key, arrays in state.looks.items())
     yield "tracks", {"table": state.table, "habits": state.habits}
     yield "camera", state.camera
@@ -117,6 +118,10 @@ def _read_state(parts: Mapping[str, bytes]) -> State:
         else:
             arrays = of_scene[group]
         arrays[name] = _read_array(parts[path])
+    for record in state.ledger.records:
+        if record.engine:
+            engine, options = orjson.loads(record.engine)
+            state.models[record.key] = restore_model(engine, options, state.models[record.key])
     state.table, state.habits = of_scene["tracks"]["table"], of_scene["tracks"]["habits"]
     return state
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from service.media.detections import read_detections
+from service.formats.detections import read_detections
 from tracker_core import Box, Detection
 
 WITH_DETECTIONS = "KITTI-17", "MOT16-09", "PETS09-S2L1", "TUD-Campus"

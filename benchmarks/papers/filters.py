@@ -9,7 +9,7 @@ from tracker_core import Box
 from tracker_core.features.hogc import SIDE, Window, grid, hogc
 from tracker_core.features.hogc_options import HogcOptions
 from tracker_core.frame import Frame
-from tracker_core.sparse import kalman
+from tracker_core.numeric import kalman
 
 COLOUR = HogcOptions(colour_weight=1, square_root=True)
 """The product of two such features is the Bhattacharyya coefficient of their histograms."""

@@ -15,7 +15,7 @@ from tracker_core.engines.adasr.samples import atoms, draw_samples, put_sample, 
 from tracker_core.features.hogc import hogc
 from tracker_core.frame import Frame
 from tracker_core.identity.adasra import CommonSet
-from tracker_core.sparse import kalman
+from tracker_core.numeric import kalman
 
 SAMPLES = 50, 100
 CLASSES = 3

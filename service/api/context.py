@@ -10,12 +10,12 @@ from starlette.requests import HTTPConnection
 from service.api.access import Access
 from service.api.admission import Admission
 from service.problems import Problem
+from service.queue.queue import Queue, Sender
+from service.queue.tasks import Task
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.connection import AsyncDatabase
 from service.store.keys import SessionKey
-from service.store.queue import Queue, Sender
-from service.store.tasks import Task
 
 _LONGEST_IDEMPOTENCY_KEY = 255
 

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from service.media.exports import Format
+from service.formats.exports import Format
 from service.problems import Problem
 from tracker_core import Line, Settings, Zone
 

@@ -64,12 +64,12 @@ def camera(
       keepsight camera rtsp://user:password@camera.local/stream --session door
       keepsight camera 0 --mqtt mqtt://localhost/cameras/desk
     """
-    from service.camera.errors import CameraError
-    from service.camera.forwarding import Forwarder, Mqtt, Receiver, Webhook
-    from service.camera.live import LiveCamera, is_webcam
-    from service.camera.recorded import Recording
-    from service.camera.relay import Relay
     from service.client import ClientError
+    from service.relay.errors import CameraError
+    from service.relay.forwarding import Forwarder, Mqtt, Receiver, Webhook
+    from service.relay.live import LiveCamera, is_webcam
+    from service.relay.recorded import Recording
+    from service.relay.relay import Relay
 
     chosen = chosen_settings(settings, line, zone, engine=engine, detector=detector)
     live = "://" in source or is_webcam(source)

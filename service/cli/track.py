@@ -14,7 +14,7 @@ from service.cli.arguments import (
     Zones,
     chosen_settings,
 )
-from service.media.exports import Format, format_of
+from service.formats.exports import Format, format_of
 
 
 def track(
@@ -54,8 +54,8 @@ def track(
       keepsight track img1/ --detections det.txt --fps 30 --format mot
     """
     from service.cli.tracking import Run
+    from service.formats.detections import read_detections
     from service.media.clips import Clip
-    from service.media.detections import read_detections
     from tracker_core import Tracker
 
     values = chosen_settings(settings, line, zone, engine=engine, detector=detector, fps=fps)

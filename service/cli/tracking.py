@@ -12,11 +12,11 @@ import cv2
 
 from service.cli.outputs import Output, output_file
 from service.cli.terminal import CommandError, count_lines, progress_bar, say
+from service.formats.exports import Format, export
 from service.media.clips import Clip, track_clip
 from service.media.drawing import Painter
 from service.media.encoding import video_writer
 from service.media.errors import MediaError
-from service.media.exports import Format, export
 from service.media.folders import list_images, read_images
 from service.media.pictures import MAX_PIXELS, USUAL_FPS, Picture
 from service.media.videos import probe_video, read_frames

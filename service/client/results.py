@@ -5,7 +5,7 @@ from pathlib import Path
 
 from service.client.connection import Connection
 from service.client.inputs import FilePath, given
-from service.media.exports import SUFFIXES, Format, decode_result, format_of
+from service.formats.exports import SUFFIXES, Format, decode_result, format_of
 from tracker_core import FrameResult
 
 

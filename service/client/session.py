@@ -26,7 +26,7 @@ from service.client.inputs import (
 )
 from service.client.job import Job
 from service.client.results import HasResults
-from service.media.exports import decode_result, event_from_dict
+from service.formats.exports import decode_result, event_from_dict
 from tracker_core import Box, Detection, Event, FrameResult, Object, TrackSummary
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from service.media.rows import Row, read_rows
+from service.formats.rows import Row, read_rows
 
 Boxes = NDArray[np.float64]
 """(frames, 4): x, y, width and height; NaN where the object is absent."""

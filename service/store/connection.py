@@ -31,12 +31,12 @@ _pack: Any = hiredis.pack_command
 
 
 class Script:
-    """A Lua file of this package. Its one declared key tells a cluster where to run it."""
+    """A Lua file of `package`. Its one declared key tells a cluster where to run it."""
 
-    def __init__(self, name: str, flags: str = "") -> None:
+    def __init__(self, package: str, name: str, flags: str = "") -> None:
         # With this first line, a full Redis refuses the whole script instead of its first write.
         shebang = f"#!lua flags={flags}" if flags else "#!lua"
-        self.source = f"{shebang}\n{files(__package__).joinpath(name).read_text()}"
+        self.source = f"{shebang}\n{files(package).joinpath(name).read_text()}"
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from service.store.connection import Argument, Database, Script
 from service.store.keys import Shard
 
-_GROWING = Script("transaction.lua")
-_FREEING = Script("transaction.lua", flags="allow-oom")
+_GROWING = Script(__package__, "transaction.lua")
+_FREEING = Script(__package__, "transaction.lua", flags="allow-oom")
 _MOST_WORDS = 2000  # Lua passes at most 8,000 arguments in one call. Even, to keep pairs whole.
 
 

@@ -17,9 +17,9 @@ from multiprocessing.process import BaseProcess
 from threading import Thread
 
 from service.logs import configure_logs
+from service.queue.queue import FRAMES, JOBS, RENDERS, Queue, Receiver
 from service.settings import ServiceSettings
 from service.store import Store
-from service.store.queue import FRAMES, JOBS, RENDERS, Queue, Receiver
 from service.worker.frames import FrameHandler
 from service.worker.jobs import JobHandler
 from service.worker.loop import Shutdown, serve

@@ -8,16 +8,16 @@ from pydantic import ValidationError
 from xxhash import xxh3_64_hexdigest
 
 from service import logs
+from service.formats.exports import encode_result
 from service.media.errors import MediaError
-from service.media.exports import encode_result
 from service.media.images import decode_image, encode_jpeg
 from service.media.videos import probe_video, read_frames
 from service.problems import Problem, as_problem, idempotency_conflict, too_many_objects
+from service.queue.queue import Delivery, Receiver, Reply
+from service.queue.tasks import Task
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.keys import SessionKey
-from service.store.queue import Delivery, Receiver, Reply
-from service.store.tasks import Task
 from service.store.transaction import Conflict
 from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object, without_ttl
 from service.worker.loop import Turn, check_deaths

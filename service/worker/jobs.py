@@ -10,17 +10,17 @@ from typing import BinaryIO
 from redis.exceptions import OutOfMemoryError
 
 from service import logs
+from service.formats.detections import read_detections
+from service.formats.exports import encode_result
 from service.media.clips import Clip, from_clip_start, track_clip
-from service.media.detections import read_detections
 from service.media.errors import MediaError
-from service.media.exports import encode_result
 from service.media.videos import probe_video, read_frames
 from service.problems import RETRY_STATUSES, as_problem
+from service.queue.queue import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.jobs import Job, JobStatus, StoredJob, detections_in, video_in
 from service.store.keys import SessionKey
-from service.store.queue import Delivery
 from service.store.transaction import Conflict
 from service.worker.loaded import LoadedSession, to_object
 from service.worker.loop import Shutdown, Turn, check_deaths

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from threading import Event, Thread
 
 from service.problems import REDIS_ERRORS, Problem
-from service.store.queue import Delivery, Receiver, Reply
+from service.queue.queue import Delivery, Receiver, Reply
 
 log = logging.getLogger(__name__)
 

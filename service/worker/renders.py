@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from service import logs
+from service.formats.exports import decode_result
 from service.media.drawing import Painter, annotate
 from service.media.encoding import write_video
-from service.media.exports import decode_result
 from service.media.videos import read_frames
 from service.problems import as_problem
+from service.queue.queue import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.jobs import Job, video_in
-from service.store.queue import Delivery
 from service.worker.loop import Turn, check_deaths
 from tracker_core import Settings
 

@@ -3,8 +3,8 @@
 import logging
 import time
 
+from service.queue.queue import JOBS, Queue
 from service.store import Store
-from service.store.queue import JOBS, Queue
 
 log = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 import httpx
 
+from service.formats.exports import encode_result
 from service.media import scene
 from service.media.clips import Clip, track_clip
 from service.media.encoding import write_video
-from service.media.exports import encode_result
 from service.media.images import decode_image, encode_jpeg
 from service.media.pictures import MAX_PIXELS, Picture
 from service.media.videos import read_frames

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import cv2
 import pytest
 
+from service.formats.exports import decode_result
 from service.media import scene
 from service.media.encoding import write_video
-from service.media.exports import decode_result
 from tests.docs import ROOT
 from tests.media.samples import difference, picture, read, video
 from tests.servers import wait_for

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tests.fused.scenes import BACKGROUND, HEIGHT, SPRITE, WIDTH, follow, picture, texture, walk
 from tracker_core import Box, Tracker
-from tracker_core.engines import lighting
 from tracker_core.engines.fused.bearings import tile
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.neural.network import Network
+from tracker_core.features import lighting
 from tracker_core.frame import Frame
 
 

@@ -10,8 +10,8 @@ from scipy import ndimage
 from tests.fused.scenes import BACKGROUND, picture, texture
 from tracker_core import Box
 from tracker_core.features import cells, colours
+from tracker_core.features.camera_motion import camera_shift
 from tracker_core.frame import Frame
-from tracker_core.scene.camera import camera_shift
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
 places, lengths, counts = st.floats(-80, 80), st.floats(0.5, 300), st.integers(1, 40)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.media.detections import read_detections
+from service.formats.detections import read_detections
+from service.formats.rows import read_rows
 from service.media.errors import MediaError
-from service.media.rows import read_rows
 from tracker_core import Box, Detection
 
 FIRST, SECOND = "1,-1,10.5,20,30,40,0.9,-1,-1,-1\n", "3,-1,-2,21,31,41.25,0.5,-1,-1,-1\n"

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.media.detections import read_detections
-from service.media.exports import decode_result, encode_result, export
+from service.formats.detections import read_detections
+from service.formats.exports import decode_result, encode_result, export
 from tracker_core import Box, Event, FrameResult, Track, Velocity
 
 LABEL = "=1+1 <b>\"a\" & 'b', é"

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import redis
 
-from service.store.queue import FRAMES, Load, Queue, Receiver
+from service.queue.queue import FRAMES, Load, Queue, Receiver
 
 LANE = replace(FRAMES, lease_seconds=1000, patience_seconds=1000)
 

@@ -49,7 +49,10 @@ class Engine(Protocol):
         """The model of the object in `box`."""
 
     def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
-        """Look for the object. May note in `model` how far a search has come."""
+        """Look for the object. Leaves `model` as it is."""
+
+    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+        """Note in `model` what `locate` has just covered and found, whoever gets the object."""
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         """Update `model` from a sighting that the tracker accepted."""

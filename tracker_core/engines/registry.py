@@ -1,9 +1,10 @@
 """Engines by name. Each is imported at first use, and its options before its kernels."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
-from tracker_core.engines.options import Options
+from tracker_core.arrays import Arrays
+from tracker_core.options import Options
 
 if TYPE_CHECKING:  # The protocol imports OpenCV.
     from tracker_core.engines.protocol import Engine
@@ -23,3 +24,13 @@ def create_engine(name: EngineName, options: dict[str, object]) -> "Engine":
     module = import_module(f"tracker_core.engines.{name}.engine")
     engine_type = getattr(module, f"{name.title()}Engine")
     return cast("Engine", engine_type(options_type(name).model_validate(options)))
+
+
+def save_model(model: Any) -> Arrays:
+    """The arrays of any engine's model, by their stored names."""
+    return {name: array for name, array in model.items() if name[0] != "_"}
+
+
+def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> Any:
+    """The inverse of `save_model`. Needs no weights. Raises `ValueError`."""
+    return arrays

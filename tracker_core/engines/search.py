@@ -7,10 +7,10 @@ from typing import cast
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats, Integers
-from tracker_core.compiled import kernel
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.engines.search_options import SearchOptions
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 _SMALLEST_SIDE = 4.0

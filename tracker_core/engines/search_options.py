@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tracker_core.engines.options import Options
+from tracker_core.options import Options
 
 Pull = Annotated[
     float,

@@ -1,6 +1,6 @@
 """The options of the cell features. Apart from `cells.py` so that they load without Numba."""
 
-from tracker_core.engines.options import Options, share, within
+from tracker_core.options import Options, share, within
 
 
 class CellOptions(Options):

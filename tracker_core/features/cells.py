@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.features.colours import COLOURS
-from tracker_core.lanes import LANES, Lanes, load, smaller, splat, store, total
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.simd import LANES, Lanes, load, smaller, splat, store, total
 
 CHANNELS = 2 * LANES
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.compiled import kernel
-from tracker_core.lanes import LANES
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.simd import LANES
 
 COLOURS = LANES - 1
 """The palette leaves one lane for the chance of belonging."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats, Integers, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.features.hogc_options import HogcOptions
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 CELL = 2

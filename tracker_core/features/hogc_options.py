@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tracker_core.engines.options import Options
+from tracker_core.options import Options
 
 
 class HogcOptions(Options):

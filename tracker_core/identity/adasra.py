@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracker_core.arrays import Doubles, Floats
-from tracker_core.sparse.homotopy import homotopy
+from tracker_core.numeric.homotopy import homotopy
 
 TOLERANCE = 0.1
 MOST_NONZERO = 12

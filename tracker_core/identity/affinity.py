@@ -6,11 +6,11 @@ A score is in log-odds: above 0, the box is more likely that track's than someth
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
 from tracker_core.identity import table as t
 from tracker_core.identity.habits import ASPECT, DISORDER, HEIGHT, POSITION, strength
 from tracker_core.identity.motion import reshaping
 from tracker_core.identity.table import is_lost
+from tracker_core.numeric.jit import kernel
 
 CONTINUING = 5.0
 """The score of a box just where a track in view was expected, if the detector has no order."""

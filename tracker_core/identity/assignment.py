@@ -4,10 +4,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tracker_core.arrays import Doubles, Integers
-from tracker_core.compiled import kernel
 from tracker_core.identity import table as t
 from tracker_core.identity.affinity import NEVER, may_be_one
 from tracker_core.identity.table import is_lost, shared_area
+from tracker_core.numeric.jit import kernel
 
 ROW = 0
 """A match's track, or -1."""

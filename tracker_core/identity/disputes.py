@@ -3,7 +3,6 @@
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
 from tracker_core.engines.protocol import Sighting
 from tracker_core.frame import Frame
 from tracker_core.identity import looks
@@ -12,6 +11,7 @@ from tracker_core.identity.recognition import add_looks
 from tracker_core.identity.record import Record
 from tracker_core.identity.step import Step
 from tracker_core.identity.table import HEIGHT, SEEN_X, SEEN_Y, WIDTH, as_rows, shared_area
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 DISPUTED = 0.35

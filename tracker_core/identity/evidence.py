@@ -6,11 +6,11 @@ A track's evidence, like a detection's strength, is in log-odds.
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
 from tracker_core.identity import table as t
 from tracker_core.identity.assignment import CROWDING, HIDDEN, LEAD, REPEAT, ROW
 from tracker_core.identity.habits import learn_jitter, learn_order, noise, strength
 from tracker_core.identity.motion import correct, reshaping
+from tracker_core.numeric.jit import kernel
 
 ENOUGH = 2.0
 """The evidence at which a track is reported. One detection that scores 0.89 gives it."""

@@ -113,9 +113,9 @@ class Follower:
                 others = places[:rank] + places[rank + 1 :]
                 prediction = Prediction(places[rank], last, 0.0, interval, others, record.drawn)
             assert record.engine
-            sighting = self._engine(record.engine).locate(
-                frame, state.models[record.key], prediction
-            )
+            engine, model = self._engine(record.engine), state.models[record.key]
+            sighting = engine.locate(frame, model, prediction)
+            engine.record_search(frame, model, sighting)
             if sighting.found and (record.drawn or _bridges(state.table[record.row], sighting)):
                 sightings[record] = sighting
             elif record.status != "lost":

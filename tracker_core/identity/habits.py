@@ -7,9 +7,9 @@ observations.
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
 from tracker_core.identity.motion import Noise
 from tracker_core.identity.table import SCORE
+from tracker_core.numeric.jit import kernel
 
 POSITION, HEIGHT, ASPECT = range(3)
 """The variances by which one object's boxes jitter from frame to frame."""

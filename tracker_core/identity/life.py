@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.boxes import clip
+from tracker_core.geometry import clip
 from tracker_core.identity import habits, looks, motion
 from tracker_core.identity import table as t
 from tracker_core.identity.record import Moment, Record

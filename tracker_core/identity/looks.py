@@ -11,7 +11,7 @@ from tracker_core.engines.adasr.samples import atoms, put_sample
 from tracker_core.features.hogc import SIDE, Window
 from tracker_core.frame import Frame
 from tracker_core.identity.adasra import MOST_NONZERO, TOLERANCE, CommonSet
-from tracker_core.sparse import kalman
+from tracker_core.numeric import kalman
 from tracker_core.values import Box
 
 _OPTIONS = SampleOptions(

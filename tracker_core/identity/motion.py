@@ -8,10 +8,10 @@ axes share one covariance.
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
 from tracker_core.identity import table as t
 from tracker_core.identity.table import mark_seen
-from tracker_core.sparse.kalman import narrow, spread
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.kalman import narrow, spread
 from tracker_core.values import Box
 
 STARTING_SPEED = 1.5

@@ -1,7 +1,7 @@
 """Boxes that a client drew. They are taken at their word."""
 
-from tracker_core.boxes import scale
 from tracker_core.frame import Frame
+from tracker_core.geometry import scale
 from tracker_core.identity import life, looks, motion
 from tracker_core.identity import table as t
 from tracker_core.identity.following import NOISE, Follower

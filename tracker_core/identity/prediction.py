@@ -1,10 +1,10 @@
 """Moving every track on to the new frame, before anything is looked for."""
 
-from tracker_core.boxes import scale
+from tracker_core.features.camera_motion import camera_shift
+from tracker_core.geometry import scale
 from tracker_core.identity import motion
 from tracker_core.identity.step import Step
 from tracker_core.identity.table import ACROSS, DOWN, LOST_AFTER, UNSEEN
-from tracker_core.scene.camera import camera_shift
 
 
 def predict(step: Step, fixed_camera: bool) -> None:

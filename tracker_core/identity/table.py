@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 X, Y, WIDTH, HEIGHT = range(4)

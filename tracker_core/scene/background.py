@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Arrays, Doubles, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 from tracker_core.scene.ghosts import separate
 from tracker_core.values import Box
 

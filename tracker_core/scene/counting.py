@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tracker_core.boxes import clip
+from tracker_core.geometry import clip
 from tracker_core.identity.record import Passage, Record, Visit
 from tracker_core.settings import Line, Region, Settings, Zone, turn
 from tracker_core.state import Notice, State, Tally, Totals

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Doubles, Pixels
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 
 SHARPER = 1.2
 """A patch whose outline is this much sharper in the background than in the picture is a ghost."""

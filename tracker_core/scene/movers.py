@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tracker_core.boxes import scale
 from tracker_core.frame import Frame
+from tracker_core.geometry import scale
 from tracker_core.identity.step import Step
 from tracker_core.identity.table import Found, as_rows, box_of, travel
 from tracker_core.scene import patches

@@ -33,9 +33,9 @@ from service.api.requests import (
 )
 from service.api.responses import json_response
 from service.problems import Problem, as_problem, too_many_detections, too_many_objects
+from service.queue.tasks import Task
 from service.settings import ServiceSettings
 from service.store.keys import SessionKey
-from service.store.tasks import Task
 from tracker_core import FrameResult
 
 router = APIRouter(tags=["Frames"])

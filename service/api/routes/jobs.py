@@ -17,9 +17,9 @@ from service.api.context import LONG_LIVED, Context, Key, Owner, Shared
 from service.api.requests import NumberedPageQuery, RenderQuery
 from service.api.responses import json_response, page_response
 from service.problems import Problem
+from service.queue.queue import NO_WORKER_SECONDS, RENDERS, no_worker
 from service.settings import MIB
 from service.store.jobs import Job
-from service.store.queue import NO_WORKER_SECONDS, RENDERS, no_worker
 
 router = APIRouter(tags=["Videos"])
 

@@ -12,8 +12,7 @@ from fastapi.responses import StreamingResponse
 from service.api import openapi
 from service.api.context import Context, Key, Owner, Shared
 from service.api.requests import ResultsQuery, SessionResultsQuery
-from service.media.clips import from_clip_start
-from service.media.exports import (
+from service.formats.exports import (
     MEDIA_TYPES,
     SUFFIXES,
     Format,
@@ -21,6 +20,7 @@ from service.media.exports import (
     encode_result,
     export,
 )
+from service.media.clips import from_clip_start
 from service.store.keys import SessionKey
 
 router = APIRouter(tags=["Results"])

@@ -14,9 +14,9 @@ from service.api.requests import PageQuery, SessionIn, SessionPatch
 from service.api.responses import json_response, page_response
 from service.api.routes.counts import totals
 from service.problems import Problem
+from service.queue.tasks import Task
 from service.store.keys import SessionKey
 from service.store.sessions import Session
-from service.store.tasks import Task
 from tracker_core import require_weights
 
 router = APIRouter(tags=["Sessions"])

@@ -7,7 +7,7 @@ from service.api import openapi, responses
 from service.api.context import Shared
 from service.api.responses import json_response
 from service.problems import REDIS_ERRORS, Problem
-from service.store.queue import FRAMES, LANES
+from service.queue.queue import FRAMES, LANES
 
 router = APIRouter(tags=["Service"])
 

@@ -18,7 +18,7 @@ from service.api.requests import (
 )
 from service.api.responses import json_response, page_response
 from service.problems import Problem
-from service.store.tasks import Task
+from service.queue.tasks import Task
 from tracker_core import TrackSummary
 
 router = APIRouter(tags=["Tracks"])

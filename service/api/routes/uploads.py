@@ -18,7 +18,7 @@ from service.api.context import LONG_LIVED, Context, Key, Shared, idempotency_ke
 from service.api.requests import VideoMeta, VideoObjectIn, VideoQuery, either
 from service.api.responses import json_response
 from service.api.routes.jobs import job_view
-from service.media.detections import read_detections
+from service.formats.detections import read_detections
 from service.problems import (
     REDIS_ERRORS,
     Problem,
@@ -26,12 +26,12 @@ from service.problems import (
     too_many_detections,
     too_many_objects,
 )
+from service.queue.queue import JOBS
+from service.queue.tasks import Task
 from service.settings import MIB
 from service.store.jobs import Job, detections_in, job_id_for, video_in
 from service.store.keys import SHARDS, Shard
-from service.store.queue import JOBS
 from service.store.sessions import Session
-from service.store.tasks import Task
 from tracker_core import Box, check_box
 
 router = APIRouter(tags=["Videos"], dependencies=LONG_LIVED)

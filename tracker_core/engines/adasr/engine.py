@@ -3,11 +3,12 @@
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats
-from tracker_core.engines import lighting, search
+from tracker_core.engines import search
 from tracker_core.engines.adasr.model import SampleModel
 from tracker_core.engines.adasr.options import AdasrOptions
 from tracker_core.engines.adasr.samples import atoms
 from tracker_core.engines.protocol import Prediction, Sighting
+from tracker_core.features import lighting
 from tracker_core.features.hogc import LENGTH, SIDE, Window, grid
 from tracker_core.frame import Frame
 from tracker_core.values import Box
@@ -42,6 +43,9 @@ class AdasrEngine:
         if sighting.found:
             lighting.learn(lit, model)
         return sighting
+
+    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+        pass
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         options, samples, frame = self.options, self._samples, lighting.known(frame, model)

@@ -9,8 +9,8 @@ from tracker_core.engines.adasr.options import SampleOptions
 from tracker_core.engines.adasr.samples import atoms, draw_samples, put_sample, random_slot
 from tracker_core.features.hogc import hogc
 from tracker_core.frame import Frame
-from tracker_core.sparse import kalman
-from tracker_core.sparse.homotopy import homotopy
+from tracker_core.numeric import kalman
+from tracker_core.numeric.homotopy import homotopy
 from tracker_core.values import Box
 
 

@@ -6,9 +6,9 @@ Positions run from -1/2 to 1/2 across the grid.
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.compiled import kernel
 from tracker_core.features.cells import CHANNELS
-from tracker_core.lanes import LANES, load, splat, total
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.simd import LANES, load, splat, total
 
 
 @kernel

@@ -6,9 +6,9 @@ A filter is a grid of cells like the features. Place (x, y) is where its first c
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.compiled import kernel
 from tracker_core.features.cells import CHANNELS, blank
-from tracker_core.lanes import LANES, load, splat, store, total
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.simd import LANES, load, splat, store, total
 
 _BLOCK = 6
 """Places that are scored at once, and so the fewest in a row. More overflow AVX2's registers."""

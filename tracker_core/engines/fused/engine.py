@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from math import hypot
 
 from tracker_core.arrays import Arrays
-from tracker_core.engines import lighting
 from tracker_core.engines.fused.audit import audit
 from tracker_core.engines.fused.bearings import Bearings
 from tracker_core.engines.fused.filters import CALM, NEAR, Lead
@@ -13,6 +12,7 @@ from tracker_core.engines.fused.inspector import Inspector
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.search import Searcher
 from tracker_core.engines.protocol import Prediction, Sighting
+from tracker_core.features import lighting
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
@@ -83,6 +83,9 @@ class FusedEngine:
             anchor=bearings.anchor(prediction.last),
             audited=audited is not None,
         )
+
+    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+        pass
 
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         assert isinstance(sighting, FusedSighting)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats
-from tracker_core.compiled import kernel
 from tracker_core.features.cells import blank
+from tracker_core.numeric.jit import kernel
 
 FILTER_UNIT, TEMPLATE_UNIT = 2.0**-17, 1 / 160
 """What 1 stands for in a filter (16 bits) and in a template (8 bits)."""

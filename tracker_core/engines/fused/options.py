@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tracker_core.engines.options import Options, share, within
 from tracker_core.features.cell_options import CellOptions
+from tracker_core.options import Options, share, within
 
 ConfidenceWeights = Annotated[
     tuple[Annotated[float, Field(ge=-1000, le=1000)], ...],

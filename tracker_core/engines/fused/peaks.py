@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker_core.arrays import Doubles, Floats
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 
 
 @kernel

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from tracker_core.engines.fused.options import ConfidenceWeights, FusedOptions
-from tracker_core.engines.options import share, within
+from tracker_core.options import share, within
 
 
 class NeuralOptions(FusedOptions):

@@ -40,6 +40,9 @@ class PartsEngine:
         )
         return self._sighting(frame, model, box, self._limit(box, prediction))
 
+    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+        pass
+
     def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
         self._parts.learn(model, self._parts.judge(frame, model, sighting.box))
 

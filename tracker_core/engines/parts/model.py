@@ -12,7 +12,7 @@ from tracker_core.engines.parts.options import PatchOptions
 from tracker_core.engines.parts.patches import contrasts, cut, grey_region, normalise
 from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
-from tracker_core.sparse.trivial import solve_patches
+from tracker_core.numeric.trivial import solve_patches
 from tracker_core.values import Box
 
 _SHIFTS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from tracker_core.engines.options import Options
 from tracker_core.engines.search_options import Pull, PullRadius, ScaleRate, SearchOptions
+from tracker_core.options import Options
 
 
 class PatchOptions(Options):

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 NOISE = 0.25

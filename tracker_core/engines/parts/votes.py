@@ -3,9 +3,9 @@
 import numpy as np
 
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.engines.parts.patches import NOISE
-from tracker_core.lanes import LANES, larger, load, smaller, splat, store
+from tracker_core.numeric.jit import kernel
+from tracker_core.numeric.simd import LANES, larger, load, smaller, splat, store
 
 
 @kernel

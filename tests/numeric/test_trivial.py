@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import Lasso
 
 from tracker_core.engines.parts.patches import normalise
-from tracker_core.sparse.trivial import solve_patches
+from tracker_core.numeric.trivial import solve_patches
 
 PENALTY = 0.1
 

@@ -12,7 +12,7 @@ from service.problems import REDIS_ERRORS, Problem
 from service.store.connection import Argument, AsyncDatabase, Command, Database, Script
 
 # Finishing work frees memory, so it must go on when Redis is full. Writing a request does not.
-_QUEUE = Script("queue.lua", flags="allow-oom")
+_QUEUE = Script(__package__, "queue.lua", flags="allow-oom")
 _PREFIX = "keepsight:{queue}:"
 _BACKGROUND_SECONDS = 24 * 3600
 _IDLE_MILLISECONDS = 500

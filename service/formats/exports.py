@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import orjson
 
-from service.media.cvat import cvat_lines
+from service.formats.cvat import cvat_lines
 from tracker_core import Box, Event, FrameResult, Track, Velocity
 
 Format = Literal["jsonl", "csv", "mot", "cvat"]

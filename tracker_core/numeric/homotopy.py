@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker_core.arrays import Doubles, Floats, Integers
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 
 _DEPENDENT = 1e-5  # An atom this near (squared) to the span of those in use adds nothing.
 _FREE, _USED, _DUPLICATE = 0, 1, 2

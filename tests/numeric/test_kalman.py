@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker_core.sparse import kalman
+from tracker_core.numeric import kalman
 
 
 @given(st.integers(0, 9999), st.floats(0, 2), st.floats(0, 2), st.floats(0.01, 2))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from tracker_core.sparse.homotopy import homotopy
+from tracker_core.numeric.homotopy import homotopy
 
 
 def unit(rows):

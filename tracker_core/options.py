@@ -1,4 +1,4 @@
-"""The base of every engine's options. Importing options loads neither Numba nor OpenCV."""
+"""The base of every class of options. Importing options loads neither Numba nor OpenCV."""
 
 from typing import Any
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tracker_core.arrays import Arrays, Floats, Pixels
-from tracker_core.compiled import kernel
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 
 # All in pixels and grey levels of the thumbnail.
 _SMALLEST_SIDE = 16

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.camera.addresses import shown
-from service.camera.errors import CameraError
-from service.camera.live import LiveCamera
 from service.media.images import encode_jpeg
-from tests.camera.peers import PASSWORD, start_camera
+from service.relay.addresses import shown
+from service.relay.errors import CameraError
+from service.relay.live import LiveCamera
+from tests.relay.peers import PASSWORD, start_camera
 from tests.servers import program, wait_for
 
 JPEGS = [encode_jpeg(np.full((48, 64, 3), 4 * index, np.uint8)) for index in range(60)]

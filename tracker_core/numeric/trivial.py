@@ -3,8 +3,8 @@
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.compiled import kernel
-from tracker_core.sparse.homotopy import dot
+from tracker_core.numeric.homotopy import dot
+from tracker_core.numeric.jit import kernel
 
 _SWEEPS = 3
 

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Pixels
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 
 _HALVES = np.uint64(0x0080_0080_0080_0080)
 

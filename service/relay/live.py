@@ -12,10 +12,10 @@ import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from service.camera.addresses import shown
-from service.camera.backoff import pauses
-from service.camera.errors import CameraError
 from service.client.inputs import Image
+from service.relay.addresses import shown
+from service.relay.backoff import pauses
+from service.relay.errors import CameraError
 
 _TIMEOUT_SECONDS = 10.0
 _STOP_CHECK_SECONDS = 0.2

@@ -40,7 +40,7 @@ def kernel(function: Function) -> Function:
 def _fingerprint(module_name: str) -> str:
     module = sys.modules[module_name]
     callees = {value.py_func.__module__ for value in vars(module).values() if is_jitted(value)}
-    sources = Path(__file__), Path(__file__).with_name("lanes.py"), Path(str(module.__file__))
+    sources = Path(__file__), Path(__file__).with_name("simd.py"), Path(str(module.__file__))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
     for callee in sorted(callees - {module_name}):
         digest.update(_fingerprint(callee).encode())

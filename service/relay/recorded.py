@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from service.camera.addresses import shown
-from service.camera.errors import CameraError
 from service.client.inputs import Image
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
+from service.relay.addresses import shown
+from service.relay.errors import CameraError
 
 
 class Recording:

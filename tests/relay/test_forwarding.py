@@ -2,9 +2,9 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from service.camera import forwarding
-from service.camera.errors import CameraError
-from service.camera.forwarding import Forwarder, Mqtt, Webhook
+from service.relay import forwarding
+from service.relay.errors import CameraError
+from service.relay.forwarding import Forwarder, Mqtt, Webhook
 
 
 def webhook(statuses, received):

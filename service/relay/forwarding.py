@@ -11,10 +11,10 @@ import httpx
 from paho.mqtt.client import Client as MqttClient
 from paho.mqtt.enums import CallbackAPIVersion
 
-from service.camera.addresses import shown
-from service.camera.backoff import pauses
-from service.camera.errors import CameraError
 from service.client.connection import is_http_url
+from service.relay.addresses import shown
+from service.relay.backoff import pauses
+from service.relay.errors import CameraError
 
 MOST_WAITING = 100_000
 _DEFAULT_TOPIC = "keepsight/events"

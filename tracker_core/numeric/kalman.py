@@ -7,7 +7,7 @@ them all. `state` is (2, n): the values, then their rates of change. `covariance
 import numpy as np
 
 from tracker_core.arrays import Doubles
-from tracker_core.compiled import kernel
+from tracker_core.numeric.jit import kernel
 
 
 def start(values: Doubles, variance: float, rate_variance: float) -> tuple[Doubles, Doubles]:

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from service.client import Client
-from tests.camera.peers import PASSWORD, start_broker, start_camera, subscribe
-from tests.camera.test_forwarding import webhook
 from tests.docs import run_examples
+from tests.relay.peers import PASSWORD, start_broker, start_camera, subscribe
+from tests.relay.test_forwarding import webhook
 from tests.servers import wait_for
 
 

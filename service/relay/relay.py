@@ -11,9 +11,9 @@ from typing import Any
 
 import orjson
 
-from service.camera.errors import CameraError
 from service.client import ApiError, Client, ClientError, Object, Session
 from service.client.inputs import Image
+from service.relay.errors import CameraError
 
 _REPEAT_AFTER_SECONDS = 10.0
 _PASSING = {"invalid_image", "job_pending"}

@@ -8,8 +8,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from service.formats.rows import Row, read_rows
 from service.media.errors import MediaError
-from service.media.rows import Row, read_rows
 from tracker_core import Box, Detection
 
 _ORDER = "frame,id,x,y,width,height,score"

@@ -1,0 +1,1 @@
+"""What objects look like: the papers' two models, and the galleries that decide identity."""

@@ -1,1 +1,0 @@
-"""The L1 solvers."""
