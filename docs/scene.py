@@ -3,15 +3,16 @@
 from itertools import islice
 from pathlib import Path
 
+from service.cli.demo import LINE, ZONE
+from service.clips.loop import Clip, track_clip
 from service.media import scene
-from service.media.clips import Clip, track_clip
 from service.media.drawing import Painter
 from service.media.images import encode_jpeg
 from tracker_core import Tracker
 
 FRAME = 96
 
-tracker = Tracker(lines=[scene.LINE], zones=[scene.ZONE])
+tracker = Tracker(lines=[LINE], zones=[ZONE])
 painter = Painter(tracker.settings.zones, tracker.settings.lines)
 pictures = islice(scene.pictures(), FRAME + 1)
 for picture, result in track_clip(tracker, pictures, Clip({0: scene.objects()})):

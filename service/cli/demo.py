@@ -19,6 +19,9 @@ from service.cli.terminal import CommandError, count_lines, progress_bar, say
 if TYPE_CHECKING:
     from service.client import Job, Session
 
+LINE = {"name": "square", "start": (0.36, 1), "end": (0.42, 0.36), "inside": (1, 0.7)}
+ZONE = {"name": "bus stop", "points": [(0.78, 0.62), (0.95, 0.62), (0.98, 0.88), (0.8, 0.88)]}
+
 
 def demo(
     write: Annotated[
@@ -68,7 +71,7 @@ def demo(
             say("Starting a server.")
             service = stack.enter_context(launch(folder / "data", env=env, say=say))
             client = stack.enter_context(Client(service.url))
-            session = client.create_session("demo", lines=[scene.LINE], zones=[scene.ZONE])
+            session = client.create_session("demo", lines=[LINE], zones=[ZONE])
             job = session.upload(_write_scene(folder / "scene.mp4"), scene.objects())
             with progress_bar() as bar:
                 task = bar.add_task("Tracking", total=scene.FRAMES)

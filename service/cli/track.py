@@ -54,8 +54,8 @@ def track(
       keepsight track img1/ --detections det.txt --fps 30 --format mot
     """
     from service.cli.tracking import Run
+    from service.clips.loop import Clip
     from service.formats.detections import read_detections
-    from service.media.clips import Clip
     from tracker_core import Tracker
 
     values = chosen_settings(settings, line, zone, engine=engine, detector=detector, fps=fps)

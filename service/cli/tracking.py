@@ -12,8 +12,8 @@ import cv2
 
 from service.cli.outputs import Output, output_file
 from service.cli.terminal import CommandError, count_lines, progress_bar, say
+from service.clips.loop import Clip, track_clip
 from service.formats.exports import Format, export
-from service.media.clips import Clip, track_clip
 from service.media.drawing import Painter
 from service.media.encoding import video_writer
 from service.media.errors import MediaError

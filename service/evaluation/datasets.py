@@ -117,7 +117,7 @@ def _source(folder: Path) -> Path | list[Path]:
 
 
 def _mark_absence(truth: Boxes, labels: Path) -> None:
-    """GOT-10k gives a box even where the object is absent, and a 1 in this file."""
+    """Blanks the frames that GOT-10k's `labels` mark as absent, for which it still gives a box."""
     if labels.exists():
         flags = labels.read_text(encoding="utf-8-sig", errors="replace").split()
         if len(flags) != len(truth):

@@ -18,9 +18,9 @@ class Run:
     name: str
     truth: Boxes
     boxes: Boxes
-    """A tracker that has given up keeps its last box."""
+    """The tracker's box in each frame. Once the track has ended, its last box repeats."""
     cpu_seconds: float
-    """Spent in updates after the first, without decoding."""
+    """CPU time spent in updates after the first, without decoding."""
     tracks: tuple[Track | None, ...] = ()
     """What our tracker said in each frame; None once the track has ended."""
 

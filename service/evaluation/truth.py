@@ -42,7 +42,7 @@ def _names_corners(header: Row) -> bool:
 
 
 def _by_name(rows: list[Row], header: Row) -> list[list[float]]:
-    """Columns in any order; rows too, if a column numbers the frames."""
+    """The boxes under a header, sorted by frame if a column numbers the frames."""
     names = _names(header)
     columns = [next((at for at, name in enumerate(names) if name in c), -1) for c in _COLUMNS]
     if -1 in columns:
@@ -63,11 +63,11 @@ def _unnamed(row: Row) -> list[float]:
     if row.cells[0].startswith("m"):  # A VOT mask starts with its bounding box.
         return replace(row, cells=[row.cells[0][1:], *row.cells[1:4]]).numbers()
     values = row.numbers()
-    return _upright(_finite(row, values)) if len(values) == 8 else values
+    return _axis_aligned(_finite(row, values)) if len(values) == 8 else values
 
 
-def _upright(corners: list[float]) -> list[float]:
-    """A turned rectangle as an upright one of about its area, as the GOT-10k toolkit takes it."""
+def _axis_aligned(corners: list[float]) -> list[float]:
+    """A rotated box as an axis-aligned one of about its area, as the GOT-10k toolkit does."""
     xs, ys = corners[::2], corners[1::2]
     width, height = max(xs) - min(xs), max(ys) - min(ys)
     if not width * height > 0:

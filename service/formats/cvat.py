@@ -43,7 +43,7 @@ def cvat_lines(results: Iterable[FrameResult]) -> Iterator[bytes]:
 
 
 def _rows(result: FrameResult, size: tuple[int, int]) -> Iterator[_Row]:
-    """The format has one picture size, so boxes are scaled to that of the first frame."""
+    """A frame's boxes, scaled to the first frame's size: the format has only one."""
     across, down = size[0] / result.width, size[1] / result.height
     for track in result.tracks:
         if track.status != "lost":
@@ -54,7 +54,7 @@ def _rows(result: FrameResult, size: tuple[int, int]) -> Iterator[_Row]:
 
 
 def _boxes(rows: Iterable[_Row], frames: int) -> Iterator[bytes]:
-    """CVAT carries a box on until it meets one marked `outside`."""
+    """One track's boxes. Each gap gets one marked `outside`, or CVAT would interpolate it."""
     previous = None
     for row in rows:
         if previous and row[1] > previous[1] + 1:

@@ -30,7 +30,7 @@ _CORNERED = ("x", "y", "right", "bottom")
 
 
 class _Detections(Mapping[int, list[Detection]]):
-    """Packed by frame, since a file may have a million rows, and objects take six times more."""
+    """Detections by frame, packed in arrays: a million rows as objects take six times more."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self._values: dict[int, array[float]] = defaultdict(lambda: array("d"))

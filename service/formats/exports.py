@@ -61,7 +61,7 @@ def event_from_dict(values: dict[str, Any]) -> Event:
 
 
 def _build(kind: type[_Value], values: dict[str, Any]) -> _Value:
-    """Fields that a later release has added are left out."""
+    """A value from its JSON fields, without those that a later release has added."""
     if values.keys() <= kind.__dataclass_fields__.keys():
         return kind(**values)
     return kind(**{name: values[name] for name in kind.__dataclass_fields__ if name in values})

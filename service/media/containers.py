@@ -13,7 +13,10 @@ _MAX_BOXES = 100_000
 
 
 def is_cut(file: IO[bytes], formats: str) -> bool:
-    """`formats` is FFmpeg's name for the container. The file's position is kept."""
+    """Whether the file is truncated. `formats` is FFmpeg's name for its container.
+
+    The file's position is kept.
+    """
     position = file.tell()
     size = file.seek(0, io.SEEK_END)
     try:

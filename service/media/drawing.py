@@ -21,7 +21,7 @@ Colour = tuple[int, int, int]
 Point = tuple[int, int]
 
 _COLOURS = "38bdf8 fb923c 4ade80 f472b6 facc15 a78bfa 2dd4bf f87171 a3e635 e879f9 fed7aa"
-"""As in the console, so that a track has one colour in both."""
+"""The console's track colours, so that a track has one colour in both."""
 _PALETTE = [(blue, green, red) for red, green, blue in map(bytes.fromhex, _COLOURS.split())]
 _INK: Colour = (32, 20, 12)
 _WHITE: Colour = (255, 255, 255)
@@ -125,13 +125,13 @@ def _stroke(
 
 
 def _outline(image: Pixels, paths: Sequence[Sequence[Point]]) -> None:
-    """White with a dark edge, which shows on any picture."""
+    """Draws paths in white with a dark edge, which shows on any picture."""
     _stroke(image, paths, _INK, extra=1)
     _stroke(image, paths, _WHITE)
 
 
 def _arrow(start: Point, end: Point, inside: Point, length: int) -> list[list[Point]]:
-    """From the middle of a line toward the side that counts as in."""
+    """An arrow from the middle of a counting line toward the side that counts as in."""
     first, last, toward = (complex(*point) for point in (start, end, inside))
     if first == last:
         return []

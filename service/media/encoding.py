@@ -21,7 +21,7 @@ _BT601, _BT709 = 6, 1
 
 
 class VideoWriter:
-    """Every picture is scaled to the size of the first, and shown at its own timestamp."""
+    """Encodes pictures, each scaled to the size of the first and shown at its own timestamp."""
 
     def __init__(self, container: OutputContainer) -> None:
         self._container = container
@@ -77,7 +77,7 @@ class VideoWriter:
 
 @contextmanager
 def video_writer(path: Path) -> Iterator[VideoWriter]:
-    """The file's index goes at its front, so that playing can start before all has arrived."""
+    """A writer of an MP4 with its index at the front, so that it plays while it downloads."""
     options = {"movflags": "+faststart"}
     with av.open(f"file:{path}", "w", format="mp4", container_options=options) as container:
         writer = VideoWriter(container)

@@ -56,7 +56,7 @@ def _pattern(path: Path) -> str:
 
 
 def _order(path: Path) -> list[str | tuple[int, str]]:
-    """Text and numbers by turns. A number may be a time in seconds, with a fraction."""
+    """A natural sort key for a name. A number may be a time in seconds, with a fraction."""
     return [
         (int(part.partition(".")[0]), part.partition(".")[2]) if index % 2 else part
         for index, part in enumerate(_NUMBER.split(path.stem.lower()))

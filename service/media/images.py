@@ -77,7 +77,7 @@ def _plain_jpeg_header(data: bytes) -> _Header | None:
 
 
 def _decode_jpeg(data: bytes, colours: str) -> Pixels | None:
-    """The common case: faster than OpenCV, and it notices missing data. None if it cannot cope.
+    """Decodes with libjpeg-turbo, which notices missing data, or gives None if that cannot cope.
 
     Colour samples are repeated, not interpolated, as in video frames. That saves an eighth of the
     time, of which two thirds is then Huffman decoding, so no other shortcut gains much.

@@ -1,4 +1,4 @@
-"""How a stored picture is turned and mirrored for display."""
+"""How a stored picture is rotated and mirrored for display."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self, cast
@@ -9,7 +9,7 @@ from service.media.pictures import Pixels
 
 
 class Orientation(NamedTuple):
-    """Rows and columns change places first; then the picture is mirrored."""
+    """A rotation or mirroring, as a transposition (`sideways`) followed by two flips."""
 
     sideways: bool = False
     left_right: bool = False
@@ -30,8 +30,8 @@ class Orientation(NamedTuple):
         return (height, width) if self.sideways else (width, height)
 
     def apply(self, image: Pixels) -> Pixels:
-        turned = cv2.transpose(image) if self.sideways else image
+        upright = cv2.transpose(image) if self.sideways else image
         if self.left_right or self.top_bottom:
             both = self.left_right and self.top_bottom
-            turned = cv2.flip(turned, -1 if both else int(self.left_right))
-        return cast(Pixels, turned)
+            upright = cv2.flip(upright, -1 if both else int(self.left_right))
+        return cast(Pixels, upright)

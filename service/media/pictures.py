@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
-"""(height, width, 3) BGR, C-contiguous."""
+"""An image: (height, width, 3) BGR, C-contiguous."""
 
 MAX_PIXELS = 8192 * 4608
-"""The limit where the caller sets none. 8K fits."""
+"""The most pixels in a picture, where the caller sets no limit. 8K fits."""
 
 USUAL_FPS = 25.0
 """The rate of a clip that states none."""

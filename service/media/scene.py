@@ -16,8 +16,6 @@ from tracker_core import Box, Object
 WIDTH, HEIGHT = 768, 432
 FPS = 25
 FRAMES = 150
-LINE = {"name": "square", "start": (0.36, 1), "end": (0.42, 0.36), "inside": (1, 0.7)}
-ZONE = {"name": "bus stop", "points": [(0.78, 0.62), (0.95, 0.62), (0.98, 0.88), (0.8, 0.88)]}
 
 _HORIZON = 132
 _SHIFT = 4

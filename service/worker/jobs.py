@@ -10,9 +10,9 @@ from typing import BinaryIO
 from redis.exceptions import OutOfMemoryError
 
 from service import logs
+from service.clips.loop import Clip, from_clip_start, track_clip
 from service.formats.detections import read_detections
 from service.formats.exports import encode_result
-from service.media.clips import Clip, from_clip_start, track_clip
 from service.media.errors import MediaError
 from service.media.videos import probe_video, read_frames
 from service.problems import RETRY_STATUSES, as_problem

@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 import httpx
 
+from service.clips.loop import Clip, track_clip
 from service.formats.exports import encode_result
 from service.media import scene
-from service.media.clips import Clip, track_clip
 from service.media.encoding import write_video
 from service.media.images import decode_image, encode_jpeg
 from service.media.pictures import MAX_PIXELS, Picture

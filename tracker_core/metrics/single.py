@@ -14,7 +14,7 @@ from tracker_core.errors import InvalidInputError
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 ERROR_THRESHOLDS = np.arange(51)
-"""Pixels."""
+"""The centre errors of the precision curve, in pixels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Scores:
 
     @property
     def precision(self) -> float:
-        """At 20 pixels."""
+        """The share of frames whose centre error is within 20 pixels."""
         return float(self.precision_curve[20])
 
 

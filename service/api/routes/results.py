@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from service.api import openapi
 from service.api.context import Context, Key, Owner, Shared
 from service.api.requests import ResultsQuery, SessionResultsQuery
+from service.clips.loop import from_clip_start
 from service.formats.exports import (
     MEDIA_TYPES,
     SUFFIXES,
@@ -20,7 +21,6 @@ from service.formats.exports import (
     encode_result,
     export,
 )
-from service.media.clips import from_clip_start
 from service.store.keys import SessionKey
 
 router = APIRouter(tags=["Results"])

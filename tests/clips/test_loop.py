@@ -2,8 +2,8 @@ from itertools import islice
 
 import pytest
 
+from service.clips.loop import Clip, from_clip_start, track_clip
 from service.media import scene
-from service.media.clips import Clip, from_clip_start, track_clip
 from service.media.errors import MediaError
 from tracker_core import Box, Detection, Tracker
 

@@ -1,4 +1,4 @@
-"""The loop that runs a clip through a tracker, for video jobs and for `keepsight track`."""
+"""The loop that runs a clip's pictures through a tracker."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ class Clip:
     first_frame: int = 0
     """The session's number for the clip's frame 0."""
     source: str | None = None
-    """Names the clock that the timestamps come from."""
+    """The name of the clock that the timestamps come from."""
 
     def detections_at(self, frame: int) -> Sequence[Detection] | None:
-        """None where no detector ran.
+        """The detections of a frame, or None where no detector ran.
 
         A file has no row for "found nothing". Where its frames keep a regular step, a missing
         step is read as that.

@@ -1,0 +1,1 @@
+"""Tracking a whole clip, as video jobs and `keepsight track` both do."""
