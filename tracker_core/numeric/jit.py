@@ -3,12 +3,13 @@
 import hashlib
 import os
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import is_jitted
 
@@ -19,29 +20,53 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 _COMPILE = numba.njit(
     cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True
 )
+_COMPILER_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba at its first call, and keep the machine code on disk.
 
-    Numba's cache does not notice an edit to a callee in another file, so the cache folder is named
-    after the source of this module and of the modules whose kernels it imports by name.
+    Numba freezes callees and global constants into the code, but its cache notices only an edit to
+    the kernel's own file. So the cache folder is named after all that the kernel can reach.
     """
+    digest = hashlib.sha256(_COMPILER_SOURCE)
+    for piece in _compiled_in(sys.modules[function.__module__], set()):
+        digest.update(piece)
     users_folder = numba.config.CACHE_DIR
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("keepsight") / "code"
-    numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
+    numba.config.CACHE_DIR = str(Path(root, digest.hexdigest()[:16]))
     try:
         return cast(Function, _COMPILE(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 
 
-@cache
-def _fingerprint(module_name: str) -> str:
-    module = sys.modules[module_name]
-    callees = {value.py_func.__module__ for value in vars(module).values() if is_jitted(value)}
-    sources = Path(__file__), Path(__file__).with_name("simd.py"), Path(str(module.__file__))
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
-    for callee in sorted(callees - {module_name}):
-        digest.update(_fingerprint(callee).encode())
-    return digest.hexdigest()[:16]
+def _compiled_in(module: ModuleType, visited: set[str]) -> Iterator[bytes]:
+    """The source and constants of `module`, of its kernels' modules and of our modules in it."""
+    if module.__name__ in visited:
+        return
+    visited.add(module.__name__)
+    yield Path(str(module.__file__)).read_bytes()
+    package = module.__name__.partition(".")[0]
+    for name, value in list(vars(module).items()):
+        if is_jitted(value):
+            yield from _compiled_in(sys.modules[value.py_func.__module__], visited)
+        elif isinstance(value, ModuleType):
+            # What a package holds depends on the order of imports.
+            if value.__name__.startswith(f"{package}.") and not hasattr(value, "__path__"):
+                yield from _compiled_in(value, visited)
+        elif not name.startswith("__"):
+            yield from _constant(value)
+
+
+def _constant(value: object) -> Iterator[bytes]:
+    """The content of `value`, if it is of a kind that Numba freezes into a kernel."""
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _constant(item)
+    elif isinstance(value, np.ndarray):
+        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
+    elif isinstance(value, int | float | str | np.generic):
+        yield f"{value!r},".encode()
+    elif isinstance(value, type) and issubclass(value, tuple):
+        yield repr(getattr(value, "_fields", ())).encode()
