@@ -57,7 +57,7 @@ def load(tmp_path, monkeypatch):
     ("module", "old"),
     [
         ("constants", "NUMBER = 1"),
-        ("constants", "0, 1"),
+        ("constants", "PAIR = 0, 1"),
         ("constants", "2000, 1"),
         ("columns", "INDEX = 1"),
         ("factors", "FACTOR = 1"),
