@@ -1,17 +1,15 @@
-"""Undoing steps in the lighting, which move every bin of a colour histogram at once.
+"""Undoing steps in the lighting, which move every bin of a colour histogram at once."""
 
-Works on the arrays `light`, the gain and the offset that bring frames to the light of the model,
-and `levels`, those of the frame in which the object was last seen.
-"""
-
+from dataclasses import dataclass
 from math import sqrt
 from typing import cast
 
 import cv2
 import numpy as np
 
-from tracker_core.arrays import Arrays, Pixels
+from tracker_core.arrays import Arrays, Doubles, Pixels
 from tracker_core.frame import Frame
+from tracker_core.stored import stored_as
 from tracker_core.values import Box
 
 _STEP = 1.08  # A smaller change of the frame's brightness leaves the histograms alike.
@@ -32,6 +30,44 @@ class RelitFrame(Frame):
         if self.gain == 1 and self.offset == 0:
             return patch
         return cast(Pixels, cv2.addWeighted(patch, self.gain, patch, 0, self.offset))
+
+
+@dataclass(slots=True)
+class Lighting:
+    """The light in which an object was last seen."""
+
+    correction: Doubles = stored_as("light")
+    """The gain and the offset that bring frames to the light of the object's model."""
+    levels: Pixels = stored_as("levels")
+    """The grey levels of the frame in which the object was last seen."""
+
+    @classmethod
+    def start(cls, frame: Frame) -> "Lighting":
+        return cls(np.array([1.0, 0.0]), frame.levels)
+
+    def known(self, frame: Frame) -> RelitFrame:
+        """The frame under the correction with which the object was last seen."""
+        return RelitFrame(frame, *self.correction.tolist())
+
+    def guesses(self, frame: Frame) -> list[RelitFrame]:
+        """The `known` frame and, if its brightness has jumped, one with that undone too."""
+        lit, before, now = self.known(frame), self.levels, frame.levels
+        last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
+        if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
+            return [lit]
+        correlation, contrast = _compare(before, now)
+        gain = lit.gain * contrast
+        if correlation < _SAME_SCENE or max(gain, 1 / gain) > _MOST_GAIN:
+            return [lit]
+        return [lit, RelitFrame(frame, gain, lit.gain * last_mean + lit.offset - gain * mean)]
+
+    def is_scene_cut(self, frame: Frame) -> bool:
+        """Whether the frame shows another scene than the one in which the object was last seen."""
+        return _compare(self.levels, frame.levels)[0] < _OTHER_SCENE
+
+    def learn(self, frame: RelitFrame) -> None:
+        """Note that the object was seen in `frame`."""
+        self.correction[:], self.levels = (frame.gain, frame.offset), frame.original.levels
 
 
 def start(frame: Frame) -> Arrays:
