@@ -13,9 +13,9 @@ import httpx
 import psutil
 import pytest
 
+from service.launcher.launch import usable_port
 from service.launcher.processes import ProcessGroup, start_keepsight
 from service.launcher.redis_server import RedisServer, find_server
-from service.launcher.supervisor import usable_port
 
 START_SECONDS = 240  # Enough for a first compile on a busy machine.
 

@@ -13,7 +13,7 @@ import redis
 
 from benchmarks.serving import baseline
 from service.client import Client
-from service.launcher.supervisor import default_workers
+from service.launcher.launch import default_workers
 from tests.servers import Processes, Server, is_listening, usable_port
 
 ROLES = ["API", "state Redis", "queue Redis", "workers"]

@@ -22,8 +22,7 @@ from service.api.context import Context
 from service.api.gate import Gate, problem_response
 from service.api.openapi import describe
 from service.api.pages import serve_page
-from service.api.routes import FRAME_ROUTE, ROUTERS
-from service.api.shortcut import Shortcut
+from service.api.routes import ROUTERS
 from service.logs import configure_logs
 from service.problems import Problem, invalid_request
 from service.settings import ServiceSettings
@@ -105,7 +104,6 @@ def _create_app(context: Context) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.router.default = serve_page
-    app.add_middleware(Shortcut, route=FRAME_ROUTE)
     app.add_middleware(Gate, access=context.access)
     if origins := context.settings.cors_origins:
         app.add_middleware(

@@ -46,14 +46,14 @@ class Admission:
         self._streams = 0
 
     @contextmanager
-    def place_in(self, line: str) -> Iterator[None]:
-        """A place for one request in a session's line.
+    def place_in(self, session: str) -> Iterator[None]:
+        """A place for one request among a session's waiting requests.
 
         Half of all places are kept for sessions that have nothing waiting, so that busy sessions
         cannot shut out the others.
         """
         now, settings = time.monotonic(), self.settings
-        ahead = self._arrivals.get(line, [])
+        ahead = self._arrivals.get(session, [])
         if ahead and (
             len(ahead) >= settings.max_session_queue
             or now - ahead[0] > _BACKLOG_SECONDS
@@ -63,7 +63,7 @@ class Admission:
             raise Problem(429, "session_busy", detail)
         if self._waiting >= settings.max_queue:
             raise _overloaded()
-        self._arrivals[line] = ahead
+        self._arrivals[session] = ahead
         ahead.append(now)
         self._waiting += 1
         try:
@@ -72,7 +72,7 @@ class Admission:
             self._waiting -= 1
             ahead.remove(now)
             if not ahead:
-                del self._arrivals[line]
+                del self._arrivals[session]
 
     @contextmanager
     def stream(self) -> Iterator[None]:

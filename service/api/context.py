@@ -10,7 +10,8 @@ from starlette.requests import HTTPConnection
 from service.api.access import Access
 from service.api.admission import Admission
 from service.problems import Problem
-from service.queue.queue import Queue, Sender
+from service.queue.broker import Broker
+from service.queue.sender import Sender
 from service.queue.tasks import Task
 from service.settings import ServiceSettings
 from service.store import Store
@@ -26,16 +27,16 @@ class Context:
     def __init__(self, settings: ServiceSettings) -> None:
         self.settings = settings
         self.store = Store(settings)
-        self.queue = Queue(self.store.queue_url)
+        self.broker = Broker(self.store.queue_url)
         self.sender = Sender(self.store.queue_url, settings.request_seconds)
         self.event_reader = AsyncDatabase(self.store.redis_url)
         self.access = Access(settings)
         self.admission = Admission(settings)
         self.draining = False
 
-    async def ask(self, line: str, task: Task) -> bytes:
+    async def ask(self, group: str, task: Task) -> bytes:
         """The body of a worker's reply. Raises the problem, if that is what it holds."""
-        status, body = await self.sender.ask(line, task.to_bytes(), task.digest)
+        status, body = await self.sender.ask(group, task.to_bytes(), task.digest)
         if status != 200:
             raise Problem.from_fields(orjson.loads(body))
         return body

@@ -1,7 +1,7 @@
 """What clients send. Unknown fields are refused."""
 
 import binascii
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -11,12 +11,13 @@ from pydantic import (
     Field,
     PlainValidator,
     WithJsonSchema,
+    create_model,
     model_validator,
 )
 
 from service.formats.exports import Format
 from service.problems import Problem
-from tracker_core import Line, Settings, Zone
+from service.session_settings import SessionSettings
 
 LAST_NUMBER = 2**53 - 1
 """The highest integer that JSON carries exactly in every language."""
@@ -28,7 +29,6 @@ Number = Annotated[int, Field(ge=0, le=LAST_NUMBER)]
 Seconds = Annotated[float, Field(ge=-1e15, le=1e15)]
 Side = Annotated[int, Field(ge=1, le=32_766)]
 Text = Annotated[str, Field(max_length=200)]
-Ttl = Annotated[float, Field(gt=0, le=1e10)]
 
 
 def either(name: str, in_query: _Value | None, in_body: _Value | None) -> _Value | None:
@@ -194,11 +194,6 @@ class VideoQuery(Strict):
     """Added to the video's timestamps, which makes the gaps between clips real."""
 
 
-class SessionSettings(Settings):
-    ttl: Ttl | None = None
-    """Seconds without a frame, an edit or a job, after which the session is deleted."""
-
-
 class SessionIn(SessionSettings):
     """A new session. Every field is optional."""
 
@@ -206,17 +201,16 @@ class SessionIn(SessionSettings):
     """Your own name for it, without slashes. Left out, one is made up."""
 
 
-class SessionPatch(Strict):
-    """The settings to change. Each replaces the old value whole."""
-
-    engine: str | None = None
-    engine_options: dict[str, object] | None = None
-    fps: float | None = None
-    forget_after: float | None = None
-    detector: Literal["motion"] | None = None
-    zones: list[Zone] | None = None
-    lines: list[Line] | None = None
-    ttl: Ttl | None = None
+_PATCH_FIELDS: dict[str, Any] = {
+    name: (field.rebuild_annotation(), Field(default=None, description=field.description))
+    for name, field in SessionSettings.model_fields.items()
+}
+SessionPatch = create_model(
+    "SessionPatch",
+    __base__=Strict,
+    __doc__="The settings to change. Each replaces the old value whole.",
+    **_PATCH_FIELDS,
+)
 
 
 class PageQuery(Strict):

@@ -6,7 +6,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
-from service.api.requests import SessionSettings
+from service.session_settings import SessionSettings
 from service.store.jobs import JobStatus
 from tracker_core import Track, TrackSummary
 

@@ -1,7 +1,7 @@
 """The tracking options that `track` and `camera` share."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import orjson
 import typer
@@ -29,8 +29,11 @@ Boxes = Annotated[
     ),
 ]
 Detector = Annotated[
-    Literal["motion"] | None,
-    typer.Option(help="Track whatever moves. On by itself without boxes or detections."),
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What starts tracks. `motion` is on by itself without boxes or detections.",
+    ),
 ]
 Engine = Annotated[
     str | None, typer.Option(metavar="NAME", help="fused (default), neural, adasr or parts.")

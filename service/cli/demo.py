@@ -59,7 +59,7 @@ def demo(
 
     from service.client import Client, ClientError
     from service.launcher.errors import LaunchError
-    from service.launcher.supervisor import launch
+    from service.launcher.launch import launch
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:

@@ -34,7 +34,7 @@ def serve(
       keepsight serve --port 8000 --workers 4
     """
     from service.launcher.errors import LaunchError
-    from service.launcher.supervisor import default_workers, launch
+    from service.launcher.launch import default_workers, launch
     from service.settings import ServiceSettings
 
     settings = ServiceSettings()

@@ -3,10 +3,10 @@
 import os
 import uuid
 from collections.abc import Iterator
-from typing import Self, Unpack
+from typing import Self
 
 from service.client.connection import Connection, OnRetry, path_of
-from service.client.inputs import SessionSettings, given, json_body
+from service.client.inputs import given, json_body
 from service.client.job import Job
 from service.client.session import Session
 
@@ -34,8 +34,11 @@ class Client:
         key = key or os.environ.get("KEEPSIGHT_API_KEY")
         self._connection = Connection(url, key, timeout, retry_for, on_retry)
 
-    def create_session(self, id: str | None = None, **settings: Unpack[SessionSettings]) -> Session:
-        """A new session, or the one with this `id` if it has the same settings."""
+    def create_session(self, id: str | None = None, **settings: object) -> Session:
+        """A new session, or the one with this `id` if it has the same settings.
+
+        `settings` are the fields of `service.session_settings.SessionSettings`.
+        """
         # A name of our own makes the request safe to repeat.
         body = {"id": uuid.uuid4().hex if id is None else id, **given(**settings)}
         created = self._connection.call("POST", "/v1/sessions", **json_body(body))

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
+from service.backoff import Backoff
 from service.client.errors import ApiError, ClientError, UnreachableError
 
 _TRY_AGAIN = {408, 429, 502, 503, 504, 507}
@@ -55,7 +56,7 @@ class Connection:
     def send(
         self, method: str, path: str, stream: bool = False, once: bool = False, **options: Any
     ) -> httpx.Response:
-        patience = _Patience(0 if once else self._retry_for, self._on_retry)
+        retries = _Retries(0 if once else self._retry_for, self._on_retry)
         while True:
             try:
                 request = self.http.build_request(method, path, **options)
@@ -68,11 +69,11 @@ class Connection:
                 # A server that was never there is a wrong address, not one that is restarting.
                 if not self._reached and isinstance(error, httpx.ConnectError):
                     raise self._unreachable(error) from None
-                patience.wait_or_raise(self._unreachable(error))
+                retries.wait_or_raise(self._unreachable(error))
             else:
                 if refusal.status not in _TRY_AGAIN:
                     raise refusal
-                patience.wait_or_raise(refusal, _asked_pause(response))
+                retries.wait_or_raise(refusal, _asked_pause(response))
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         """The JSON of the answer."""
@@ -101,7 +102,7 @@ class Connection:
 
         httpx's own `iter_lines` would also split a label at U+2028.
         """
-        patience = _Patience(self._retry_for, self._on_retry)
+        retries = _Retries(self._retry_for, self._on_retry)
         while True:
             try:
                 with closing(self.send("GET", path, stream=True, params=params)) as response:
@@ -109,18 +110,18 @@ class Connection:
                     for chunk in response.iter_bytes():
                         *lines, rest = (rest + chunk).split(b"\n")
                         if lines:
-                            patience = _Patience(self._retry_for, self._on_retry)
+                            retries = _Retries(self._retry_for, self._on_retry)
                         yield from filter(None, lines)
                 if not endless:
                     return
                 time.sleep(_FIRST_PAUSE_SECONDS)
             except httpx.TransportError as error:
-                patience.wait_or_raise(self._unreachable(error))
+                retries.wait_or_raise(self._unreachable(error))
 
     def download(self, path: str, target: Path, params: Mapping[str, Any]) -> Path:
         """Save a body, once the server has made it. `target` appears only when it is whole."""
         partial = target.with_name(f".{target.name}.part")
-        patience = _Patience(self._retry_for, self._on_retry)
+        retries = _Retries(self._retry_for, self._on_retry)
         try:
             while True:
                 with closing(self.send("GET", path, stream=True, params=params)) as response:
@@ -132,7 +133,7 @@ class Connection:
                             file.writelines(response.iter_bytes())
                         return partial.replace(target)
                     except httpx.TransportError as error:
-                        patience.wait_or_raise(self._unreachable(error))
+                        retries.wait_or_raise(self._unreachable(error))
         finally:
             partial.unlink(missing_ok=True)
 
@@ -141,24 +142,23 @@ class Connection:
         return UnreachableError(f"No answer from {address} ({error}). Is Keepsight running there?")
 
 
-class _Patience:
-    """Growing pauses, for `seconds` from the first failure."""
+class _Retries:
+    """Backs off between the attempts of one request, for `seconds` from its first failure."""
 
     def __init__(self, seconds: float, on_retry: OnRetry | None) -> None:
         self._seconds = seconds
         self._on_retry = on_retry
         self._deadline: float | None = None
-        self._pause = _FIRST_PAUSE_SECONDS
+        self._backoff = Backoff(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
 
     def wait_or_raise(self, failure: ClientError, at_least: float = 0.0) -> None:
         self._deadline = self._deadline or time.monotonic() + self._seconds
-        wait = max(at_least, self._pause * random.uniform(0.5, 1))
+        wait = max(at_least, self._backoff.next() * random.uniform(0.5, 1))
         if time.monotonic() + wait > self._deadline:
             raise failure from None
         if self._on_retry:
             self._on_retry(failure)
         time.sleep(wait)
-        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
 
 def _asked_pause(response: httpx.Response) -> float:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any
 
 import httpx
 import numpy as np
@@ -17,26 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from tracker_core import Box, Detection, Object
 
-if TYPE_CHECKING:
-    from tracker_core import Line, Zone
-
 FilePath = str | os.PathLike[str]
 Image = NDArray[Any] | bytes | FilePath
 
 _JPEG_QUALITY = 90
-
-
-class SessionSettings(TypedDict, total=False):
-    """The fields of `tracker_core.Settings`, and `ttl`: idle seconds before deletion."""
-
-    engine: str
-    engine_options: Mapping[str, Any]
-    fps: float | None
-    forget_after: float
-    detector: Literal["motion"] | None
-    zones: "Sequence[Zone | Mapping[str, Any]]"
-    lines: "Sequence[Line | Mapping[str, Any]]"
-    ttl: float | None
 
 
 def detections_from_xyxy(

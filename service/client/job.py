@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from service.backoff import Backoff
 from service.client.connection import Connection, path_of
 from service.client.errors import JobError
 from service.client.inputs import FilePath
@@ -35,7 +36,7 @@ class Job(HasResults):
         After `timeout` seconds it raises `TimeoutError`, and the job goes on.
         """
         started = time.monotonic()
-        pause = _FIRST_POLL_SECONDS
+        polls = Backoff(_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS, factor=1.3)
         while True:
             self.refresh()
             if progress:
@@ -46,8 +47,7 @@ class Job(HasResults):
                 raise JobError(self.error or f"Job {self.id} was {self.status}.")
             if timeout is not None and time.monotonic() - started >= timeout:
                 raise TimeoutError(f"Job {self.id} is still {self.status}.")
-            time.sleep(pause)
-            pause = min(1.3 * pause, _LONGEST_POLL_SECONDS)
+            time.sleep(polls.next())
 
     def save_video(self, path: FilePath) -> Path:
         """Save the video with its tracks drawn on it, as H.264 in MP4."""

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, Literal, Unpack
+from typing import IO, Any, Literal
 
 import orjson
 
@@ -15,7 +15,6 @@ from service.client.errors import ApiError, EventsMissedError
 from service.client.inputs import (
     FilePath,
     Image,
-    SessionSettings,
     form_body,
     given,
     image_bytes,
@@ -155,7 +154,7 @@ class Session(HasResults):
         """The settings, `last_frame`, current `tracks` and `counts`, as the API gives them."""
         return dict(self._connection.call("GET", self._path))
 
-    def configure(self, **settings: Unpack[SessionSettings]) -> None:
+    def configure(self, **settings: object) -> None:
         """Change the settings given, and keep the others."""
         self._connection.send("PATCH", self._path, **json_body(settings))
 

@@ -100,7 +100,6 @@ class Process:
             pass_fds=self._keep_fds,
             process_group=self._group_id,
         )
-        self.started_at = time.monotonic()
         with suppress(OSError):  # A full disk must not prevent a restart.
             self._pid_file.write_text(f"{self.pid}\n")
 

@@ -11,9 +11,9 @@ import httpx
 from paho.mqtt.client import Client as MqttClient
 from paho.mqtt.enums import CallbackAPIVersion
 
+from service.backoff import Backoff
 from service.client.connection import is_http_url
 from service.relay.addresses import shown
-from service.relay.backoff import pauses
 from service.relay.errors import CameraError
 
 MOST_WAITING = 100_000
@@ -138,15 +138,16 @@ class Forwarder:
                 self._changed.notify_all()
 
     def _deliver(self, event: bytes) -> None:
-        for wait in pauses():
+        backoff = Backoff()
+        while True:
             try:
                 return self._receiver.deliver(event)
             except RefusedError as error:
                 return self._lose(str(error))
             except DeliveryError as error:
+                wait = backoff.next()
                 self._say(f"Cannot deliver to {self._receiver.name}: {error}. Again in {wait:g} s.")
                 time.sleep(wait)
-        return None
 
     def _lose(self, cause: str) -> None:
         with self._changed:

@@ -12,9 +12,9 @@ import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from service.backoff import Backoff
 from service.client.inputs import Image
 from service.relay.addresses import shown
-from service.relay.backoff import pauses
 from service.relay.errors import CameraError
 
 _TIMEOUT_SECONDS = 10.0
@@ -79,7 +79,7 @@ class LiveCamera:
             return arrivals
 
     def _keep_receiving(self) -> None:
-        waits = pauses()
+        backoff = Backoff()
         try:
             while not self._closed.is_set():
                 started = time.monotonic()
@@ -87,8 +87,8 @@ class LiveCamera:
                 if self._closed.is_set():
                     return
                 if time.monotonic() - started > 2 * _TIMEOUT_SECONDS:
-                    waits = pauses()
-                wait = next(waits)
+                    backoff.reset()
+                wait = backoff.next()
                 self._say(f"No picture from {shown(self._source)}: {cause}. Again in {wait:g} s.")
                 self._closed.wait(wait)
         except Exception as error:

@@ -15,11 +15,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from threading import Thread
+from typing import Any
 
 from service.logs import configure_logs
-from service.queue.queue import FRAMES, JOBS, RENDERS, Queue, Receiver
+from service.queue.broker import Broker
+from service.queue.queues import FRAMES, JOBS, RENDERS
+from service.queue.receiver import Receiver
 from service.settings import ServiceSettings
 from service.store import Store
+from service.supervisor import Supervisor
 from service.worker.frames import FrameHandler
 from service.worker.jobs import JobHandler
 from service.worker.loop import Shutdown, serve
@@ -37,12 +41,11 @@ _JOB_STALL_SECONDS = 3600
 
 def run(settings: ServiceSettings) -> None:
     """Work until SIGTERM or SIGINT, then finish what is in hand."""
-    store, queue = _start(settings, "worker")
-    # Forking shares the compiled code, but is safe only on Linux and before any thread starts.
-    child = _start_child(settings, "fork" if sys.platform == "linux" else "spawn")
+    store, broker = _start(settings, "worker")
+    child = _JobsProcess(settings)
     shutdown = Shutdown()
     keeper = _thread(lambda: _keep_child(settings, child, shutdown))
-    receiver = Receiver(queue, FRAMES)
+    receiver = Receiver(broker, FRAMES)
     log.info("Ready")
     handler = FrameHandler(settings, store, receiver)
     serve(receiver, handler, shutdown, _FRAME_STALL_SECONDS, _DRAIN_SECONDS)
@@ -52,46 +55,63 @@ def run(settings: ServiceSettings) -> None:
 def _run_child(settings: ServiceSettings) -> None:
     _thread(_end_with_parent)
     os.nice(settings.job_niceness)
-    store, queue = _start(settings, "jobs")
+    store, broker = _start(settings, "jobs")
     shutdown = Shutdown()
-    _thread(lambda: sweep_forever(store, queue))
-    renders = Receiver(queue, RENDERS)
+    _thread(lambda: sweep_forever(store, broker))
+    renders = Receiver(broker, RENDERS)
     _thread(lambda: serve(renders, RenderHandler(settings, store), shutdown))
     serve(
-        Receiver(queue, JOBS), JobHandler(settings, store, shutdown), shutdown, _JOB_STALL_SECONDS
+        Receiver(broker, JOBS), JobHandler(settings, store, shutdown), shutdown, _JOB_STALL_SECONDS
     )
     # A render can take minutes, so it is left for another worker to start again.
     renders.leave()
     os._exit(0)
 
 
-def _start(settings: ServiceSettings, role: str) -> tuple[Store, Queue]:
+def _start(settings: ServiceSettings, role: str) -> tuple[Store, Broker]:
     configure_logs(role, settings.log_level)
     store = Store(settings)
     warm_up()
     gc.freeze()  # Otherwise each full collection walks all of Numba, while a frame waits.
-    return store, Queue(store.queue_url)
+    return store, Broker(store.queue_url)
 
 
-def _start_child(settings: ServiceSettings, method: str) -> BaseProcess:
-    context = multiprocessing.get_context(method)
-    child: BaseProcess = context.Process(target=_run_child, args=(settings,), daemon=True)  # type: ignore[attr-defined]
-    child.start()
-    return child
+class _JobsProcess:
+    """The worker's child."""
+
+    name = "jobs"
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._settings = settings
+        # Forking shares the compiled code, but is safe only on Linux and before any thread starts.
+        self.start("fork" if sys.platform == "linux" else "spawn")
+
+    def start(self, method: str = "spawn") -> None:
+        context: Any = multiprocessing.get_context(method)
+        self._process: BaseProcess = context.Process(
+            target=_run_child, args=(self._settings,), daemon=True
+        )
+        self._process.start()
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._process.exitcode
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.join(_CHILD_DRAIN_SECONDS)
+        self._process.kill()
 
 
-def _keep_child(settings: ServiceSettings, child: BaseProcess, shutdown: Shutdown) -> None:
+def _keep_child(settings: ServiceSettings, child: _JobsProcess, shutdown: Shutdown) -> None:
+    supervisor = Supervisor([child], log.error)
     while not shutdown.requested:
-        if not child.is_alive():
-            log.error("The process for video jobs ended with %s. Starting another", child.exitcode)
-            child = _start_child(settings, "spawn")
+        supervisor.check()
         if settings.heartbeat_file:
             with suppress(OSError):
                 settings.heartbeat_file.touch()
         time.sleep(0.5)
-    child.terminate()
-    child.join(_CHILD_DRAIN_SECONDS)
-    child.kill()
+    child.stop()
 
 
 def _end_with_parent() -> None:

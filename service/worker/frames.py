@@ -13,13 +13,15 @@ from service.media.errors import MediaError
 from service.media.images import decode_image, encode_jpeg
 from service.media.videos import probe_video, read_frames
 from service.problems import Problem, as_problem, idempotency_conflict, too_many_objects
-from service.queue.queue import Delivery, Receiver, Reply
+from service.queue.queues import Reply
+from service.queue.receiver import Delivery, Receiver
 from service.queue.tasks import Task
+from service.session_settings import SessionSettings, tracker_settings
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
-from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object, without_ttl
+from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object
 from service.worker.loop import Turn, check_deaths
 from tracker_core import Object, Settings, TrackerError
 
@@ -48,17 +50,17 @@ class FrameHandler:
             return _refusal(error)
 
     def _answer_from_latest(self, delivery: Delivery, task: Task) -> Reply | Turn:
-        cached = self._cache.take(delivery.line)
+        cached = self._cache.take(delivery.group)
         loaded = cached if delivery.warm else None
         while True:
             if loaded is None:
-                loaded = LoadedSession(self._store, SessionKey.parse(delivery.line))
+                loaded = LoadedSession(self._store, SessionKey.parse(delivery.group))
                 # A worker that was frozen may hold a request that another applied long ago.
                 if not self._receiver.is_wanted(delivery):
                     return Turn.FINISHED
             with suppress(Conflict):
                 reply = self._answer(loaded, task, _receipt_name(delivery, task))
-                self._cache.put(delivery.line, loaded)
+                self._cache.put(delivery.group, loaded)
                 return reply
             loaded = None
 
@@ -131,11 +133,9 @@ class FrameHandler:
         fields = {}
         match task.kind:
             case "configure":
-                merged = loaded.session.settings | content
-                tracker.configure(Settings.model_validate(without_ttl(merged)))
-                fields["settings"] = tracker.settings.model_dump(mode="json") | {
-                    "ttl": merged["ttl"]
-                }
+                merged = SessionSettings.model_validate(loaded.session.settings | content)
+                fields["settings"] = settings = merged.model_dump(mode="json")
+                tracker.configure(Settings.model_validate(tracker_settings(settings)))
             case "add_track":
                 target = to_object(content)
                 self._check_room(loaded, [target])

@@ -16,7 +16,7 @@ from service.formats.exports import encode_result
 from service.media.errors import MediaError
 from service.media.videos import probe_video, read_frames
 from service.problems import RETRY_STATUSES, as_problem
-from service.queue.queue import Delivery
+from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.jobs import Job, JobStatus, StoredJob, detections_in, video_in
@@ -44,18 +44,18 @@ class JobHandler:
         self._runs: OrderedDict[str, _Run] = OrderedDict()
 
     def __call__(self, delivery: Delivery) -> Turn:
-        key = SessionKey.parse(delivery.line)
+        key = SessionKey.parse(delivery.group)
         try:
             job_id = self._store.jobs.first_pending(key)
             logs.request_id.set(job_id)
             if job_id is None:
-                self._close(delivery.line)
+                self._close(delivery.group)
                 return Turn.FINISHED
             self._take_turn(delivery, key, job_id)
         except Conflict:
-            self._close(delivery.line)
+            self._close(delivery.group)
         except Exception as error:
-            self._close(delivery.line)
+            self._close(delivery.group)
             log.warning("The job must wait: %s", as_problem(error).detail)
             return Turn.FINISHED  # The sweep queues it again.
         return Turn.UNFINISHED

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from service.session_settings import tracker_settings
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Transaction
@@ -23,7 +24,7 @@ class LoadedSession:
         if self.state.parts:
             self.tracker = Tracker.from_parts(self.state.parts)
         else:
-            self.tracker = Tracker(**without_ttl(self.session.settings))
+            self.tracker = Tracker(**tracker_settings(self.session.settings))
 
     @property
     def size(self) -> int:
@@ -85,11 +86,6 @@ class SessionCache:
             self.take(next(iter(self._sessions)))
         self._sessions[name] = loaded, size
         self._room -= size
-
-
-def without_ttl(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The tracker's share of a session's settings."""
-    return {name: value for name, value in settings.items() if name != "ttl"}
 
 
 def to_object(fields: Mapping[str, Any]) -> Object:

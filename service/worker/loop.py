@@ -1,4 +1,4 @@
-"""The loop that serves one lane of the queue, and the lease that shows it to be alive."""
+"""The loop that serves one queue, and the lease that shows it to be alive."""
 
 import logging
 import math
@@ -11,7 +11,8 @@ from enum import Enum, auto
 from threading import Event, Thread
 
 from service.problems import REDIS_ERRORS, Problem
-from service.queue.queue import Delivery, Receiver, Reply
+from service.queue.queues import Reply
+from service.queue.receiver import Delivery, Receiver
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Shutdown:
 def check_deaths(delivery: Delivery) -> None:
     """Fail a request on which several workers have died, before it takes another."""
     if delivery.deaths >= _MOST_DEATHS:
-        log.error("Dropped a request of %s after %d deaths", delivery.line, delivery.deaths)
+        log.error("Dropped a request of %s after %d deaths", delivery.group, delivery.deaths)
         detail = f"{delivery.deaths} workers died on this input, so it was dropped. Leave it out."
         raise Problem(500, "worker_crashed", detail)
 
@@ -72,7 +73,7 @@ def serve(
                 delivery = receiver.wait() if connected else receiver.take()
                 connected = True
             elif (outcome := handle(delivery)) is Turn.UNFINISHED:
-                delivery = receiver.give_way()
+                delivery = receiver.requeue()
             else:
                 delivery = receiver.finish(delivery, None if outcome is Turn.FINISHED else outcome)
         except REDIS_ERRORS as error:
@@ -100,7 +101,7 @@ class _Lease:
         self._receiver.leave()
 
     def _renew(self) -> None:
-        while not self._ended.wait(self._receiver.lane.lease_seconds / _BEATS_A_LEASE):
+        while not self._ended.wait(self._receiver.queue.lease_seconds / _BEATS_A_LEASE):
             if time.monotonic() - self.progress_at > self._stall_seconds:
                 log.error("Stuck on one request for %d s. Exiting", self._stall_seconds)
                 os._exit(1)

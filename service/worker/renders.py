@@ -14,7 +14,7 @@ from service.media.drawing import Painter, annotate
 from service.media.encoding import write_video
 from service.media.videos import read_frames
 from service.problems import as_problem
-from service.queue.queue import Delivery
+from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.jobs import Job, video_in

@@ -3,7 +3,8 @@
 import logging
 import time
 
-from service.queue.queue import JOBS, Queue
+from service.queue.broker import Broker
+from service.queue.queues import JOBS
 from service.store import Store
 
 log = logging.getLogger(__name__)
@@ -11,11 +12,11 @@ log = logging.getLogger(__name__)
 _PERIOD_SECONDS = 1.0
 
 
-def sweep_forever(store: Store, queue: Queue) -> None:
-    chores = store.sessions.expire, lambda: _queue_lost_jobs(store, queue), store.files.empty_trash
+def sweep_forever(store: Store, broker: Broker) -> None:
+    chores = store.sessions.expire, lambda: _queue_lost_jobs(store, broker), store.files.empty_trash
     while True:
         time.sleep(_PERIOD_SECONDS)
-        if queue.claim_sweep(_PERIOD_SECONDS * 0.9):
+        if broker.claim_sweep(_PERIOD_SECONDS * 0.9):
             for chore in chores:
                 try:
                     chore()
@@ -23,9 +24,9 @@ def sweep_forever(store: Store, queue: Queue) -> None:
                     log.warning("A sweep failed: %r", error)
 
 
-def _queue_lost_jobs(store: Store, queue: Queue) -> None:
+def _queue_lost_jobs(store: Store, broker: Broker) -> None:
     """The queue forgets jobs when its Redis restarts, or when a full store holds them up."""
     busy = store.jobs.busy_sessions()
-    if len(busy) > queue.measure(JOBS).lines:
+    if len(busy) > broker.measure(JOBS).groups:
         for key in busy:
-            queue.submit(JOBS, key.name, key.name)
+            broker.submit(JOBS, key.name, key.name)

@@ -4,8 +4,8 @@ import sys
 
 import redis
 
+from service.launcher.launch import usable_port
 from service.launcher.redis_server import RedisServer, find_server
-from service.launcher.supervisor import usable_port
 from tests.api.support import (
     BOXES,
     LINE,

@@ -4,9 +4,11 @@ from dataclasses import replace
 import pytest
 import redis
 
-from service.queue.queue import FRAMES, Load, Queue, Receiver
+from service.queue.broker import Broker, Load
+from service.queue.queues import FRAMES
+from service.queue.receiver import Receiver
 
-LANE = replace(FRAMES, lease_seconds=1000, patience_seconds=1000)
+QUEUE = replace(FRAMES, lease_seconds=1000, affinity_seconds=1000)
 
 
 @pytest.fixture
@@ -17,20 +19,20 @@ def client(servers):
 
 
 @pytest.fixture
-def queue(servers, client):
-    return Queue(servers.queue.url)
+def broker(servers, client):
+    return Broker(servers.queue.url)
 
 
 def let_pass(client, seconds):
     """Age every lease."""
-    for worker in client.zrange(LANE.key + "leases", 0, -1):
-        client.zincrby(LANE.key + "leases", -seconds * 1e6, worker)
+    for worker in client.zrange(QUEUE.key + "leases", 0, -1):
+        client.zincrby(QUEUE.key + "leases", -seconds * 1e6, worker)
 
 
-def test_lines_take_turns_and_each_is_served_in_order(queue):
+def test_groups_are_served_round_robin_and_each_is_served_in_order(broker):
     for request in ("a1", "a2", "a3", "b1", "a1", "c1"):
-        queue.submit(LANE, request[0], request)
-    worker, served = Receiver(queue, LANE), []
+        broker.submit(QUEUE, request[0], request)
+    worker, served = Receiver(broker, QUEUE), []
     delivery = worker.take()
     while delivery:
         served.append((delivery.id, delivery.warm))
@@ -38,21 +40,21 @@ def test_lines_take_turns_and_each_is_served_in_order(queue):
     assert served == [("a1", False), ("b1", False), ("c1", False), ("a2", True), ("a3", True)]
 
 
-def test_a_line_is_held_by_one_worker_and_goes_back_to_it(queue):
-    first, second = Receiver(queue, LANE), Receiver(queue, LANE)
-    queue.submit(LANE, "a", "a1")
-    queue.submit(LANE, "a", "a2")
+def test_a_group_is_held_by_one_worker_and_goes_back_to_it(broker):
+    first, second = Receiver(broker, QUEUE), Receiver(broker, QUEUE)
+    broker.submit(QUEUE, "a", "a1")
+    broker.submit(QUEUE, "a", "a2")
     delivery = first.take()
     assert second.take() is None
     assert first.finish(first.finish(delivery)) is None
-    queue.submit(LANE, "a", "a3")
+    broker.submit(QUEUE, "a", "a3")
     assert first.wait().id == "a3"
 
 
-def test_a_silent_workers_request_is_handed_on_and_it_cannot_finish_the_next(queue, client):
-    sleeper, other = Receiver(queue, LANE), Receiver(queue, LANE)
-    queue.submit(LANE, "a", "a1")
-    queue.submit(LANE, "a", "a2")
+def test_a_silent_workers_request_is_handed_on_and_it_cannot_finish_the_next(broker, client):
+    sleeper, other = Receiver(broker, QUEUE), Receiver(broker, QUEUE)
+    broker.submit(QUEUE, "a", "a1")
+    broker.submit(QUEUE, "a", "a2")
     stale = sleeper.take()
     let_pass(client, 1001)
     other.beat()
@@ -65,33 +67,33 @@ def test_a_silent_workers_request_is_handed_on_and_it_cannot_finish_the_next(que
     assert other.is_wanted(following)
 
 
-def test_workers_that_die_together_count_as_one_death(queue, client):
+def test_workers_that_die_together_count_as_one_death(broker, client):
     for _ in range(4):
-        Receiver(queue, LANE).take()
+        Receiver(broker, QUEUE).take()
         let_pass(client, 50)
-    queue.submit(LANE, "a", "a1")
-    survivor = Receiver(queue, LANE)
+    broker.submit(QUEUE, "a", "a1")
+    survivor = Receiver(broker, QUEUE)
     for seconds in (810, 50, 50, 50):
         let_pass(client, seconds)
         survivor.beat()
     assert survivor.take().deaths == 1
 
 
-def test_deaths_add_up_although_the_client_gives_up_and_sends_it_again(queue, client):
+def test_deaths_add_up_although_the_client_gives_up_and_sends_it_again(broker, client):
     for attempt in range(3):
-        worker = Receiver(queue, LANE)
+        worker = Receiver(broker, QUEUE)
         worker.beat()
-        queue.submit(LANE, "a", f"{attempt}/poison")
+        broker.submit(QUEUE, "a", f"{attempt}/poison")
         while (delivery := worker.take()).request is None:
             worker.finish(delivery)
         assert delivery.deaths == attempt
-        client.delete(LANE.request(delivery.id))
+        client.delete(QUEUE.request(delivery.id))
         let_pass(client, 1001)
 
 
-def test_a_worker_that_leaves_is_not_a_death(queue):
-    leaver, other = Receiver(queue, LANE), Receiver(queue, LANE)
-    queue.submit(LANE, "a", "a1")
+def test_a_worker_that_leaves_is_not_a_death(broker):
+    leaver, other = Receiver(broker, QUEUE), Receiver(broker, QUEUE)
+    broker.submit(QUEUE, "a", "a1")
     leaver.take()
     other.take()
     leaver.leave()
@@ -99,9 +101,9 @@ def test_a_worker_that_leaves_is_not_a_death(queue):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_whatever_workers_do_each_request_is_finished_once_and_in_order(queue, client, seed):
+def test_whatever_workers_do_each_request_is_finished_once_and_in_order(broker, client, seed):
     chance = random.Random(seed)
-    hands = {Receiver(queue, LANE): None for _ in range(3)}
+    hands = {Receiver(broker, QUEUE): None for _ in range(3)}
     submitted, finished = [], []
 
     def finish(worker):
@@ -113,19 +115,19 @@ def test_whatever_workers_do_each_request_is_finished_once_and_in_order(queue, c
         worker, action = chance.choice(list(hands)), chance.random()
         if action < 0.4:
             submitted.append(f"{chance.choice('abcd')}{step}")
-            queue.submit(LANE, submitted[-1][0], submitted[-1])
+            broker.submit(QUEUE, submitted[-1][0], submitted[-1])
         elif action < 0.8:
             finish(worker)
         elif action < 0.95 and hands[worker]:
-            hands[worker] = worker.give_way()
+            hands[worker] = worker.requeue()
         elif action >= 0.95:
             let_pass(client, 1001)
-            hands = {Receiver(queue, LANE): None for _ in range(3)}
+            hands = {Receiver(broker, QUEUE): None for _ in range(3)}
             next(iter(hands)).beat()
-        held = [delivery.line for delivery in hands.values() if delivery]
+        held = [delivery.group for delivery in hands.values() if delivery]
         assert len(held) == len(set(held))
     for worker in list(hands) * len(submitted):
         finish(worker)
     assert sorted(finished, key=lambda name: name[0]) == sorted(submitted, key=lambda name: name[0])
-    assert queue.measure(LANE) == Load(requests=0, lines=0, workers=3, busy_workers=0)
+    assert broker.measure(QUEUE) == Load(requests=0, groups=0, workers=3, busy_workers=0)
     assert client.keys("*:request:*") + client.keys("*:inbox:*") == []

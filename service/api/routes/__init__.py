@@ -1,7 +1,5 @@
 """The routes, by subject. Those that only read Redis are plain functions, run in threads."""
 
-from fastapi.routing import APIRoute
-
 from service.api.routes import (
     counts,
     events,
@@ -18,4 +16,3 @@ ROUTERS = [
     module.router
     for module in (frames, sessions, tracks, counts, events, uploads, jobs, results, system)
 ]
-[FRAME_ROUTE] = [route for route in frames.router.routes if isinstance(route, APIRoute)]

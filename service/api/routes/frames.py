@@ -66,7 +66,7 @@ async def track_frame(request: Request) -> Response:
     Sending a recent frame again, with the same content and the same `frame` or `Idempotency-Key`,
     returns the stored result and changes nothing.
     """
-    # `Shortcut` calls this, so it reads its own parameters.
+    # FastAPI's own reading of parameters would cost more than the rest of this route.
     context, key = context_of(request), session_key_of(request)
     settings = context.settings
     with context.admission.place_in(key.name), Allowance(context.admission) as allowance:

@@ -17,7 +17,8 @@ from service.api.context import LONG_LIVED, Context, Key, Owner, Shared
 from service.api.requests import NumberedPageQuery, RenderQuery
 from service.api.responses import json_response, page_response
 from service.problems import Problem
-from service.queue.queue import NO_WORKER_SECONDS, RENDERS, no_worker
+from service.queue.queues import RENDERS
+from service.queue.sender import NO_WORKER_SECONDS, no_worker
 from service.settings import MIB
 from service.store.jobs import Job
 
@@ -115,8 +116,8 @@ def _find_or_order(
     if not job.frames_done:
         raise Problem(409, "no_frames", "The job tracked no frame, so it has no video.")
     if (render := job.renders.get(variant)) is None:
-        context.queue.submit(RENDERS, job.session_key.name, f"{job.id}.{variant}")
-        return None, context.queue.count_workers(RENDERS)
+        context.broker.submit(RENDERS, job.session_key.name, f"{job.id}.{variant}")
+        return None, context.broker.count_workers(RENDERS)
     if "file" in render:
         return render, 0
     # A failure is reported once, so that the next request tries again.

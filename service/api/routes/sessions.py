@@ -15,6 +15,7 @@ from service.api.responses import json_response, page_response
 from service.api.routes.counts import totals
 from service.problems import Problem
 from service.queue.tasks import Task
+from service.session_settings import with_defaults
 from service.store.keys import SessionKey
 from service.store.sessions import Session
 from tracker_core import require_weights
@@ -41,7 +42,8 @@ async def create_session(request: Request, context: Shared, owner: Owner) -> Res
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)
-    if differing := [name for name in settings if settings[name] != session.settings.get(name)]:
+    stored = with_defaults(session.settings)
+    if differing := [name for name in settings if settings[name] != stored[name]]:
         raise Problem(
             409,
             "session_exists",
@@ -57,7 +59,7 @@ def list_sessions(context: Shared, owner: Owner, query: Annotated[PageQuery, Que
     """Lists your sessions in the order of their ids."""
     after = unquote(query.cursor) if query.cursor else None
     rows = context.store.sessions.page(owner, after, query.limit + 1)
-    items = [{"id": row["id"]} | row.pop("settings") | row for row in rows]
+    items = [{"id": row["id"]} | with_defaults(row.pop("settings")) | row for row in rows]
     return page_response(items, [quote(row["id"], safe="") for row in rows], query.limit)
 
 
@@ -90,7 +92,7 @@ def delete_session(context: Shared, key: Key) -> None:
 def _view(session: Session) -> dict[str, Any]:
     return {
         "id": session.key.id,
-        **session.settings,
+        **with_defaults(session.settings),
         "last_frame": session.last_frame,
         "created_at": session.created_at,
         "updated_at": session.updated_at,

@@ -7,11 +7,12 @@ from service.api import openapi, responses
 from service.api.context import Shared
 from service.api.responses import json_response
 from service.problems import REDIS_ERRORS, Problem
-from service.queue.queue import FRAMES, LANES
+from service.queue.queues import FRAMES, QUEUES
 
 router = APIRouter(tags=["Service"])
 
-# In the order of `Load`. They describe the whole service, so each API process reports the same.
+# In the order of `Load`. The label `lane` names the queue.
+# They describe the whole service, so each API process reports the same.
 _GAUGES = (
     Gauge("keepsight_queue_depth", "Requests waiting or being worked on.", ["lane"]),
     Gauge("keepsight_queue_sessions", "Sessions that have such requests.", ["lane"]),
@@ -40,7 +41,7 @@ async def check_health() -> Response:
 def check_readiness(context: Shared) -> Response:
     """Answers 200 if a frame could be tracked now."""
     context.store.sessions.ping()
-    workers = context.queue.count_workers(FRAMES)
+    workers = context.broker.count_workers(FRAMES)
     if context.draining or not context.sender.listening.is_set():
         raise Problem(503, "not_ready", "This process is starting or stopping. Use another.")
     if not workers:
@@ -52,9 +53,9 @@ def check_readiness(context: Shared) -> Response:
 def read_metrics(context: Shared) -> Response:
     """Gives Prometheus metrics, none of which names a key or a session."""
     try:
-        for lane in LANES:
-            for gauge, value in zip(_GAUGES, context.queue.measure(lane), strict=True):
-                gauge.labels(lane.name).set(value)
+        for queue in QUEUES:
+            for gauge, value in zip(_GAUGES, context.broker.measure(queue), strict=True):
+                gauge.labels(queue.name).set(value)
     except REDIS_ERRORS:
         for gauge in _GAUGES:
             gauge.clear()

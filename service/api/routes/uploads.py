@@ -26,7 +26,7 @@ from service.problems import (
     too_many_detections,
     too_many_objects,
 )
-from service.queue.queue import JOBS
+from service.queue.queues import JOBS
 from service.queue.tasks import Task
 from service.settings import MIB
 from service.store.jobs import Job, detections_in, job_id_for, video_in
@@ -181,5 +181,5 @@ def _accept(context: Context, session: Session, job: Job, detections: bytes) -> 
         store.files.write(detections_in(job.folder), detections)
     job = store.jobs.create(job, store.sessions, session.incarnation)
     with suppress(*REDIS_ERRORS):  # The job is safe, and the sweep will queue it.
-        context.queue.submit(JOBS, key.name, job.id)
+        context.broker.submit(JOBS, key.name, job.id)
     return job

@@ -16,12 +16,11 @@ from typing import IO, NoReturn
 from service.launcher.errors import LaunchError
 from service.launcher.processes import Process, ProcessGroup, start_keepsight, stop
 from service.launcher.redis_server import RedisServer, find_server
+from service.supervisor import Supervisor, ending
 
 _USUAL_START_SECONDS = 6.0
 _LOCK_WAIT_SECONDS = 2.0
 _CHECK_SECONDS = 0.1
-_HEALTHY_AFTER_SECONDS = 10.0
-_LONGEST_PAUSE_SECONDS = 5.0
 _EXPLANATIONS = {
     "no_worker": "The first start compiles the tracker, which takes up to a minute.",
     "store_unavailable": "No Redis answers. Check KEEPSIGHT_REDIS_URL and KEEPSIGHT_QUEUE_URL.",
@@ -39,19 +38,11 @@ class Service:
     say: Say
 
     def supervise(self) -> NoReturn:
-        """Restart whatever ends: at once, then more slowly if it keeps ending."""
-        pauses = dict.fromkeys(self.processes, 0.0)
+        """Restart whatever ends."""
+        supervisor = Supervisor(self.processes, self.say)
         while True:
             time.sleep(_CHECK_SECONDS)
-            for process in self.processes:
-                age = time.monotonic() - process.started_at
-                if process.exit_code is None or age < pauses[process]:
-                    continue
-                longer = min(2 * pauses[process] + _CHECK_SECONDS, _LONGEST_PAUSE_SECONDS)
-                pauses[process] = 0.0 if age > _HEALTHY_AFTER_SECONDS else longer
-                ending = _ending(process)
-                process.start()
-                self.say(f"{ending} and was started again.")
+            supervisor.check()
 
 
 @contextmanager
@@ -173,7 +164,7 @@ def _wait_until_ready(host: str, port: int, processes: list[Process], say: Say) 
     while obstacle := _obstacle(host, port):
         for process in processes:
             if process.exit_code is not None:
-                raise LaunchError(f"{_ending(process)} before the service was ready.")
+                raise LaunchError(f"{ending(process)} before the service was ready.")
         explanation = _EXPLANATIONS.get(obstacle)
         if explanation and explanation not in explained and time.monotonic() > explain_at:
             say(f"Still starting. {explanation}")
@@ -190,9 +181,3 @@ def _obstacle(host: str, port: int) -> str | None:
             return None if answer.status == http.HTTPStatus.OK else str(json.load(answer)["code"])
         except (OSError, http.client.HTTPException):
             return "no_answer"
-
-
-def _ending(process: Process) -> str:
-    code = process.exit_code or 0
-    how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-    return f"The {process.name} process {how}"

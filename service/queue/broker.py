@@ -1,0 +1,44 @@
+"""The memory-only Redis that holds the queues."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from service.problems import REDIS_ERRORS
+from service.queue.queues import PREFIX, SCRIPT, Queue
+from service.store.connection import Database
+
+_BACKGROUND_SECONDS = 24 * 3600
+
+
+class Load(NamedTuple):
+    """How much work a queue holds, and how many workers serve it."""
+
+    requests: int
+    groups: int
+    workers: int
+    busy_workers: int
+
+
+class Broker:
+    """Submits work that nobody waits for, and measures the queues."""
+
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+
+    def submit(self, queue: Queue, group: str, request_id: str) -> None:
+        """Broker a request, unless it is queued."""
+        self.database.call("SET", queue.request(request_id), "", "EX", _BACKGROUND_SECONDS)
+        self.database.run(SCRIPT, queue.key, "submit", group, request_id)
+
+    def count_workers(self, queue: Queue) -> int:
+        return int(self.database.run(SCRIPT, queue.key, "workers")[0])
+
+    def measure(self, queue: Queue) -> Load:
+        return Load(*self.database.run(SCRIPT, queue.key, "measure")[0])
+
+    def claim_sweep(self, seconds: float) -> bool:
+        """True for one caller in each period."""
+        with suppress(*REDIS_ERRORS):
+            claim = "SET", f"{PREFIX}sweep", "", "NX", "PX", int(seconds * 1000)
+            return bool(self.database.call(*claim))
+        return False

@@ -1,0 +1,85 @@
+"""A worker's end of a queue."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+
+from service.problems import REDIS_ERRORS
+from service.queue.broker import Broker
+from service.queue.queues import SCRIPT, Queue, Reply, reply_channel
+from service.store.connection import Argument, Command
+
+_IDLE_MILLISECONDS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A request in a worker's hands."""
+
+    id: str
+    group: str
+    """The requests of one group run in order, one at a time. Most groups are sessions."""
+    deaths: int
+    """How many workers died while they held this request."""
+    warm: bool
+    """Whether this worker also had the group's previous request."""
+    request: bytes | None
+    """The request's bytes, or None if it was withdrawn or has expired."""
+
+
+class Receiver:
+    """Takes requests one at a time, under a lease that `beat` renews."""
+
+    def __init__(self, broker: Broker, queue: Queue) -> None:
+        self.queue = queue
+        self._database = broker.database
+        self._name = secrets.token_hex(8)
+        self._lease = round(queue.lease_seconds * 1e6)
+        self._affinity = round(queue.affinity_seconds * 1e6)
+        self._fetch: Command = "GETDEL", f"{queue.key}hand:{self._name}"
+
+    def take(self) -> Delivery | None:
+        """The next request, or None, in which case `wait` will be woken with it."""
+        return self._next()
+
+    def wait(self) -> Delivery | None:
+        tasks = f"{self.queue.key}tasks:{self._name}"
+        sleep = "XREAD", "BLOCK", _IDLE_MILLISECONDS, "STREAMS", tasks, 0
+        woken, request = self._database.in_order(sleep, self._fetch)
+        if not woken:
+            return self.take()
+        [[_, [(_, fields)]]] = woken
+        return _delivery(fields[b"task"], request)
+
+    def is_wanted(self, delivery: Delivery) -> bool:
+        return bool(self._database.call("EXISTS", self.queue.request(delivery.id)))
+
+    def finish(self, delivery: Delivery, reply: Reply | None = None) -> Delivery | None:
+        """Answer and remove a request, then `take`."""
+        if reply is None:
+            return self._next("finished")
+        channel = reply_channel(delivery.id.partition(".")[0])
+        message = f"{delivery.id} {reply.status} ".encode() + reply.body
+        return self._next("finished", channel, message)
+
+    def requeue(self) -> Delivery | None:
+        """Put the request in hand back at the head of its group, then `take`."""
+        return self._next("unfinished")
+
+    def beat(self) -> None:
+        self._database.run(SCRIPT, self.queue.key, "beat", self._name, self._lease)
+
+    def leave(self) -> None:
+        """Hand on any request at once. If this fails, the lease runs out instead."""
+        with suppress(*REDIS_ERRORS):
+            self._database.run(SCRIPT, self.queue.key, "leave", self._name)
+
+    def _next(self, *outcome: Argument) -> Delivery | None:
+        words = "next", self._name, self._lease, self._affinity, *outcome
+        task, request = self._database.run(SCRIPT, self.queue.key, *words, then=[self._fetch])
+        return _delivery(task, request) if task else None
+
+
+def _delivery(task: bytes, request: bytes | None) -> Delivery:
+    request_id, group, deaths, warm = task.decode().split(" ")
+    return Delivery(request_id, group, int(deaths), warm == "1", request)

@@ -1,0 +1,87 @@
+"""An API process's end of the frames queue."""
+
+import asyncio
+import itertools
+import secrets
+from contextlib import suppress
+
+from service.problems import REDIS_ERRORS, Problem
+from service.queue.queues import FRAMES, SCRIPT, Reply, reply_channel
+from service.store.connection import AsyncDatabase
+
+NO_WORKER_SECONDS = 5
+
+
+class Sender:
+    """Sends requests and waits. One connection brings all of a process's replies."""
+
+    def __init__(self, url: str, timeout_seconds: float) -> None:
+        self._database = AsyncDatabase(url)
+        self._timeout_seconds = timeout_seconds
+        self._expiry_milliseconds = int(timeout_seconds * 1000) + 1
+        self._name = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        self._waiting: dict[str, asyncio.Future[Reply | None]] = {}
+        self.listening = asyncio.Event()
+
+    async def ask(self, group: str, request: bytes, digest: str) -> Reply:
+        """Broker a request behind the others of its group, and return the worker's reply."""
+        if not self.listening.is_set():
+            raise _queue_unavailable()
+        request_id = f"{self._name}.{next(self._numbers)}/{digest[:16]}"
+        answer = self._waiting[request_id] = asyncio.get_running_loop().create_future()
+        write = "SET", FRAMES.request(request_id), request, "PX", self._expiry_milliseconds
+        try:
+            await self._database.run(SCRIPT, FRAMES.key, "submit", group, request_id, after=[write])
+            reply = await self._wait_for(answer)
+        except TimeoutError:
+            await self._database.run(SCRIPT, FRAMES.key, "withdraw", group, request_id)
+            raise no_worker() from None
+        finally:
+            del self._waiting[request_id]
+        if reply is None:
+            raise _queue_unavailable()
+        return reply
+
+    async def _wait_for(self, answer: asyncio.Future[Reply | None]) -> Reply | None:
+        """Raises `TimeoutError` at the time limit, or sooner if there is no worker at all."""
+        seconds = self._timeout_seconds
+        while seconds > 0:
+            await asyncio.wait([answer], timeout=min(seconds, NO_WORKER_SECONDS))
+            if answer.done():
+                return answer.result()
+            if not await self._database.run(SCRIPT, FRAMES.key, "workers"):
+                break
+            seconds -= NO_WORKER_SECONDS
+        raise TimeoutError
+
+    async def listen(self) -> None:
+        """Hand replies to those who wait for them, until cancelled."""
+        while True:
+            with suppress(TimeoutError, *REDIS_ERRORS):
+                await self._listen_until_cut_off()
+            self.listening.clear()
+            for request_id in self._waiting:
+                self._answer(request_id, None)
+            await asyncio.sleep(0.1)
+
+    async def _listen_until_cut_off(self) -> None:
+        async for message in self._database.subscribe(reply_channel(self._name)):
+            if message is None:
+                self.listening.set()
+            else:
+                request_id, status, body = message.split(b" ", 2)
+                self._answer(request_id.decode(), Reply(int(status), body))
+
+    def _answer(self, request_id: str, reply: Reply | None) -> None:
+        if (answer := self._waiting.get(request_id)) and not answer.done():
+            answer.set_result(reply)
+
+
+def no_worker() -> Problem:
+    detail = "No worker answered in time. Send this again, and check that workers are running."
+    return Problem(503, "no_worker", detail)
+
+
+def _queue_unavailable() -> Problem:
+    return Problem(503, "queue_unavailable", "The queue's Redis is not available. Send this again.")
