@@ -39,3 +39,8 @@ def clip(box: Box, width: int, height: int) -> Box:
 def scale(box: Box, across: float, down: float) -> Box:
     """`box` in a picture that is `across` times as wide and `down` times as high."""
     return Box(box.x * across, box.y * down, box.width * across, box.height * down)
+
+
+def grown(box: Box, across: float, down: float) -> Box:
+    """`box` scaled about its centre, by `across` in width and `down` in height."""
+    return Box.around(*box.centre, box.width * across, box.height * down)
