@@ -24,7 +24,8 @@ from tracker_core.values import (
 )
 
 if TYPE_CHECKING:
-    from tracker_core.engines.neural.weights import install_weights, require_weights
+    from tracker_core.networks.install import install_weights
+    from tracker_core.networks.weights import require_weights
     from tracker_core.settings import Line, Settings, Zone
     from tracker_core.tracker import Tracker
     from tracker_core.warm import warm_up
@@ -35,8 +36,8 @@ _LAZY = {
     "Settings": "settings",
     "Tracker": "tracker",
     "Zone": "settings",
-    "install_weights": "engines.neural.weights",
-    "require_weights": "engines.neural.weights",
+    "install_weights": "networks.install",
+    "require_weights": "networks.weights",
     "warm_up": "warm",
 }
 

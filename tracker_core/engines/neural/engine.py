@@ -16,8 +16,8 @@ from tracker_core.engines.fused.shape import Fit
 from tracker_core.engines.neural import network
 from tracker_core.engines.neural.options import NeuralOptions
 from tracker_core.engines.neural.proposals import consensus, votes
-from tracker_core.engines.neural.weights import require_weights
 from tracker_core.frame import Frame
+from tracker_core.networks.weights import require_weights
 from tracker_core.values import Box
 
 _HOPEFUL_SCORE = 0.8

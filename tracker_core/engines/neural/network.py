@@ -11,8 +11,8 @@ import numpy as np
 import onnxruntime
 
 from tracker_core.arrays import Doubles, Floats
-from tracker_core.engines.neural.weights import BACKBONE, HEAD, read_weights
 from tracker_core.frame import Frame
+from tracker_core.networks.weights import NANOTRACK
 from tracker_core.values import Box
 
 _TEMPLATE, _SEARCH, _STRIDE, _CELLS = 127, 255, 16, 16
@@ -22,9 +22,9 @@ _LEAST_LOGIT = -3.0
 
 class Network:
     def __init__(self, folder: Path) -> None:
-        backbone = read_weights(folder, BACKBONE)
+        backbone, head = NANOTRACK.read(folder)
         self._backbones = {side: _session(backbone, side) for side in (_TEMPLATE, _SEARCH)}
-        self._head = _session(read_weights(folder, HEAD))
+        self._head = _session(head)
 
     def embed(self, frame: Frame, box: Box) -> Floats:
         """The template of the object in `box`."""
