@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Lasso
 
-from tracker_core.engines.parts.patches import normalise
+from tracker_core.appearance.patches import normalise
 from tracker_core.numeric.trivial import solve_patches
 
 PENALTY = 0.1

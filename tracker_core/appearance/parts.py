@@ -49,6 +49,11 @@ class PartModel:
         for patch in range(patches):
             self._derive(patch)
 
+    def check(self, options: PatchOptions) -> None:
+        """Raise `ValueError` unless the model has a channel just if `options` ask for one."""
+        if (self.channel is not None) != bool(options.tint):
+            raise ValueError("PartModel's stored name 'channel' does not agree with its tint")
+
     def put(self, patch: int, slot: int, pixels: Pixels) -> None:
         """Overwrite one of a patch's templates."""
         self.raw_templates[patch][slot] = pixels

@@ -28,9 +28,16 @@ def create_engine(name: EngineName, options: dict[str, object]) -> "Engine":
 
 def save_model(model: Any) -> Arrays:
     """The arrays of any engine's model, by their stored names."""
+    if not isinstance(model, dict):
+        return cast(Arrays, model.save())
     return {name: array for name, array in model.items() if name[0] != "_"}
 
 
 def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> Any:
     """The inverse of `save_model`. Needs no weights. Raises `ValueError`."""
-    return arrays
+    if name in ("fused", "neural"):
+        return arrays
+    model_type = getattr(
+        import_module(f"tracker_core.engines.{name}.model"), f"{name.title()}Model"
+    )
+    return model_type.restore(arrays, options_type(name).model_validate(options))

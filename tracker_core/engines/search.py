@@ -1,33 +1,38 @@
-"""What the papers' two engines share: where to search, and how to read a map of scores."""
+"""What the papers' two engines share: where to search, and how to read a response map."""
 
 import math
 from collections.abc import Callable
 from typing import cast
 
-import numpy as np
-
-from tracker_core.arrays import Arrays, Floats, Integers
-from tracker_core.engines.protocol import Prediction, Sighting
+from tracker_core.arrays import Floats
+from tracker_core.engines.protocol import Prediction
 from tracker_core.engines.search_options import SearchOptions
 from tracker_core.frame import Frame
-from tracker_core.numeric.jit import kernel
+from tracker_core.geometry import grown as grown
+from tracker_core.numeric.peaks import highest_peaks, vertex
 from tracker_core.values import Box
 
-_SMALLEST_SIDE = 4.0
-_LEAST_INSIDE = 0.1
-_AROUND = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (1, -1), (-1, 1)
+_SWEEP = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (1, -1), (-1, 1)
+"""The places around a missed object's last one that are searched in turn."""
 
 
-def search_box(model: Arrays, prediction: Prediction, options: SearchOptions) -> Box:
-    """Where to centre the search. After a miss, every other search is around the last sighting."""
+def is_sweep(prediction: Prediction) -> bool:
+    """Whether this search is for a missed object, and may leave the predicted place."""
+    return prediction.unseen > 0 and prediction.roam
+
+
+def search_box(prediction: Prediction, sweeps: int, options: SearchOptions) -> Box:
+    """Where to centre the search, given how many `sweeps` have been made for the object before.
+
+    Sweeps alternate between the predicted place and the surroundings of the last sighting.
+    """
     box, last = prediction.box, prediction.last
-    if prediction.unseen > 0 and prediction.roam:
-        model["searches"] += 1
-        turn, beside = divmod(int(model["searches"][0]), 2)
-        if not beside:
+    if is_sweep(prediction):
+        place, at_prediction = divmod(sweeps, 2)
+        if at_prediction:
             return box
-        across, down = _AROUND[turn % len(_AROUND)]
-        step = 1.5 * options.reach * math.sqrt(box.width * box.height)
+        across, down = _SWEEP[place % len(_SWEEP)]
+        step = options.sweep_step * options.reach * math.sqrt(box.width * box.height)
         return Box(last.x + across * step, last.y + down * step, box.width, box.height)
     x, y = (box.x - last.x) * options.momentum, (box.y - last.y) * options.momentum
     return Box(last.x + x, last.y + y, box.width, box.height)
@@ -36,7 +41,7 @@ def search_box(model: Arrays, prediction: Prediction, options: SearchOptions) ->
 def search_scale(
     frame: Frame, box: Box, score: Callable[[Box], float], options: SearchOptions
 ) -> Box:
-    """`box`, moved some way toward the size and the shape that score best."""
+    """`box`, moved some way toward the size and the aspect ratio that score best."""
     if not options.scale_rate and not options.aspect_rate:
         return box
     step, own = 1 + options.scale_step, score(box)
@@ -45,90 +50,55 @@ def search_scale(
         if not rate:
             return 1.0
         less, more = score(grown(box, 1 / step, 1 / down)), score(grown(box, step, down))
-        return math.pow(step, rate * _summit(less, own, more))
+        return math.pow(step, rate * _best_offset(less, own, more))
 
-    size, shape = factor(options.scale_rate, step), factor(options.aspect_rate, 1 / step)
-    new = grown(box, size * shape, size / shape)
-    too_small = min(new.width, new.height) < min(_SMALLEST_SIDE, box.width, box.height)
-    too_large = new.width > max(frame.width, box.width) or new.height > max(
-        frame.height, box.height
-    )
-    return box if too_small or too_large else new
-
-
-def grown(box: Box, across: float, down: float) -> Box:
-    """`box` scaled about its centre."""
-    return Box.around(*box.centre, box.width * across, box.height * down)
+    size, aspect = factor(options.scale_rate, step), factor(options.aspect_rate, 1 / step)
+    new = grown(box, size * aspect, size / aspect)
+    too_small = min(new.width, new.height) < min(options.smallest_side, box.width, box.height)
+    too_wide = new.width > max(frame.width, box.width)
+    too_high = new.height > max(frame.height, box.height)
+    return box if too_small or too_wide or too_high else new
 
 
-def sighting(frame: Frame, box: Box, oddness: float, limit: float, visibility: float) -> Sighting:
-    """Found if `box` is in the frame, and differs from the object's look by less than `limit`."""
+def is_inside(frame: Frame, box: Box, options: SearchOptions) -> bool:
+    """Whether enough of `box` is in the frame for an object to be found there."""
     x, y = box.centre
-    inside = min(
-        (min(x, frame.width - x) + box.width / 2) / min(box.width, frame.width),
-        (min(y, frame.height - y) + box.height / 2) / min(box.height, frame.height),
-    )
-    if inside <= _LEAST_INSIDE:
-        return Sighting(box, False, 0.0, 0.0, 0.0)
-    confidence = 1 / (1 + (max(oddness, 0.0) / limit) ** 4)
-    return Sighting(box, oddness < limit, confidence, confidence, visibility)
+    across = (min(x, frame.width - x) + box.width / 2) / min(box.width, frame.width)
+    down = (min(y, frame.height - y) + box.height / 2) / min(box.height, frame.height)
+    return min(across, down) > options.least_inside
 
 
-def refine(scores: Floats, x: int, y: int) -> tuple[float, float]:
-    """The peak at `scores[y, x]`, to a fraction of a step, measured from the map's centre."""
-    rows, columns = scores.shape
-    across = _summit(*scores[y, x - 1 : x + 2].tolist()) if 0 < x < columns - 1 else 0.0
-    down = _summit(*scores[y - 1 : y + 2, x].tolist()) if 0 < y < rows - 1 else 0.0
+def confidence(error: float, limit: float) -> float:
+    """From 1 for a box with no appearance `error`, through 0.5 at the `limit` for finding it."""
+    return 1 / (1 + (max(error, 0.0) / limit) ** 4)
+
+
+def refine(responses: Floats, x: int, y: int) -> tuple[float, float]:
+    """The peak at `responses[y, x]`, to a fraction of a step, measured from the map's centre."""
+    rows, columns = responses.shape
+    across = _best_offset(*responses[y, x - 1 : x + 2].tolist()) if 0 < x < columns - 1 else 0.0
+    down = _best_offset(*responses[y - 1 : y + 2, x].tolist()) if 0 < y < rows - 1 else 0.0
     return x + across - (columns - 1) / 2, y + down - (rows - 1) / 2
 
 
-def nearness(x: float, y: float, box: Box, options: SearchOptions) -> float:
-    """From 1 for no move to 0 for a long one. `x` and `y` are in the box's widths and heights."""
+def motion_prior(x: float, y: float, box: Box, options: SearchOptions) -> float:
+    """What a candidate gains for lying `x` widths and `y` heights of `box` from the prediction."""
     aspect = box.width / box.height
-    return 1 / (1 + (x * x * aspect + y * y / aspect) / options.pull_radius**2)
+    return options.pull * (1 / (1 + (x * x * aspect + y * y / aspect) / options.pull_radius**2))
 
 
-def peaks(scores: Floats, side: int, box: Box, options: SearchOptions) -> list[list[int]]:
-    """x and y of the highest local maxima, when `pull` is added for nearness to the centre.
+def shortlist(responses: Floats, side: int, box: Box, options: SearchOptions) -> list[list[int]]:
+    """x and y of the highest peaks of a response map, with the motion prior added.
 
-    The object is `side` steps of the map each way.
+    The map is centred on `box`, which spans `side` of its steps each way.
     """
     aspect, fall = box.width / box.height, (side * options.pull_radius) ** -2
-    found = _peaks(scores, options.shortlist, fall * aspect, fall / aspect, options.pull)
-    return cast(list[list[int]], found.tolist())
+    peaks = highest_peaks(responses, options.shortlist, fall * aspect, fall / aspect, options.pull)
+    return cast(list[list[int]], peaks.tolist())
 
 
-@kernel
-def _peaks(scores: Floats, count: int, across: float, down: float, pull: float) -> Integers:
-    rows, columns = scores.shape
-    places = np.empty((count + 1, 2), np.int64)
-    heights = np.empty(count + 1)
-    size = 0
-    for y in range(rows):
-        for x in range(columns):
-            away = across * (x - (columns - 1) / 2) ** 2 + down * (y - (rows - 1) / 2) ** 2
-            height = scores[y, x] + pull / (1 + away)
-            if size == count and height <= heights[size - 1]:
-                continue
-            highest = True
-            for row in range(max(y - 1, 0), min(y + 2, rows)):
-                for column in range(max(x - 1, 0), min(x + 2, columns)):
-                    highest &= scores[row, column] <= scores[y, x]
-            if not highest:
-                continue
-            at = size
-            while at > 0 and heights[at - 1] < height:
-                heights[at] = heights[at - 1]
-                places[at, 0], places[at, 1] = places[at - 1, 0], places[at - 1, 1]
-                at -= 1
-            heights[at], places[at, 0], places[at, 1] = height, x, y
-            size = min(size + 1, count)
-    return places[:size]
-
-
-def _summit(before: float, at: float, after: float) -> float:
-    """Where, from -1 to 1, the parabola through three evenly spaced scores is highest."""
-    bend = 2 * at - before - after
-    if bend <= 1e-9:
-        return 0.0 if max(before, after) <= at else math.copysign(1, after - before)
-    return min(max((after - before) / (2 * bend), -1.0), 1.0)
+def _best_offset(before: float, middle: float, after: float) -> float:
+    """Where, from -1 to 1, three evenly spaced scores are highest, even if they have no peak."""
+    if 2 * middle - before - after <= 1e-9 and max(before, after) > middle:
+        return math.copysign(1, after - before)
+    return vertex(before, middle, after, 1.0)

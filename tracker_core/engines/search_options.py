@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tracker_core.options import Options
+from tracker_core.options import Options, share, within
 
 Pull = Annotated[
     float,
     Field(
         ge=0,
         le=2,
-        description="What a place gains in score for being where the object was predicted.",
+        description="The motion prior's weight: what a candidate gains at the predicted place.",
     ),
 ]
 PullRadius = Annotated[
@@ -19,7 +19,7 @@ PullRadius = Annotated[
     Field(
         ge=0.05,
         le=2,
-        description="The distance, in object sizes, at which half of the pull is left.",
+        description="The distance, in object sizes, at which the motion prior has halved.",
     ),
 ]
 ScaleRate = Annotated[
@@ -28,18 +28,24 @@ ScaleRate = Annotated[
 
 
 class SearchOptions(Options):
-    reach: float = Field(default=0.8, ge=0.2, le=1.5)
-    """How far the search goes each way, in object sizes."""
-    momentum: float = Field(default=0.7, ge=0, le=1)
-    """The share of the predicted motion by which the search moves."""
+    reach: float = within(0.8, 0.2, 1.5)
+    """The radius of the search area, in object sizes."""
+    momentum: float = share(0.7)
+    """The share of the predicted motion by which the search area moves."""
+    sweep_step: float = within(1.5, 0, 4)
+    """How far from a missed object's last place the search also goes, in search radii."""
     pull: Pull = 0.01
     pull_radius: PullRadius = 0.5
-    shortlist: int = Field(default=3, ge=1, le=30)
-    """How many of the best places get a sparse code."""
+    shortlist: int = within(3, 1, 30)
+    """How many of the highest peaks get a sparse code."""
     scale_step: float = Field(default=0.05, gt=0, le=0.2)
     """How much larger and smaller the boxes are that the search over scale tries."""
     scale_rate: ScaleRate = 0.2
-    aspect_rate: float = Field(default=0.05, ge=0, le=1)
-    """The same as `scale_rate`, for the box's shape. Both papers keep size and shape: 0."""
-    anchor: float = Field(default=0.3, ge=0, le=1)
-    """The first frame's share of the look that is searched for. It resists drift."""
+    aspect_rate: float = share(0.05)
+    """The share of the best change of aspect ratio that a frame takes. Both papers have 0."""
+    smallest_side: float = within(4.0, 1, 100)
+    """The side, in pixels, below which the search over scale does not shrink a box."""
+    least_inside: float = share(0.1)
+    """The share of a box's width, and of its height, that must be in the frame to be found."""
+    anchor: float = share(0.3)
+    """The first frame's share of the template that is searched for. It resists drift."""

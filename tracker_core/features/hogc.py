@@ -90,7 +90,7 @@ def _integrate(patch: Pixels, by_magnitude: bool, soft: bool) -> NDArray[np.int3
             grey[y, x] = (29 * patch[y, x, 0] + 150 * patch[y, x, 1] + 77 * patch[y, x, 2]) >> 6
     integral = np.zeros((cells + 1, cells + 1, bins), np.int32)
     for row in range(cells):
-        line = integral[row + 1]
+        row_sums = integral[row + 1]
         for column in range(cells):
             top, left = 1 + row * CELL, 1 + column * CELL
             for channel in range(3):
@@ -101,8 +101,8 @@ def _integrate(patch: Pixels, by_magnitude: bool, soft: bool) -> NDArray[np.int3
                 # `total` is in 64ths of a level; soft bins measure from the first bin's middle.
                 place = min(max(total - 32, 0), (LEVELS - 1) * 64) if soft else total & ~63
                 level, upper = place >> 6, place & 63
-                line[column + 1, channel * LEVELS + level] += _ONE_CELL - upper
-                line[column + 1, channel * LEVELS + min(level + 1, LEVELS - 1)] += upper
+                row_sums[column + 1, channel * LEVELS + level] += _ONE_CELL - upper
+                row_sums[column + 1, channel * LEVELS + min(level + 1, LEVELS - 1)] += upper
             for y in range(top, top + CELL):
                 for x in range(left, left + CELL):
                     first, share, second, rest = _orient(
@@ -111,12 +111,12 @@ def _integrate(patch: Pixels, by_magnitude: bool, soft: bool) -> NDArray[np.int3
                         by_magnitude,
                         soft,
                     )
-                    line[column + 1, COLOUR_BINS + first] += share
-                    line[column + 1, COLOUR_BINS + second] += rest
+                    row_sums[column + 1, COLOUR_BINS + first] += share
+                    row_sums[column + 1, COLOUR_BINS + second] += rest
         for column in range(1, cells + 1):
             for index in range(COLOUR_BINS + ORIENTATIONS):
-                line[column, index] += line[column - 1, index]
-        flat, above = line.reshape(-1), integral[row].reshape(-1)
+                row_sums[column, index] += row_sums[column - 1, index]
+        flat, above = row_sums.reshape(-1), integral[row].reshape(-1)
         for index in range(len(flat)):
             flat[index] += above[index]
     return integral

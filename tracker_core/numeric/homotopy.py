@@ -23,8 +23,8 @@ def homotopy(
     count = len(atoms)
     most = min(most, count)
     code = np.zeros(count)
-    pull = np.empty(count)  # Each atom's product with what is left of the signal.
-    turn = np.empty(count)  # How fast `pull` falls along the current step.
+    correlation = np.empty(count)  # Each atom's product with the residual.
+    slope = np.empty(count)  # How fast `correlation` falls along the current step.
     state = np.zeros(count, np.int64)
     used = np.empty(most, np.int64)
     products = np.empty((most, count))
@@ -34,10 +34,10 @@ def homotopy(
     error = float(dot(signal, signal))
     penalty, entering, left, size = 0.0, -1, -1, 0
     for atom in range(count):
-        pull[atom] = dot(atoms[atom], signal)
-        strength = abs(pull[atom]) if signed else pull[atom]
-        if strength > penalty:
-            penalty, entering = strength, atom
+        correlation[atom] = dot(atoms[atom], signal)
+        magnitude = abs(correlation[atom]) if signed else correlation[atom]
+        if magnitude > penalty:
+            penalty, entering = magnitude, atom
 
     for _ in range(8 * most):
         if penalty <= 1e-9 or error <= tolerance**2:
@@ -52,20 +52,20 @@ def homotopy(
             state[entering] = _USED if independent else _DUPLICATE
             size += independent
 
-        curvature = _steer(factor, pull, used, size, direction)
+        curvature = _direction(factor, correlation, used, size, direction)
         for atom in range(count):
-            turn[atom] = 0.0
+            slope[atom] = 0.0
         for slot in range(size):
             for atom in range(count):
-                turn[atom] += direction[slot] * products[slot, atom]
+                slope[atom] += direction[slot] * products[slot, atom]
 
         step, entering, leaving = penalty, -1, -1
         for atom in range(count):
             if state[atom] != _FREE:
                 continue
             for sign in range(1, -2 if signed else 0, -2):
-                gap, closing = penalty - sign * pull[atom], 1 - sign * turn[atom]
-                just_left = atom == left and sign * pull[atom] > 0
+                gap, closing = penalty - sign * correlation[atom], 1 - sign * slope[atom]
+                just_left = atom == left and sign * correlation[atom] > 0
                 if gap < step * closing and closing > 1e-7 and not just_left:
                     step, entering = max(gap, 0.0) / closing, atom
         for slot in range(size):
@@ -85,7 +85,7 @@ def homotopy(
         if arrived:
             break
         for atom in range(count):
-            pull[atom] -= step * turn[atom]
+            correlation[atom] -= step * slope[atom]
 
         left = -1
         if leaving >= 0:
@@ -124,11 +124,13 @@ def _extend(factor: Doubles, products: Doubles, used: Integers, row: int) -> boo
 
 
 @kernel
-def _steer(factor: Doubles, pull: Doubles, used: Integers, size: int, direction: Doubles) -> float:
-    """Fill `direction`, along which all used atoms' pulls fall alike; return its curvature."""
+def _direction(
+    factor: Doubles, correlation: Doubles, used: Integers, size: int, direction: Doubles
+) -> float:
+    """Fill `direction`, in which the used atoms' correlations fall alike. Returns its curvature."""
     curvature = 0.0
     for row in range(size):
-        value = 1.0 if pull[used[row]] > 0 else -1.0
+        value = 1.0 if correlation[used[row]] > 0 else -1.0
         for column in range(row):
             value -= factor[row, column] * direction[column]
         direction[row] = value / factor[row, row]

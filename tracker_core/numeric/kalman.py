@@ -28,7 +28,8 @@ def spread(
 ) -> tuple[float, float, float]:
     """The covariance's three entries after `interval`.
 
-    Values and rates each wander by their noise's variance in a unit of time.
+    `noise` and `rate_noise` are the process noise: the variance that values and rates gain in a
+    unit of time.
     """
     gained = interval * rate_noise
     return (
@@ -70,6 +71,6 @@ def correct(state: Doubles, covariance: Doubles, measured: Doubles, variance: fl
     )
     covariance[1, 0] = covariance[0, 1]
     for index in range(state.shape[1]):
-        surprise = measured[index] - state[0, index]
-        state[0, index] += gain * surprise
-        state[1, index] += rate_gain * surprise
+        innovation = measured[index] - state[0, index]
+        state[0, index] += gain * innovation
+        state[1, index] += rate_gain * innovation

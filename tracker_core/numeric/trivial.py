@@ -29,31 +29,31 @@ def solve_patches(
     codes = np.zeros((parts, count), np.float32)
     explained = np.empty(parts, np.float32)
     residual = np.empty(pixels, np.float32)
-    pull = np.empty(count, np.float32)
-    high = np.float32(penalty / 2)
-    low = -high if both_signs else np.float32(-np.inf)
+    gradient = np.empty(count, np.float32)
+    upper = np.float32(penalty / 2)
+    lower = -upper if both_signs else np.float32(-np.inf)
     for part in range(parts):
         code, patch, gram = codes[part], patches[part], products[part]
         for pixel in range(pixels):
             residual[pixel] = patch[pixel]
-        for turn in range(rounds):
-            if turn > 0:
+        for round_ in range(rounds):
+            if round_ > 0:
                 for pixel in range(pixels):
-                    residual[pixel] = min(max(residual[pixel], low), high)
+                    residual[pixel] = min(max(residual[pixel], lower), upper)
             for index in range(count):
-                pull[index] = dot(templates[part, index], residual) - high
+                gradient[index] = dot(templates[part, index], residual) - upper
             for _ in range(_SWEEPS * count):
                 # The steepest coordinate first: templates are nearly parallel, and few are needed.
                 best, change = 0, np.float32(0)
                 for index in range(count):
-                    step = max(pull[index], -code[index])
+                    step = max(gradient[index], -code[index])
                     if abs(step) > abs(change):
                         best, change = index, step
                 if abs(change) < 1e-4:
                     break
                 code[best] += change
                 for index in range(count):
-                    pull[index] -= change * gram[best, index]
+                    gradient[index] -= change * gram[best, index]
             for pixel in range(pixels):
                 residual[pixel] = patch[pixel]
             for index in range(count):

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker_core.arrays import Arrays, Doubles, Floats
-from tracker_core.engines.adasr.options import SampleOptions
+from tracker_core.appearance.sample_set import SampleSet
+from tracker_core.arrays import Arrays, Doubles, Floats, Integers
+from tracker_core.engines.adasr.options import AdasrOptions, SampleOptions
 from tracker_core.engines.adasr.samples import atoms, draw_samples, put_sample, random_slot
 from tracker_core.features.hogc import hogc
+from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
 from tracker_core.numeric import kalman
 from tracker_core.numeric.homotopy import homotopy
+from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
 from tracker_core.values import Box
 
 
@@ -86,3 +89,23 @@ class SampleModel:
         state[:, slot] = 0
         if held.any():
             state += np.outer(held, self.encode(atoms(model), old)[0])
+
+
+@dataclass(slots=True, eq=False)
+class AdasrModel:
+    sample_set: SampleSet = nested(SampleSet)
+    lighting: Lighting = nested(Lighting)
+    mean_cosine: Doubles = stored_as("usual")
+    """(1,): the running mean of the cosine between the object's feature and its template."""
+    background: Floats = stored_as("background")
+    """The running mean of the features at the rim of the search area."""
+    sweeps: Integers = stored_as("searches")
+    """(1,): how many searches have been made for the object while it was missed."""
+
+    def save(self) -> Arrays:
+        return to_arrays(self)
+
+    @classmethod
+    def restore(cls, arrays: Arrays, options: AdasrOptions) -> "AdasrModel":
+        """The inverse of `save`. Raises `ValueError`."""
+        return from_arrays(cls, arrays)

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker_core.arrays import Arrays, Floats, Pixels
+from tracker_core.appearance import parts as typed
+from tracker_core.arrays import Arrays, Floats, Integers, Pixels
 from tracker_core.engines.parts.channel import choose_channel
-from tracker_core.engines.parts.options import PatchOptions
+from tracker_core.engines.parts.options import PartsOptions, PatchOptions
 from tracker_core.engines.parts.patches import contrasts, cut, grey_region, normalise
 from tracker_core.engines.search import grown
 from tracker_core.frame import Frame
 from tracker_core.numeric.trivial import solve_patches
+from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
 from tracker_core.values import Box
 
 _SHIFTS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
@@ -143,3 +145,20 @@ class PartModel:
         templates = normalise(model[f"templates_{part}"])
         model["_templates"][part] = templates
         model["_template_products"][part] = templates @ templates.T
+
+
+@dataclass(slots=True, eq=False)
+class PartsModel:
+    parts: typed.PartModel = nested(typed.PartModel)
+    sweeps: Integers = stored_as("searches")
+    """(1,): how many searches have been made for the object while it was missed."""
+
+    def save(self) -> Arrays:
+        return to_arrays(self)
+
+    @classmethod
+    def restore(cls, arrays: Arrays, options: PartsOptions) -> "PartsModel":
+        """The inverse of `save`. Raises `ValueError`."""
+        model = from_arrays(cls, arrays)
+        model.parts.check(options)
+        return model

@@ -2,21 +2,26 @@
 
 import numpy as np
 
+from tracker_core.appearance.patches import NOISE
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.engines.parts.patches import NOISE
 from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES, larger, load, smaller, splat, store
 
 
 @kernel
 def vote_map(
-    region: Pixels, templates: Floats, grid: int, voters: int, usual: Floats, contrast_weight: float
+    region: Pixels,
+    templates: Floats,
+    grid: int,
+    voters: int,
+    variances: Floats,
+    contrast_weight: float,
 ) -> Floats:
     """The mean of the best `voters` patches' votes, for each place of the object in `region`.
 
     `templates` is (parts, size, size), of zero mean and unit length. Here a patch is coded by one
     template, for which eq. 3 needs no solver: the vote is their squared product. It falls, as in
-    `PartModel.judge`, where the patch's variance is not its `usual` one.
+    `PartCoder.evaluate`, where the patch's variance departs from its entry in `variances`.
     """
     parts, size, _ = templates.shape
     height, width = region.shape
@@ -43,8 +48,8 @@ def vote_map(
                         odd = odd + load(pixels, at + stride + column) * template[row + 1, column]
                 match = larger(splat(0), even + odd)
                 energy = load(energies, corner)
-                change = energy - usual[part] * size * size
-                weight = contrast_weight / (4 * usual[part] * size * size)
+                change = energy - variances[part] * size * size
+                weight = contrast_weight / (4 * variances[part] * size * size)
                 vote = match * match / (energy + change * change * weight)
                 for rank in range(voters):
                     held = load(best, rank * LANES)
