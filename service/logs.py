@@ -15,7 +15,7 @@ class _JsonFormatter(logging.Formatter):
         self._role = role
 
     def format(self, record: logging.LogRecord) -> str:
-        line = {
+        entry = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
             "role": self._role,
@@ -25,7 +25,7 @@ class _JsonFormatter(logging.Formatter):
             "exception": self.formatException(record.exc_info) if record.exc_info else None,
             **getattr(record, "fields", {}),
         }
-        return orjson.dumps({k: v for k, v in line.items() if v is not None}).decode()
+        return orjson.dumps({k: v for k, v in entry.items() if v is not None}).decode()
 
 
 def configure_logs(role: str, level: str) -> None:

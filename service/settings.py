@@ -60,7 +60,7 @@ class ServiceSettings(BaseSettings):
     max_queue: PositiveInt = 256
     """Requests that one API process lets wait for a worker."""
     max_session_queue: PositiveInt = 32
-    """The same, for one session."""
+    """Requests of one session that one API process lets wait."""
     max_queue_bytes: PositiveInt = 512 * MIB
     """Bytes of request bodies that one API process holds in memory."""
     max_streams: PositiveInt = 1000

@@ -97,7 +97,7 @@ class ObjectIn(Strict):
     box: BoxIn
     label: Text | None = None
     ref: Text | None = None
-    """Your own name for it, which its track echoes."""
+    """Your own name for the object, which its track echoes."""
     id: Number | None = None
     """The id of a track to correct, instead of starting a new one."""
 
@@ -117,7 +117,7 @@ class DetectionIn(Strict):
 
 class Sized(Strict):
     width: Side | None = None
-    """Of the picture that the boxes in this JSON refer to, if it is not the one sent."""
+    """The width of the picture that the boxes in this JSON refer to, if not the one sent."""
     height: Side | None = None
 
     @model_validator(mode="after")
@@ -131,12 +131,12 @@ class FrameMeta(Sized):
     """What comes with a frame's picture."""
 
     frame: Number | None = None
-    """Must grow. Left out, it is `last_frame + 1`."""
+    """The frame's number, which must grow. Left out, it is `last_frame + 1`."""
     timestamp: Seconds | None = None
-    """Seconds. Left out, it is `frame / fps` if both were given, or else the time of arrival."""
+    """The frame's time in seconds. By default `frame / fps` if both are given, else its arrival."""
     objects: list[ObjectIn] = []
     detections: list[DetectionIn] | None = None
-    """Left out, no detector ran; empty, it found nothing."""
+    """A detector's boxes. Left out, no detector ran; empty, it found nothing."""
 
 
 class FrameJson(FrameMeta):
@@ -151,13 +151,13 @@ class FrameMessage(FrameJson):
 
 class FrameQuery(Strict):
     frame: Number | None = None
-    """Must grow. Left out, it is `last_frame + 1`."""
+    """The frame's number, which must grow. Left out, it is `last_frame + 1`."""
     timestamp: Seconds | None = None
-    """Seconds. Left out, it is `frame / fps` if both were given, or else the time of arrival."""
+    """The frame's time in seconds. By default `frame / fps` if both are given, else its arrival."""
     box: list[BoxText] = []
     """An object to follow, as `x,y,width,height`. May repeat."""
     label: Text | None = None
-    """For the objects of `box`."""
+    """The label of the objects given as `box`."""
 
 
 class TrackJson(ObjectIn):
@@ -168,7 +168,7 @@ class TrackJson(ObjectIn):
 
 class TrackQuery(Strict):
     box: BoxText | None = None
-    """As `x,y,width,height`."""
+    """The object to follow, as `x,y,width,height`."""
     label: Text | None = None
     ref: Text | None = None
 
@@ -181,7 +181,7 @@ class VideoMeta(Sized):
     """What comes with a video."""
 
     start_time: Seconds | None = None
-    """Added to the video's timestamps, which makes the gaps between clips real."""
+    """Seconds added to the video's timestamps, which makes the gaps between clips real."""
     objects: list[VideoObjectIn] = []
 
 
@@ -189,16 +189,16 @@ class VideoQuery(Strict):
     box: list[BoxText] = []
     """An object in the first frame, as `x,y,width,height`. May repeat."""
     label: Text | None = None
-    """For the objects of `box`."""
+    """The label of the objects given as `box`."""
     start_time: Seconds | None = None
-    """Added to the video's timestamps, which makes the gaps between clips real."""
+    """Seconds added to the video's timestamps, which makes the gaps between clips real."""
 
 
 class SessionIn(SessionSettings):
     """A new session. Every field is optional."""
 
     id: SessionId | None = None
-    """Your own name for it, without slashes. Left out, one is made up."""
+    """Your own name for the session, without slashes. Left out, one is made up."""
 
 
 _PATCH_FIELDS: dict[str, Any] = {
@@ -227,7 +227,7 @@ class NumberedPageQuery(Strict):
 
 class TokenQuery(Strict):
     token: str | None = None
-    """From `POST /v1/tokens`, where a browser cannot send the key."""
+    """A token from `POST /v1/tokens`, for where a browser cannot send the key."""
 
 
 class ResultsQuery(TokenQuery):

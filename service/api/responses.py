@@ -27,7 +27,7 @@ def page_response(
 
 
 class Open(BaseModel):
-    """Later releases may add fields."""
+    """A response, to which later releases may add fields."""
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
@@ -35,7 +35,7 @@ class Open(BaseModel):
 class Page(Open, Generic[_Item]):
     items: list[_Item]
     next_cursor: str | None
-    """Pass it as `cursor` for the next page. Null on the last."""
+    """The `cursor` of the next page. Null on the last."""
 
 
 class TrackPage(Page[TrackSummary]):
@@ -50,7 +50,7 @@ class ProblemDocument(Open):
     title: str
     status: int
     code: str = Field(examples=["invalid_box"])
-    """Stable, for programs."""
+    """A stable name for the error, for programs."""
     detail: str = Field(examples=["The box 900,60,30,80 lies outside the 768×432 frame."])
     """The cause and the cure, for people."""
 
@@ -99,7 +99,7 @@ class SessionSummary(SessionSettings):
     id: str
     last_frame: int | None
     created_at: float
-    """Unix time."""
+    """The Unix time of creation."""
     updated_at: float
 
 
@@ -119,7 +119,7 @@ class Job(Open):
     status: JobStatus
     frames_done: int
     frames_total: int | None
-    """An estimate, until the job is done."""
+    """The video's length in frames: an estimate, until the job is done."""
     first_frame: int | None
     """The session's number for the clip's frame 0. Null until the job starts."""
     start_time: float | None
@@ -129,7 +129,7 @@ class Job(Open):
     error: JobError | None
     """Why the job failed or, while it is pending, what it is waiting for."""
     created_at: float
-    """Unix time."""
+    """The Unix time of creation."""
 
 
 class ServerEvent(Open):
@@ -149,7 +149,7 @@ class NewTrack(Open):
 class Token(Open):
     token: str
     expires_in: int
-    """Seconds."""
+    """Seconds for which the token is valid."""
 
 
 class Health(Open):

@@ -1,4 +1,4 @@
-"""The way in: a server, its sessions and its jobs."""
+"""The client's entry point: a server, its sessions and its jobs."""
 
 import os
 import uuid

@@ -5,7 +5,7 @@ from typing import Any
 
 
 class ClientError(Exception):
-    """The base of the tree."""
+    """The base class of the client's exceptions."""
 
 
 class UnreachableError(ClientError):

@@ -93,7 +93,7 @@ def given(**fields: Any) -> dict[str, Any]:
 
 
 def to_json(value: object) -> bytes:
-    """Takes dataclasses, NumPy numbers, and the `Zone` and `Line` models."""
+    """Encode dataclasses, NumPy numbers, and the `Zone` and `Line` models."""
     return orjson.dumps(
         value, default=lambda model: model.model_dump(), option=orjson.OPT_SERIALIZE_NUMPY
     )
@@ -104,7 +104,7 @@ def json_body(value: object, **headers: str) -> dict[str, Any]:
 
 
 def form_body(pixels: bytes, meta: object, **headers: str) -> dict[str, Any]:
-    """In one piece: httpx would write it in many, each of which wakes the server."""
+    """A multipart body in one piece: httpx would write many, each of which wakes the server."""
     form = httpx.Request("POST", "", files={"meta": (None, to_json(meta)), "image": pixels})
     headers["Content-Type"] = form.headers["Content-Type"]
     return {"content": form.read(), "headers": headers}

@@ -16,16 +16,16 @@ Kind = Literal["frame", "configure", "add_track", "relabel", "end_track", "probe
 class Task:
     kind: Kind
     content: dict[str, Any]
-    """Validated fields."""
+    """The request's validated fields."""
     image: bytes
     frame: int | None
     idempotency_key: str | None
     digest: str
-    """Of `content` and `image`: it decides whether two requests are the same."""
+    """The hash of `content` and `image`, which decides whether two requests are the same."""
     arrived: float
-    """The Unix time at which the API received it."""
+    """The Unix time at which the API received the request."""
     request_id: str | None
-    """For the logs."""
+    """The HTTP request's id, for the logs."""
 
     @classmethod
     def new(

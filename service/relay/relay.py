@@ -63,9 +63,9 @@ class Relay:
                     continue
                 boxes = ()
                 for event in result.events:
-                    line = orjson.dumps({"session": session.id, **dataclasses.asdict(event)})
+                    message = orjson.dumps({"session": session.id, **dataclasses.asdict(event)})
                     for outlet in self._outlets:
-                        outlet(line)
+                        outlet(message)
 
     def _open_session(self, id: str | None, settings: dict[str, Any], has_boxes: bool) -> Session:
         """The named session with `settings` applied; else a new one, by default with motion."""

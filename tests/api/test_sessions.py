@@ -5,6 +5,7 @@ import pytest
 
 from tests.api.support import BOXES, LINE, ZONE, Session, jpeg, library_results, ok, refused, video
 from tests.servers import wait_for
+from tracker_core import Settings
 
 
 def test_every_field_is_optional(api):
@@ -153,3 +154,10 @@ def test_health_metrics_and_request_ids(api, session, server):
     response = api.delete(session.path, headers={"X-Request-ID": f"trace-{session.id}"})
     assert response.headers["x-request-id"] == f"trace-{session.id}"
     wait_for(lambda: f'"request_id":"trace-{session.id}"' in server.log())
+
+
+def test_every_setting_can_be_given_at_creation_and_changed(api):
+    schemas = ok(api.get("/openapi.json"))["components"]["schemas"]
+    names = schemas["SessionPatch"]["properties"].keys()
+    assert names == schemas["SessionIn"]["properties"].keys() - {"id"}
+    assert names > Settings.model_fields.keys()

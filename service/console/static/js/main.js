@@ -3,15 +3,18 @@
 import { pause } from "./api.js";
 import { showError } from "./dom.js";
 import { askForKey } from "./key.js";
-import { open, setHash } from "./router.js";
+import { open, setHash, views } from "./router.js";
 import { listSessions, sessionInHash } from "./sessions.js";
 import { sessionView } from "./views/session.js";
 import { setupView } from "./views/setup.js";
 import { startView } from "./views/start.js";
+import { webcamView } from "./views/webcam.js";
+
+Object.assign(views, { session: sessionView, setup: setupView, start: startView, webcam: webcamView });
 
 function route() {
   const id = sessionInHash();
-  open(id ? sessionView : startView, id);
+  open(id ? "session" : "start", id);
   return listSessions();
 }
 
@@ -49,7 +52,7 @@ window.ondrop = (event) => {
   event.preventDefault();
   window.ondragleave();
   const [file] = event.dataTransfer.files;
-  if (file) open(setupView, { file });
+  if (file) open("setup", { file });
 };
 
 route();

@@ -48,7 +48,7 @@ export function paintZone(surface, { name, points }, closed = true) {
 export function paintLine(surface, { name, start, end, inside }, caption = name) {
   const { width, height } = surface;
   stroke(surface, [start, end], REGION);
-  const side = Math.sign(turn(start, end, inside));
+  const side = Math.sign(signedArea(start, end, inside));
   const angle = Math.atan2((end[1] - start[1]) * height, (end[0] - start[0]) * width) + (side * Math.PI) / 2;
   const from = ([x, y], way, length) => [x + (Math.cos(way) * length) / width, y + (Math.sin(way) * length) / height];
   const middle = [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2];
@@ -64,7 +64,7 @@ export function paintRegions(surface, { zones, lines }, captionOf = (line) => li
 }
 
 /** Its sign is the side of the line on which `point` lies. */
-export const turn = (start, end, point) =>
+export const signedArea = (start, end, point) =>
   (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0]);
 
 function stroke({ context, width, height }, points, colour, { closed = false, dashes = [] } = {}) {

@@ -13,7 +13,7 @@ export class Player {
   #results;
   #onFrame;
   #frame = 0;
-  #turn = 0;
+  #latestSeek = 0;
   #awaited = false;
   #toggle = iconButton("play", "Play", () => this.toggle());
   #slider = el("input", { type: "range", min: 0, value: 0, "aria-label": "Frame" });
@@ -80,9 +80,9 @@ export class Player {
   }
 
   async #show(mediaTime) {
-    const turn = ++this.#turn;
+    const seek = ++this.#latestSeek;
     const results = await this.#results.around(mediaTime - (await this.#video.startTime));
-    if (turn !== this.#turn) return;
+    if (seek !== this.#latestSeek) return;
     const now = results.at(-1);
     this.shown = now.frame;
     if (!this.#video.paused) this.#frame = now.frame;

@@ -1,19 +1,20 @@
 // Which view is shown. A view is a function of a page: { show(element), signal }.
 
-import { startView } from "./views/start.js";
-
 const main = document.getElementById("view");
 let current;
 
+/** The views by name, which `main.js` fills in. Views open one another by name, so they need not import one another. */
+export const views = {};
+
 /** Leaves the current view, whose `signal` then aborts, and runs another. One that fails gives way to the start view. */
-export async function open(view, ...details) {
+export async function open(name, ...details) {
   current?.abort();
   const { signal } = (current = new AbortController());
   const show = (element) => signal.aborted || main.replaceChildren(element);
   try {
-    await view({ show, signal }, ...details);
+    await views[name]({ show, signal }, ...details);
   } catch (error) {
-    if (!signal.aborted) open(startView, error.message);
+    if (!signal.aborted) open("start", error.message);
   }
 }
 

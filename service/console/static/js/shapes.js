@@ -1,7 +1,7 @@
 // The boxes, lines and zones that the user has drawn, with the list in which they are edited.
 
 import { el, icon, iconButton, muted } from "./dom.js";
-import { colourOf, nameOf, paintBox, paintRegions, turn } from "./paint.js";
+import { colourOf, nameOf, paintBox, paintRegions, signedArea } from "./paint.js";
 import { insidePoint } from "./sketch.js";
 
 /** A box of the API from two opposite corners in fractions. */
@@ -94,7 +94,7 @@ export class Shapes {
 
   #flip(line) {
     return iconButton("flip", "Swap in and out", () => {
-      line.inside = insidePoint(line.start, line.end, -Math.sign(turn(line.start, line.end, line.inside)));
+      line.inside = insidePoint(line.start, line.end, -Math.sign(signedArea(line.start, line.end, line.inside)));
       this.#onChange();
     });
   }

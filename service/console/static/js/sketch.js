@@ -1,7 +1,7 @@
 // Drawing boxes, lines and zones with a mouse, a pen or a finger, in fractions of the picture.
 
 import { el, icon } from "./dom.js";
-import { colourOf, paintBox, paintLine, paintZone, turn } from "./paint.js";
+import { colourOf, paintBox, paintLine, paintZone, signedArea } from "./paint.js";
 
 const HINTS = {
   box: "Drag a box tightly around an object to follow it.",
@@ -17,7 +17,7 @@ const clamp = (value) => Math.min(Math.max(value, 0), 1);
 export function insidePoint([x1, y1], [x2, y2], side) {
   const point = [clamp((x1 + x2) / 2 - side * 0.1 * (y2 - y1)), clamp((y1 + y2) / 2 + side * 0.1 * (x2 - x1))];
   // A line along the picture's edge has only one side.
-  return Math.abs(turn([x1, y1], [x2, y2], point)) > 1e-8 ? point : [0.5, 0.5];
+  return Math.abs(signedArea([x1, y1], [x2, y2], point)) > 1e-8 ? point : [0.5, 0.5];
 }
 
 export class Sketch {

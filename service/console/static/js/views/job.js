@@ -9,8 +9,7 @@ import { JobResults } from "../results.js";
 import { open } from "../router.js";
 import { showLastFrame } from "../sessions.js";
 import { loadVideo, objectUrl, snapshot, Stage } from "../stage.js";
-import { sessionView } from "./session.js";
-import { drafts, setupView } from "./setup.js";
+import { drafts } from "./setup.js";
 
 const pending = (job) => job.status === "queued" || job.status === "running";
 
@@ -27,7 +26,7 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
     // Some files begin well, and fail later in the browser's decoder.
     local.onerror = () => {
       draft.unplayable = true;
-      open(sessionView, session.id, job.id);
+      open("session", session.id, job.id);
     };
   }
 
@@ -37,7 +36,7 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
     job = await follow(job, progress, counts, signal);
   }
 
-  const again = draft && el("button", { onclick: () => open(setupView, draft) }, "Edit and track again");
+  const again = draft && el("button", { onclick: () => open("setup", draft) }, "Edit and track again");
   const problem = job.status !== "done" && problemNote(job.error?.detail ?? "The job was cancelled.");
   if (!job.frames_done) return show(workspace(session.id, "", [problem], [switcher, again]));
 
@@ -50,7 +49,7 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
   const video = local || (await serverCopy(job, stage, signal));
   const { player, cards } = await review(session, job, stage, video, signal);
   if (again) {
-    again.onclick = async () => open(setupView, draft, { frame: player.shown, jpeg: await snapshot(video) });
+    again.onclick = async () => open("setup", draft, { frame: player.shown, jpeg: await snapshot(video) });
     again.title = "Draw on the frame that is shown now";
   }
   present([player.element], [again, ...cards]);

@@ -20,7 +20,7 @@ export async function sessionView(page, id, chosen) {
   const names = jobs.map((job, index) => [job.id, `Video ${index + 1} (${job.status})`]);
   if (liveSince) names.push([LIVE, "Live frames"]);
   const options = names.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
-  const onchange = ({ target }) => open(sessionView, id, target.value);
+  const onchange = ({ target }) => open("session", id, target.value);
   const switcher = names.length > 1 && el("select", { onchange, "aria-label": "What to show" }, options);
 
   const job = jobs.find((one) => one.id === chosen);

@@ -2,8 +2,6 @@
 
 import { el, fileButton, icon, muted, problemNote } from "../dom.js";
 import { open } from "../router.js";
-import { setupView } from "./setup.js";
-import { webcamView } from "./webcam.js";
 
 const STEPS = [
   ["Follow", "Draw a box on anything, or let motion or your detector start the tracks."],
@@ -12,8 +10,8 @@ const STEPS = [
 ];
 
 export function startView({ show }, problem) {
-  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open(setupView, { file }));
-  const webcam = el("button", { onclick: () => open(webcamView) }, icon("camera"), "Use the webcam");
+  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open("setup", { file }));
+  const webcam = el("button", { onclick: () => open("webcam") }, icon("camera"), "Use the webcam");
   const relay = `keepsight camera rtsp://CAMERA/stream --session door --url ${new URL(".", location).href.slice(0, -1)}`;
   show(
     el(

@@ -10,7 +10,6 @@ import { listSessions, sessionHash } from "../sessions.js";
 import { pixelBox, Shapes } from "../shapes.js";
 import { Sketch } from "../sketch.js";
 import { loadVideo, sizeOf, snapshot, Stage } from "../stage.js";
-import { sessionView } from "./session.js";
 
 const LEAST_MILLISECONDS = 33;
 
@@ -27,7 +26,7 @@ export async function webcamView({ show, signal }) {
   const shapes = new Shapes(configure);
   const boxes = [];
   const sketch = new Sketch(stage, (tool, points) => (tool === "box" ? boxes.push(points) : shapes.add(tool, points)), signal);
-  const stop = el("button", { onclick: () => open(sessionView, id) }, "Stop the camera");
+  const stop = el("button", { onclick: () => open("session", id) }, "Stop the camera");
   const summary = muted("");
 
   async function configure() {
