@@ -270,7 +270,10 @@ def test_deleting_removes_the_media(limited, small):
     both = set(media_files(small)) - before
     ok(limited.delete(f"/v1/jobs/{jobs[0]['id']}"), 204)
     refused(limited.get(f"/v1/jobs/{jobs[0]['id']}"), 404, "job_not_found")
-    assert len(set(media_files(small)) - before) == len(both) / 2
+    left = set(media_files(small)) - before
+    [folder] = {path.parent for path in left}
+    assert left == {path for path in both if path.parent == folder} < both
+    assert len(limited.job_results(jobs[1])) == 3
     ok(limited.delete(session.path), 204)
     assert set(media_files(small)) <= before
 
