@@ -12,6 +12,14 @@ from pydantic import ValidationError
 from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
 
 from service.media.errors import MediaError
+from service.store_errors import (
+    BusyError,
+    GoneError,
+    NewerFormatError,
+    NotFoundError,
+    QuotaError,
+    StoreError,
+)
 from tracker_core import MissingWeightsError, StateError, TrackerError, UnknownTrackError
 
 log = logging.getLogger(__name__)
@@ -19,6 +27,13 @@ log = logging.getLogger(__name__)
 RETRY_STATUSES = frozenset({429, 503, 507})
 REDIS_ERRORS = (RedisError, RedisClusterException)
 _MOST_CAUSES = 5
+_STORE_STATUSES: dict[type[StoreError], int] = {
+    NotFoundError: 404,
+    QuotaError: 409,
+    GoneError: 410,
+    BusyError: 429,
+    NewerFormatError: 503,
+}
 
 
 class Problem(Exception):
@@ -78,6 +93,9 @@ def as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
+        case StoreError():
+            status = _STORE_STATUSES.get(type(error), 500)
+            return Problem(status, error.code, error.detail, **error.extra)
         case ValidationError():
             return invalid_request(error.errors(include_url=False, include_input=False))
         case MediaError():

@@ -6,8 +6,9 @@ The API's bodies derive from these, and the client and the command line pass any
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from service.store_errors import NewerFormatError
 from tracker_core import Settings
 
 
@@ -19,11 +20,45 @@ class SessionSettings(Settings):
 
 
 _DEFAULTS = SessionSettings().model_dump(mode="json")
+_ALWAYS_STORED = (
+    "engine",
+    "engine_options",
+    "fps",
+    "forget_after",
+    "detector",
+    "zones",
+    "lines",
+    "ttl",
+)
+"""The settings that every release knows."""
+
+
+def to_stored(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings without the later additions that are at their default, at any depth.
+
+    A process of an earlier release can then still serve a session that uses nothing new.
+    """
+    changed = SessionSettings.model_validate(settings).model_dump(
+        mode="json", exclude_defaults=True
+    )
+    return {name: _DEFAULTS[name] for name in _ALWAYS_STORED} | changed
 
 
 def with_defaults(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Stored settings, with the default of each one that was added since they were stored."""
-    return _DEFAULTS | dict(stored)
+    """Stored settings, with the default of each one that they leave out, at any depth."""
+    try:
+        return SessionSettings.model_validate(stored).model_dump(mode="json")
+    except ValidationError:  # Those of a later release can be shown, though not used.
+        return _DEFAULTS | dict(stored)
+
+
+def check_known(stored: Mapping[str, Any]) -> None:
+    """Raise if stored settings use something that a later release added."""
+    try:
+        SessionSettings.model_validate(stored)
+    except ValidationError as error:
+        name = ".".join(map(str, error.errors()[0]["loc"]))
+        raise NewerFormatError(f"this session's setting {name!r}") from error
 
 
 def tracker_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

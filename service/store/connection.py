@@ -1,19 +1,15 @@
 """Connections to one Redis server or to a cluster, whichever the URL leads to.
 
-A cluster is reached through redis-py's client, which follows slots as they move. One server is
-reached through its connections alone: the client's pool and hooks cost more than a round trip.
-No command is ever repeated behind the caller's back.
+No command is ever repeated behind the caller's back, unless a cluster has said that it did not run.
 """
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
-import hiredis
 import redis
 import redis.asyncio
 from redis.asyncio.retry import Retry as AsyncRetry
@@ -27,11 +23,10 @@ Command = tuple[Argument, ...]
 _TIMEOUT_SECONDS = 10  # Blocking reads must be shorter.
 _READ_BYTES = 256 * 1024  # Most frames come in one read.
 _OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 2, "max_connections": 10_000}
-_pack: Any = hiredis.pack_command
 
 
 class Script:
-    """A Lua file of `package`. Its one declared key tells a cluster where to run it."""
+    """A Lua file of `package`. Its declared keys tell a cluster where to run it."""
 
     def __init__(self, package: str, name: str, flags: str = "") -> None:
         # With this first line, a full Redis refuses the whole script instead of its first write.
@@ -45,7 +40,6 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._idle: list[Any] = []
 
     @cached_property
     def _client(self) -> Any:
@@ -61,54 +55,34 @@ class Database:
         return isinstance(self._client, redis.RedisCluster)
 
     def call(self, *command: Argument) -> Any:
-        return self.in_order(command)[0]
+        return self._client.execute_command(*command)
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
-        if self._clustered:
-            pipeline = self._client.pipeline(transaction=False)
-            for command in commands:
-                pipeline.execute_command(*command)
-            return list(pipeline.execute())
-        return self._exchange(list(commands))
+        pipeline = self._client.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
+        return list(pipeline.execute())
 
     def in_order(self, *commands: Command) -> list[Any]:
-        """As `batch`, for commands that a cluster's pipeline cannot take: scripts and waits."""
-        if self._clustered:
-            return [self._client.execute_command(*command) for command in commands]
-        return self._exchange(commands)
+        """As `batch`, but also for scripts and waits, and in order while a cluster moves keys."""
+        if self._clustered or len(commands) == 1:
+            return [self.call(*command) for command in commands]
+        return self.batch(commands)
 
     def run(
-        self, script: Script, key: str, *arguments: Argument, then: Sequence[Command] = ()
+        self,
+        script: Script,
+        keys: str | Collection[str],
+        *arguments: Argument,
+        then: Sequence[Command] = (),
     ) -> list[Any]:
         """The replies of a script and of the commands `then`, which may run even if it fails."""
+        declared: Command = (1, keys) if isinstance(keys, str) else (len(keys), *keys)
         try:
-            return self.in_order(("EVALSHA", script.sha, 1, key, *arguments), *then)
+            return self.in_order(("EVALSHA", script.sha, *declared, *arguments), *then)
         except NoScriptError:
-            return self.in_order(("EVAL", script.source, 1, key, *arguments), *then)
-
-    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        connection = self._connection()
-        try:
-            connection.send_packed_command([b"".join(map(_pack, commands))], check_health=False)
-            replies = [self._client.parse_response(connection, each[0]) for each in commands]
-        except BaseException:
-            connection.disconnect()  # Replies may be left on it.
-            raise
-        self._idle.append(connection)
-        return replies
-
-    def _connection(self) -> Any:
-        while True:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                pool = self._client.connection_pool
-                return pool.connection_class(**pool.connection_kwargs)
-            with suppress(redis.ConnectionError):  # The server closed it while it was idle.
-                if not connection.can_read():
-                    return connection
-            connection.disconnect()
+            return self.in_order(("EVAL", script.source, *declared, *arguments), *then)
 
 
 class AsyncDatabase:
@@ -122,7 +96,6 @@ class AsyncDatabase:
         self._node: Any = redis.asyncio.Redis.from_url(url, **self._options)
         self._client: Any = None
         self._connecting = asyncio.Lock()
-        self._idle: list[Any] = []
 
     async def call(self, *command: Argument) -> Any:
         return await self._in_order([command])
@@ -159,9 +132,13 @@ class AsyncDatabase:
         """The reply to the last command."""
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                if (client := self._client or await self._connect()) is self._node:
-                    return (await self._exchange(commands))[-1]
-                return [await client.execute_command(*command) for command in commands][-1]
+                client = self._client or await self._connect()
+                if client is not self._node or len(commands) == 1:
+                    return [await client.execute_command(*command) for command in commands][-1]
+                pipeline = client.pipeline(transaction=False)
+                for command in commands:
+                    pipeline.execute_command(*command)
+                return (await pipeline.execute())[-1]
         except TimeoutError:
             raise redis.TimeoutError(f"No answer in {_TIMEOUT_SECONDS} s") from None
 
@@ -172,23 +149,3 @@ class AsyncDatabase:
                 cluster = redis.asyncio.RedisCluster.from_url
                 self._client = cluster(self._url, **self._options) if clustered else self._node
         return self._client
-
-    async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        connection = await self._connection()
-        try:
-            await connection.send_packed_command(list(map(_pack, commands)), check_health=False)
-            replies = [await self._node.parse_response(connection, each[0]) for each in commands]
-        except BaseException:
-            await connection.disconnect(nowait=True)  # Replies may be left on it.
-            raise
-        self._idle.append(connection)
-        return replies
-
-    async def _connection(self) -> Any:
-        while self._idle:
-            connection = self._idle.pop()
-            with suppress(redis.ConnectionError):  # The server closed it while it was idle.
-                if not await connection.can_read():
-                    return connection
-            await connection.disconnect(nowait=True)
-        return self._node.connection_pool.make_connection()

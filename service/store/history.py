@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from service.problems import Problem
 from service.settings import ServiceSettings
 from service.store.connection import Argument, AsyncDatabase, Database
 from service.store.keys import SessionKey
 from service.store.sessions import Session
 from service.store.transaction import Transaction
+from service.store_errors import GoneError
 from tracker_core import TrackSummary
 
 MINUTE = 60
@@ -85,9 +85,8 @@ class History:
                     yield frame, entry[b"result"]
                 first = frame + 1
 
-    def _frames_gone(self, last_dropped: int) -> Problem:
-        return Problem(
-            410,
+    def _frames_gone(self, last_dropped: int) -> GoneError:
+        return GoneError(
             "history_gone",
             f"A session keeps the results of its last {self._settings.history_frames:,} live "
             f"frames. Ask from={last_dropped + 1} or later, or add partial=true for what is kept.",

@@ -7,20 +7,28 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import orjson
 
-from service.problems import Problem
 from service.store.connection import Database
 from service.store.files import Files
-from service.store.keys import FORMAT, SHARDS, SessionKey, Shard
-from service.store.sessions import Sessions, check_format, session_not_found
+from service.store.keys import SHARDS, SessionKey, Shard
+from service.store.records import FORMAT, JOB
+from service.store.sessions import Sessions, session_not_found
 from service.store.transaction import Conflict, Transaction
+from service.store_errors import BusyError, NotFoundError
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 _JOB_ID = re.compile(r"[01][0-9a-f]{31}")
 _PAGE = 500
+
+
+class Failure(Protocol):
+    """Why a job failed, or what it waits for."""
+
+    code: str
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ class Job:
     """By variant: the `file` and its `size`, or the problem that prevented it."""
     created_at: float = field(default_factory=time.time)
     format: int = FORMAT
+    later_fields: dict[str, Any] = field(default_factory=dict)
+    """The optional fields of a later release, by stored name, which are written back unread."""
 
     @property
     def session_key(self) -> SessionKey:
@@ -73,7 +83,7 @@ class Job:
             for given in self.objects
         ]
 
-    def with_status(self, status: JobStatus, problem: Problem | None = None) -> "Job":
+    def with_status(self, status: JobStatus, problem: Failure | None = None) -> "Job":
         error = None if problem is None else {"code": problem.code, "detail": problem.detail}
         return replace(self, status=status, error=error)
 
@@ -112,7 +122,7 @@ class Jobs:
     def check_room(self, key: SessionKey) -> None:
         if self.count_pending(key) >= self._max_pending:
             detail = f"The session has {self._max_pending:,} pending jobs. Wait for some to finish."
-            raise Problem(429, "too_many_jobs", detail)
+            raise BusyError("too_many_jobs", detail)
 
     def create(self, job: Job, sessions: Sessions, incarnation: str) -> Job:
         """Put a job last in its session's line, and return it or the earlier job with its id."""
@@ -126,7 +136,7 @@ class Jobs:
             session.expect_same(transaction, "incarnation", "jobs_made")
             transaction.expect(None, "GET", shard.job(job.id))
             session.update(transaction, jobs_made=session.jobs_made + 1)
-            transaction.add("SET", shard.job(job.id), orjson.dumps(job))
+            transaction.add("SET", shard.job(job.id), _record(job))
             transaction.add("ZADD", key.keys.jobs, session.jobs_made, job.id)
             transaction.add("RPUSH", key.keys.pending, job.id)
             transaction.add("SADD", shard.busy, key.name)
@@ -145,7 +155,7 @@ class Jobs:
     def read(self, owner: str, job_id: str) -> Job:
         stored = self.find(job_id)
         if stored is None or stored.job.owner != owner:
-            raise Problem(404, "job_not_found", f"There is no job {job_id!r}. Check its id.")
+            raise NotFoundError("job_not_found", f"There is no job {job_id!r}. Check its id.")
         return stored.job
 
     def page(self, key: SessionKey, after: int, limit: int) -> list[tuple[int, Job]]:
@@ -165,7 +175,7 @@ class Jobs:
 
     def write(self, transaction: Transaction, stored: StoredJob, job: Job) -> StoredJob:
         """Replace a job, unless it has changed since it was read."""
-        key, record = _shard(job.id).job(job.id), orjson.dumps(job)
+        key, record = _shard(job.id).job(job.id), _record(job)
         transaction.expect(stored.record, "GET", key)
         transaction.add("SET", key, record)
         if not job.is_pending:
@@ -181,11 +191,11 @@ class Jobs:
                 return transaction.commit()
         return None
 
-    def stop(self, job_id: str, status: JobStatus, problem: Problem | None = None) -> None:
+    def stop(self, job_id: str, status: JobStatus, problem: Failure | None = None) -> None:
         """End a job where its last commit left it, unless it has ended already."""
         self.change(job_id, lambda job: job.with_status(status, problem) if job.is_pending else job)
 
-    def hold(self, job_id: str, problem: Problem) -> None:
+    def hold(self, job_id: str, problem: Failure) -> None:
         """Show why a pending job cannot go on for now. Its next commit clears the error."""
         self.change(
             job_id, lambda job: job.with_status(job.status, problem) if job.is_pending else job
@@ -210,7 +220,7 @@ class Jobs:
         """The clip's frames from `first` to `last` with their results, as far as `job` had come."""
         chunks = self._database.call("LRANGE", _shard(job.id).chunks(job.id), 0, -1)
         if job.frames_done and not chunks:
-            raise Problem(404, "job_not_found", "The job was removed while it was being read.")
+            raise NotFoundError("job_not_found", "The job was removed while it was being read.")
         last = min(last, job.frames_done - 1)
         for name in map(bytes.decode, chunks):
             start, count = map(int, name.split("-")[:2])
@@ -245,6 +255,10 @@ def _shard(job_id: str) -> Shard:
 
 
 def _parse(record: bytes) -> Job:
-    fields = orjson.loads(record)
-    check_format(fields["format"])
-    return Job(**fields)
+    values, later = JOB.read(orjson.loads(record))
+    return Job(**values, later_fields=later)
+
+
+def _record(job: Job) -> bytes:
+    values = {name: getattr(job, attribute) for attribute, name in JOB.names.items()}
+    return orjson.dumps(values | job.later_fields)

@@ -10,9 +10,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
-FORMAT = 1
-"""The version of what is stored. Each session and job records the one that wrote it."""
-
 
 @dataclass(frozen=True)
 class Shard:

@@ -11,11 +11,13 @@ from typing import Any
 
 import orjson
 
-from service.problems import Problem
+from service.session_settings import to_stored, with_defaults
 from service.store.connection import Argument, Database
 from service.store.files import Files
-from service.store.keys import FORMAT, SHARDS, SessionKey
+from service.store.keys import SHARDS, SessionKey
+from service.store.records import FORMAT, SESSION
 from service.store.transaction import Conflict, Transaction
+from service.store_errors import NotFoundError, QuotaError, StoreError
 
 RECEIPTS = 256
 """How many of a session's latest requests are recognised by their `Idempotency-Key`."""
@@ -23,15 +25,9 @@ RECEIPTS = 256
 _LISTED = "settings", "last_frame", "created_at", "updated_at"
 
 
-def session_not_found(key: SessionKey) -> Problem:
+def session_not_found(key: SessionKey) -> NotFoundError:
     detail = f"There is no session {key.id!r}. Create it with POST /v1/sessions."
-    return Problem(404, "session_not_found", detail)
-
-
-def check_format(stored: int) -> None:
-    if stored > FORMAT:
-        detail = f"A later release stored this in format {stored}. Upgrade this server."
-        raise Problem(503, "newer_format", detail)
+    return NotFoundError("session_not_found", detail)
 
 
 @dataclass
@@ -61,19 +57,21 @@ class Session:
     def parse(cls, key: SessionKey, fields: Mapping[bytes, bytes]) -> "Session":
         if not fields:
             raise session_not_found(key)
-        check_format(int(fields[b"format"]))
-        return cls(key, **{name.decode(): orjson.loads(value) for name, value in fields.items()})
+        values, _ = SESSION.read({name.decode(): orjson.loads(v) for name, v in fields.items()})
+        values["settings"] = with_defaults(values["settings"])
+        return cls(key, **values)
 
     def expect_same(self, transaction: Transaction, *fields: str) -> None:
         for field in fields:
             value = orjson.dumps(getattr(self, field))
-            transaction.expect(value, "HGET", self.key.keys.session, field)
+            transaction.expect(value, "HGET", self.key.keys.session, SESSION.names[field])
 
     def update(self, transaction: Transaction, **fields: object) -> None:
         vars(self).update(fields)
         words: list[Argument] = []
         for name, value in fields.items():
-            words += name, orjson.dumps(value)
+            stored = to_stored(self.settings) if name == "settings" else value
+            words += SESSION.names[name], orjson.dumps(stored)
         transaction.add("HSET", self.key.keys.session, *words)
 
     def touch(self, transaction: Transaction, **fields: object) -> None:
@@ -137,7 +135,7 @@ class Sessions:
             sizes = self._database.batch(("ZCARD", shard.sessions(key.owner)) for shard in SHARDS)
             if sum(sizes) >= self._max_sessions:
                 detail = f"The limit is {self._max_sessions:,} sessions. Delete some, or set a ttl."
-                raise Problem(409, "too_many_sessions", detail)
+                raise QuotaError("too_many_sessions", detail)
             session = Session(key, FORMAT, secrets.token_hex(12), "", settings, time.time(), 0)
             transaction = Transaction(self._database, key.shard)
             transaction.expect(None, "HGET", key.keys.session, "version")
@@ -199,8 +197,9 @@ class Sessions:
             for shard in SHARDS
         )
         ids = [name.decode() for name in islice(heapq.merge(*by_shard), limit)]
+        names = [SESSION.names[field] for field in _LISTED]
         records = self._database.batch(
-            ("HMGET", SessionKey(owner, id_).keys.session, *_LISTED) for id_ in ids
+            ("HMGET", SessionKey(owner, id_).keys.session, *names) for id_ in ids
         )
         if any(record[0] is None for record in records):  # One was deleted meanwhile.
             return self.page(owner, after, limit)
@@ -220,7 +219,7 @@ class Sessions:
         now = time.time()
         due = self._database.batch(("ZRANGEBYSCORE", shard.expiring, 0, now) for shard in SHARDS)
         for name in chain.from_iterable(due):
-            with suppress(Conflict, Problem):
+            with suppress(Conflict, StoreError):
                 session = self.read(key := SessionKey.parse(name.decode()))
                 if (ttl := session.settings["ttl"]) and session.updated_at + ttl <= now:
                     transaction = Transaction(self._database, key.shard, frees=True)

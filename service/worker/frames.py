@@ -21,11 +21,12 @@ from service.settings import ServiceSettings
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
+from service.store_errors import StoreError
 from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object
 from service.worker.loop import Turn, check_deaths
 from tracker_core import Object, Settings, TrackerError
 
-_REFUSALS = Problem, TrackerError, MediaError, ValidationError
+_REFUSALS = Problem, StoreError, TrackerError, MediaError, ValidationError
 """The errors that leave a tracker as it was."""
 
 

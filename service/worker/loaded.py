@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from service.session_settings import tracker_settings
+from service.session_settings import check_known, tracker_settings
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Transaction
@@ -21,6 +21,7 @@ class LoadedSession:
         self._store = store
         self.state = store.sessions.load(key)
         self.session = self.state.session
+        check_known(self.session.settings)
         if self.state.parts:
             self.tracker = Tracker.from_parts(self.state.parts)
         else:

@@ -7,12 +7,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from redis.exceptions import OutOfMemoryError
 
-from service.problems import Problem
 from service.store.history import Tally
 from service.store.jobs import Job, job_id_for, video_in
-from service.store.keys import FORMAT, SessionKey
+from service.store.keys import SessionKey
 from service.store.sessions import RECEIPTS
 from service.store.transaction import Conflict, Transaction
+from service.store_errors import GoneError
 
 KEY = SessionKey("ann", "door")
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -147,7 +147,7 @@ def test_a_window_of_results_knows_a_skipped_frame_from_a_dropped_one(store):
     assert list(store.history.results(KEY, 1, 10, False)) == [(5, b"5"), (10, b"10")]
     assert store.history.find_result(KEY, 10) == ("digest", b"10")
     assert store.history.find_result(KEY, 9) is None
-    with pytest.raises(Problem, match="from=1 "):
+    with pytest.raises(GoneError, match="from=1 "):
         list(store.history.results(KEY, 0, 10, False))
 
 
@@ -212,10 +212,3 @@ def test_an_abandoned_upload_is_removed_and_an_accepted_one_is_not(store, tmp_pa
     wait(monkeypatch, 25 * 3600)
     store.files.empty_trash()
     assert files(tmp_path) == [tmp_path / "media" / video_in(job.folder)]
-
-
-def test_a_later_format_is_refused(store, state):
-    create(store)
-    state.hset(KEY.keys.session, mapping={"format": FORMAT + 1, "novelty": 1})
-    with pytest.raises(Problem, match="Upgrade"):
-        store.sessions.read(KEY)

@@ -42,8 +42,7 @@ async def create_session(request: Request, context: Shared, owner: Owner) -> Res
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)
-    stored = with_defaults(session.settings)
-    if differing := [name for name in settings if settings[name] != stored[name]]:
+    if differing := [name for name in settings if settings[name] != session.settings[name]]:
         raise Problem(
             409,
             "session_exists",
@@ -92,7 +91,7 @@ def delete_session(context: Shared, key: Key) -> None:
 def _view(session: Session) -> dict[str, Any]:
     return {
         "id": session.key.id,
-        **with_defaults(session.settings),
+        **session.settings,
         "last_frame": session.last_frame,
         "created_at": session.created_at,
         "updated_at": session.updated_at,
