@@ -37,7 +37,7 @@ def examples(engine: str, clip: AnnotatedClip) -> np.ndarray:
                 tracks = tracker.update(pictures[frame].image).tracks
                 if tracks and tracks[0].status == "tracking":
                     right = tracks[0].box.overlap(Box(*clip.truth[frame].tolist())) > 0.5
-                    rows.append([right, *confidence.call_args.args[1][1:]])
+                    rows.append([right, *list(confidence.call_args.args[1].values())[1:]])
     return np.array(rows)
 
 

@@ -36,10 +36,13 @@ KINDS = "splice", "occluder"
 VARIANTS = {
     "`fused`": ("fused", {}),
     "`neural`": ("neural", {}),
-    "`fused` without the part model": ("fused", {"parts_vote": 0}),
-    "`fused` without the AdaSR code": ("fused", {"code_vote": 0, "look_alike_vote": 0}),
-    "`fused` without both": ("fused", {"parts_vote": 0, "code_vote": 0, "look_alike_vote": 0}),
-    "`fused` without re-detection": ("fused", {"search_below": 0, "probation": 0}),
+    "`fused` without the part model": ("fused", {"parts_weight": 0}),
+    "`fused` without the AdaSR code": ("fused", {"code_weight": 0, "distractor_weight": 0}),
+    "`fused` without both": (
+        "fused",
+        {"parts_weight": 0, "code_weight": 0, "distractor_weight": 0},
+    ),
+    "`fused` without re-detection": ("fused", {"search_below": 0, "tentative_seconds": 0}),
 }
 
 

@@ -10,18 +10,16 @@ from hypothesis import strategies as st
 
 from tests.fused.scenes import BACKGROUND, HEIGHT, SPRITE, WIDTH, follow, picture, texture, walk
 from tracker_core import Box, Tracker
-from tracker_core.engines.fused.bearings import tile
 from tracker_core.engines.fused.options import FusedOptions
+from tracker_core.engines.fused.redetect import tile
 from tracker_core.engines.neural.network import Network
-from tracker_core.features import lighting
+from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
 
 
-@pytest.fixture(params=["fused", "neural"])
-def tracker(request, monkeypatch):
-    if request.param == "neural":
-        monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(request.getfixturevalue("shared") / "models"))
-    return Tracker(engine=request.param)
+@pytest.fixture
+def tracker(engine_name):
+    return Tracker(engine=engine_name)
 
 
 def test_follows_a_change_of_size_and_aspect(tracker):
@@ -65,10 +63,10 @@ def test_a_step_in_the_light_changes_nothing(tracker, gain, offset):
 
 
 def test_a_cut_to_a_brighter_scene_is_not_taken_for_a_step_in_the_light():
-    model = lighting.start(Frame(BACKGROUND))
+    lighting = Lighting.start(Frame(BACKGROUND))
     other = texture(7, WIDTH, HEIGHT, 10, 130, 190)
-    assert len(lighting.guesses(Frame(other), model)) == 1
-    _, undone = lighting.guesses(Frame(BACKGROUND + 40), model)
+    assert len(lighting.guesses(Frame(other))) == 1
+    _, undone = lighting.guesses(Frame(BACKGROUND + 40))
     assert (undone.gain, undone.offset) == pytest.approx((1, -40), abs=0.5)
 
 
@@ -94,7 +92,7 @@ def test_a_calm_object_that_leaps_is_followed(tracker):
         assert track.status == "tracking" and track.box.overlap(box) > 0.7
 
 
-def test_the_network_rests_only_while_the_object_is_plain_to_see(shared, monkeypatch):
+def test_the_network_is_skipped_only_while_the_object_is_clear_to_see(shared, monkeypatch):
     monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(shared / "models"))
     tracker, boxes = Tracker(engine="neural"), walk(range(41))
     follow(tracker, [picture(boxes[0])], boxes[0])
@@ -177,6 +175,6 @@ def test_any_box_and_any_options_within_their_bounds_give_finite_boxes(data):
 @given(st.floats(30, 700), st.floats(30, 700), st.floats(0, WIDTH), st.floats(0, HEIGHT))
 def test_a_sweep_reaches_every_point_of_the_frame(across, down, x, y):
     turns = range(int(np.ceil(WIDTH / across) * np.ceil(HEIGHT / down)))
-    tiles = [tile(Frame(BACKGROUND), Box(0, 0, 9, 9), (across, down), turn) for turn in turns]
+    tiles = [tile(Frame(BACKGROUND), Box(0, 0, 9, 9), (across, down), [1], turn) for turn in turns]
     gaps = [max(abs(one.centre[0] - x) / across, abs(one.centre[1] - y) / down) for one in tiles]
     assert min(gaps) <= 0.5 + 1e-9

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, signal
 
-from tracker_core.engines.fused import alignment, correlation, grids, peaks
+from tracker_core.engines.fused.kernels import alignment, correlation, fixed_point, peaks
 
 seeds, sides = st.integers(0, 999), st.integers(1, 9)
 
@@ -63,11 +63,11 @@ def test_covariance_is_that_of_the_channels():
 
 @given(seeds, st.floats(0, 1))
 def test_a_stored_grid_moves_by_the_rate_and_saturates(seed, rate):
-    random, unit = np.random.default_rng(seed), grids.TEMPLATE_UNIT
+    random, unit = np.random.default_rng(seed), fixed_point.TEMPLATE_UNIT
     stored, target = random.integers(-127, 128, (3, 4, 32), np.int8), 9 * grid(random, 3, 4)
     expected = np.clip((1 - rate) * stored * unit + rate * target, -127 * unit, 127 * unit)
-    grids.blend(stored, target, unit, rate)
-    np.testing.assert_allclose(grids.unpack(stored, unit), expected, atol=0.51 * unit)
+    fixed_point.blend(stored, target, unit, rate)
+    np.testing.assert_allclose(fixed_point.unpack(stored, unit), expected, atol=0.51 * unit)
 
 
 def bell(x, y, height):
@@ -78,14 +78,14 @@ def bell(x, y, height):
 def test_the_nearer_of_two_peaks_wins_only_while_moves_are_likely_to_be_short():
     scores = bell(13.3, 11.6, 0.8) + bell(3.2, 20.0, 1.0)
     near, far = pytest.approx([13.3, 11.6], abs=0.1), pytest.approx([3.2, 20.0], abs=0.1)
-    assert peaks.best_places(scores, 5.0, 0.3, 4.0)[:, :2].tolist() == [near, far]
-    assert peaks.best_places(scores, np.inf, 0.3, 4.0)[:, :2].tolist() == [far, near]
+    assert peaks.two_peaks(scores, 5.0, 0.3, 4.0)[:, :2].tolist() == [near, far]
+    assert peaks.two_peaks(scores, np.inf, 0.3, 4.0)[:, :2].tolist() == [far, near]
 
 
 def test_colours_speak_for_the_place_that_covers_them():
-    belongs = np.zeros((28, 30), np.float32)
-    belongs[10:15, 4:11] = 1
-    merits = peaks.add_colour(np.zeros((24, 24), np.float32), belongs, 0.5)
+    foreground = np.zeros((28, 30), np.float32)
+    foreground[10:15, 4:11] = 1
+    merits = peaks.add_foreground(np.zeros((24, 24), np.float32), foreground, 0.5)
     assert np.unravel_index(merits.argmax(), merits.shape) == (10, 4)
     assert np.ptp(merits) == pytest.approx(0.5, abs=0.02)
 
@@ -103,11 +103,13 @@ def test_alignment_recovers_a_small_move_and_stretch(change):
     found = alignment.align(features, template, weights, (0.5, 0.5, 0.001))
     assert found == pytest.approx(change, abs=0.005)
     cosine = np.vdot(features, template) / np.linalg.norm(features) / np.linalg.norm(template)
-    assert alignment.likeness(features, template, weights) == pytest.approx(cosine, abs=1e-4)
+    assert alignment.similarity(features, template, weights) == pytest.approx(cosine, abs=1e-4)
 
 
 def test_a_blob_has_the_centre_and_widths_of_its_cells():
-    belongs = np.zeros((16, 16), np.float32)
-    belongs[4:12, 8:12] = 1
+    foreground = np.zeros((16, 16), np.float32)
+    foreground[4:12, 8:12] = 1
     widths = np.arange(4).std() / 16, np.arange(8).std() / 16
-    assert alignment.blob(belongs, 0.4, 0.25) == pytest.approx((0.125, 0, *widths, 0.5), abs=0.015)
+    assert alignment.blob(foreground, 0.4, 0.25) == pytest.approx(
+        (0.125, 0, *widths, 0.5), abs=0.015
+    )

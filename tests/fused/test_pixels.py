@@ -53,7 +53,7 @@ def pooled(values, step):
     return np.einsum("ay,bx,yxc->abc", weights(len(values)), weights(values.shape[1]), values)
 
 
-def plain_cells(patch, step, palette, chances, faint, cap, palette_weight, belonging_weight):
+def plain_cells(patch, step, palette, chances, faint, cap, palette_weight, foreground_weight):
     pixels = patch.astype(float)
     across, down = pixels[1:-1, 2:] - pixels[1:-1, :-2], pixels[2:, 1:-1] - pixels[:-2, 1:-1]
     strongest = np.hypot(across, down).argmax(2)[..., None]
@@ -70,13 +70,13 @@ def plain_cells(patch, step, palette, chances, faint, cap, palette_weight, belon
     inner = pixels[1:-1, 1:-1]
     blue, green, red = inner.reshape(len(inner) // 2, 2, -1, 2, 3).mean((1, 3)).transpose(2, 0, 1)
     luma = (blue + 2 * green + red) / 4
-    tones = np.array([luma, blue - luma, red - luma])
-    gaps = (tones[..., None] - palette[:3, None, None, :15]) * palette[
+    planes = np.array([luma, blue - luma, red - luma])
+    gaps = (planes[..., None] - palette[:3, None, None, :15]) * palette[
         3, [0, 1, 1], None, None, None
     ]
     near = 1 / (1 + (gaps**2).sum(0)) ** 2
-    belongs = chances[colours.bin_numbers(tones.astype(np.float32), 11.0)][..., None]
-    shades = [palette_weight * near / near.sum(2, keepdims=True), belonging_weight * belongs]
+    foreground = chances[colours.bin_numbers(planes.astype(np.float32), 11.0)][..., None]
+    shades = [palette_weight * near / near.sum(2, keepdims=True), foreground_weight * foreground]
     features = np.dstack([edges, pooled(np.dstack(shades), step // 2)])
     return features - features.mean((0, 1))
 
@@ -85,25 +85,25 @@ def plain_cells(patch, step, palette, chances, faint, cap, palette_weight, belon
 def test_cells_agree_with_a_plain_reference(seed, step, rows, columns):
     random = np.random.default_rng(seed)
     patch = random.integers(0, 256, ((rows + 1) * step + 2, (columns + 1) * step + 2, 3), np.uint8)
-    tones, tuning = colours.tones(patch), (3.0, 0.5, 0.7, 0.9)
-    palette, chances = colours.choose_palette(tones, 0.5, 0.5), random.random(colours.BINS, "f")
-    bins = colours.bin_numbers(tones, 11.0)
-    features, _ = cells.describe(patch, step, tones, bins, palette, chances, tuning)
+    planes, tuning = colours.luma_chroma(patch), (3.0, 0.5, 0.7, 0.9)
+    palette, chances = colours.choose_palette(planes, 0.5, 0.5), random.random(colours.BINS, "f")
+    bins = colours.bin_numbers(planes, 11.0)
+    features, _ = cells.describe(patch, step, planes, bins, palette, chances, tuning)
     errors = abs(features - plain_cells(patch, step, palette, chances, *tuning))
     assert errors[..., :16].max() < 0.06, "edges, whose directions are rounded to about 3°"
     assert errors[..., 16:].max() < 1e-4
 
 
-def test_the_palette_holds_each_flat_colour_and_the_objects_own_belongs():
+def test_the_palette_holds_each_flat_colour_and_the_objects_own_is_foreground():
     patch = np.full((42, 42, 3), (200, 180, 40), np.uint8)
     patch[15:27, 15:27] = 20, 30, 220
-    tones = colours.tones(patch)
-    palette, bins = colours.choose_palette(tones, 0.5, 0.5), colours.bin_numbers(tones, 11.0)
-    for colour in tones[:, 0, 0], tones[:, 10, 10]:
+    planes = colours.luma_chroma(patch)
+    palette, bins = colours.choose_palette(planes, 0.5, 0.5), colours.bin_numbers(planes, 11.0)
+    for colour in planes[:, 0, 0], planes[:, 10, 10]:
         assert abs(palette[:3, :15] - colour[:, None]).sum(0).min() < 1e-3
     histograms = np.zeros((2, colours.BINS), np.uint16)
     colours.count_colours(histograms, bins, (9.5, 9.5, 3.0, 3.0), 3.0, 1.0)
-    chances = colours.belonging(histograms, 0.3)
+    chances = colours.foreground_probability(histograms, 0.3)
     assert chances[[bins[10, 10], bins[0, 0], 0]] == pytest.approx([1, 0, 0.3], abs=0.01)
 
 

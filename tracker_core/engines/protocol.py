@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, Self
+
+from typing_extensions import TypeVar
 
 from tracker_core.arrays import Arrays
 from tracker_core.frame import Frame
@@ -42,17 +44,31 @@ class Sighting:
     """Whether it was found by a search elsewhere, so that the move says nothing of its velocity."""
 
 
-class Engine(Protocol):
+class StoredModel(Protocol):
+    """All that an engine knows of one track. It is `NameModel` in `engines/name/model.py`."""
+
+    def save(self) -> Arrays:
+        """The model's arrays by their stored names."""
+
+    @classmethod
+    def restore(cls, arrays: Arrays, options: Any) -> Self:
+        """The inverse of `save`. Raises `ValueError` if an array is missing or unknown."""
+
+
+Model = TypeVar("Model", bound=StoredModel, default=Any)
+
+
+class Engine(Protocol[Model]):
     """An engine holds options only: all that it knows of a track is in that track's `model`."""
 
-    def start(self, frame: Frame, box: Box) -> Arrays:
+    def start(self, frame: Frame, box: Box) -> Model:
         """The model of the object in `box`."""
 
-    def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
+    def locate(self, frame: Frame, model: Model, prediction: Prediction) -> Sighting:
         """Look for the object. Leaves `model` as it is."""
 
-    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+    def record_search(self, frame: Frame, model: Model, sighting: Sighting) -> None:
         """Note in `model` what `locate` has just covered and found, whoever gets the object."""
 
-    def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+    def learn(self, frame: Frame, model: Model, sighting: Sighting) -> None:
         """Update `model` from a sighting that the tracker accepted."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.features.colours import COLOURS
 from tracker_core.numeric.jit import kernel
-from tracker_core.numeric.simd import LANES, Lanes, load, smaller, splat, store, total
+from tracker_core.numeric.simd import LANES, Vector, load, smaller, splat, store, total
 
 CHANNELS = 2 * LANES
 
@@ -53,10 +53,11 @@ def describe(
     chances: Floats,
     tuning: tuple[float, float, float, float],
 ) -> tuple[Floats, Floats]:
-    """The (rows, columns, CHANNELS) features less their mean, and each cell's chance of belonging.
+    """The (rows, columns, CHANNELS) features less their mean, and each cell's foreground value.
 
-    `step` is 2 or 4 pixels. `colours` and `bins` are the patch's; `tuning` holds `faint_edge`,
-    `edge_cap`, `palette_weight` and `belonging_weight`.
+    `step` is 2 or 4 pixels. `colours` and `bins` are the patch's, and `chances` each bin's
+    foreground probability. `tuning` holds `faint_edge`, `edge_cap`, `palette_weight` and
+    `foreground_weight`.
     """
     rows, columns = (patch.shape[0] - 2) // step - 1, (patch.shape[1] - 2) // step - 1
     sums = blank(rows + 2, columns + 2)
@@ -68,9 +69,9 @@ def describe(
             edges = load(sums, ((row + 1) * (columns + 2) + column + 1) * CHANNELS)
             energy[row, column] = total(edges * edges)
 
-    faint, cap, palette_weight, belonging_weight = tuning
-    weights = load(_IN_PALETTE, 0) * (palette_weight - belonging_weight) + belonging_weight
-    features, belongs = blank(rows, columns), np.empty((rows, columns), np.float32)
+    faint, cap, palette_weight, foreground_weight = tuning
+    weights = load(_IN_PALETTE, 0) * (palette_weight - foreground_weight) + foreground_weight
+    features, foreground = blank(rows, columns), np.empty((rows, columns), np.float32)
     edge_mean = colour_mean = splat(0)
     for row in range(rows):
         above, level, below = energy[max(row - 1, 0)], energy[row], energy[min(row + 1, rows - 1)]
@@ -85,13 +86,13 @@ def describe(
             shades = load(sums, source + LANES) * weights
             store(features, (row * columns + column) * CHANNELS, edges)
             store(features, (row * columns + column) * CHANNELS + LANES, shades)
-            belongs[row, column] = sums[row + 1, column + 1, CHANNELS - 1]
+            foreground[row, column] = sums[row + 1, column + 1, CHANNELS - 1]
             edge_mean, colour_mean = edge_mean + edges, colour_mean + shades
     edge_mean, colour_mean = edge_mean / (rows * columns), colour_mean / (rows * columns)
     for at in range(0, features.size, CHANNELS):
         store(features, at, load(features, at) - edge_mean)
         store(features, at + LANES, load(features, at + LANES) - colour_mean)
-    return features, belongs
+    return features, foreground
 
 
 @kernel
@@ -117,9 +118,9 @@ def _gradients(patch: Pixels) -> tuple[NDArray[np.int32], Floats]:
             best_down = down if square > best else best_down
             best = square if square > best else best
         # The way round a diamond stands in for the angle, and needs no arctangent.
-        turn = best_right / (abs(best_right) + abs(best_down) + np.float32(1e-3))
+        slope = best_right / (abs(best_right) + abs(best_down) + np.float32(1e-3))
         middle = np.float32(3 * _QUARTER + 1.5 if best_down < 0 else _QUARTER + 0.5)
-        directions[pixel] = np.int32(np.int32(middle - np.float32(_QUARTER) * turn) * LANES)
+        directions[pixel] = np.int32(np.int32(middle - np.float32(_QUARTER) * slope) * LANES)
         lengths[pixel] = np.sqrt(best)
     return directions, lengths
 
@@ -130,11 +131,11 @@ def _add_edges(sums: Floats, patch: Pixels, step: int) -> None:
     for row in range(len(sums) - 1):
         for column in range(sums.shape[1] - 1):
             whole = left = upper = corner = splat(0)
-            for line in range(row * step, (row + 1) * step):
+            for y in range(row * step, (row + 1) * step):
                 running = ramp = splat(0)
                 for pair in range(0, step, 2):
                     for pixel in range(2):
-                        at = np.uint64(line * patch.shape[1] + column * step + pair + pixel)
+                        at = np.uint64(y * patch.shape[1] + column * step + pair + pixel)
                         running = running + load(_ORIENTATIONS, directions[at]) * lengths[at]
                         ramp = ramp + running
                 whole, left = whole + running, left + ramp
@@ -153,20 +154,20 @@ def _add_colours(
     chances: Floats,
 ) -> None:
     lumas, blues, reds = load(palette, 0), load(palette, LANES), load(palette, 2 * LANES)
-    luma_scale, hue_scale = palette[3, 0] * palette[3, 0], palette[3, 1] * palette[3, 1]
+    luma_scale, chroma_scale = palette[3, 0] * palette[3, 0], palette[3, 1] * palette[3, 1]
     in_palette = load(_IN_PALETTE, 0)
     last_lane = splat(1) - in_palette
     planes, flat = colours.reshape(3, -1), bins.ravel()
     for row in range(len(sums) - 1):
         for column in range(sums.shape[1] - 1):
             whole = left = upper = corner = splat(0)
-            for line in range(row * step, (row + 1) * step):
+            for y in range(row * step, (row + 1) * step):
                 running = ramp = splat(0)
                 for pixel in range(step):
-                    at = np.uint64(line * bins.shape[1] + column * step + pixel)
+                    at = np.uint64(y * bins.shape[1] + column * step + pixel)
                     luma = lumas - planes[0, at]
                     blue, red = blues - planes[1, at], reds - planes[2, at]
-                    gap = luma * luma * luma_scale + (blue * blue + red * red) * hue_scale + 1
+                    gap = luma * luma * luma_scale + (blue * blue + red * red) * chroma_scale + 1
                     near = in_palette / (gap * gap)
                     running = running + near * (np.float32(1) / total(near))
                     running = running + last_lane * chances[np.uint32(flat[at])]
@@ -179,7 +180,7 @@ def _add_colours(
 
 @kernel
 def _share(
-    sums: Floats, first: int, step: int, whole: Lanes, left: Lanes, upper: Lanes, corner: Lanes
+    sums: Floats, first: int, step: int, whole: Vector, left: Vector, upper: Vector, corner: Vector
 ) -> None:
     """Divide a square of `step` pixels a side among the cell at `first` and three beyond it.
 

@@ -1,4 +1,4 @@
-"""An object's colours: a palette of its scene, and how likely each colour is to belong to it."""
+"""An object's colours: a palette of its scene, and each colour's foreground probability."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES
 
 COLOURS = LANES - 1
-"""The palette leaves one lane for the chance of belonging."""
+"""The palette leaves one of a vector's lanes for the foreground probability."""
 LUMA_BINS, CHROMA_BINS = 16, 11
 BINS = LUMA_BINS * CHROMA_BINS**2
 
@@ -19,17 +19,17 @@ _PALETTE_SAMPLES = 400
 
 
 @kernel
-def tones(patch: Pixels) -> Floats:
-    """(3, height / 2, width / 2): brightness, and blue and red less it, of each 2×2 pixels.
+def luma_chroma(patch: Pixels) -> Floats:
+    """(3, height / 2, width / 2): luma, and blue and red less luma, of each 2×2 pixels.
 
     The patch's outermost pixels are left out, as they are from its gradients.
     """
     height, width = patch.shape[0] // 2 - 1, patch.shape[1] // 2 - 1
     result = np.empty((3, height, width), np.float32)
-    lines = patch.reshape(len(patch), -1)
+    rows = patch.reshape(len(patch), -1)
     sums = np.empty(6 * width, np.float32)
     for row in range(height):
-        upper, lower = lines[2 * row + 1, 3:], lines[2 * row + 2, 3:]
+        upper, lower = rows[2 * row + 1, 3:], rows[2 * row + 2, 3:]
         for index in range(6 * width):
             sums[index] = np.float32(upper[index]) + np.float32(lower[index])
         lumas, blues, reds = result[0, row], result[1, row], result[2, row]
@@ -45,7 +45,7 @@ def tones(patch: Pixels) -> Floats:
 
 @kernel
 def bin_numbers(colours: Floats, chroma_step: float) -> NDArray[np.int32]:
-    """The histogram bin of each of these `tones`."""
+    """The histogram bin of each pixel that `luma_chroma` gave."""
     bins = np.empty(colours.shape[1:], np.int32)
     flat, planes = bins.ravel(), colours.reshape(3, -1)
     lumas, blues, reds = planes[0], planes[1], planes[2]
@@ -61,9 +61,9 @@ def bin_numbers(colours: Floats, chroma_step: float) -> NDArray[np.int32]:
 
 @kernel
 def choose_palette(colours: Floats, luma_weight: float, blur: float) -> Floats:
-    """(4, LANES): the k-means of these `tones` in the first three rows, then two scales.
+    """(4, LANES): the k-means of `luma_chroma` pixels in the first three rows, then two scales.
 
-    The scales, for brightness and for hue, make 1 the distance at which a colour counts little.
+    The scales, for luma and for chroma, make 1 the distance at which a colour counts little.
     """
     planes = colours.reshape(3, -1)
     stride = max(planes.shape[1] // _PALETTE_SAMPLES, 1)
@@ -71,12 +71,12 @@ def choose_palette(colours: Floats, luma_weight: float, blur: float) -> Floats:
     palette = np.zeros((4, LANES), np.float32)
     gaps, owners = np.full(count, np.inf), np.zeros(count, np.int64)
     far, spread = count // 2, 0.0
-    for turn in range(4 * COLOURS):
-        slot = turn % COLOURS
+    for step in range(4 * COLOURS):
+        slot = step % COLOURS
         # The first round seeds each colour at the sample farthest from those before it.
         luma = blue = red = members = 0.0
         for index in range(count):
-            if index == far if turn < COLOURS else owners[index] == slot:
+            if index == far if step < COLOURS else owners[index] == slot:
                 at = index * stride
                 luma, blue, red = luma + planes[0, at], blue + planes[1, at], red + planes[2, at]
                 members += 1
@@ -130,17 +130,17 @@ def count_colours(
 
 
 @kernel
-def belonging(histograms: NDArray[np.uint16], strange: float) -> Floats:
-    """For each bin, the chance that a pixel of its colour is the object's."""
+def foreground_probability(histograms: NDArray[np.uint16], unseen: float) -> Floats:
+    """For each bin, the chance that a pixel in it is the object's. Empty bins get `unseen`."""
     chances = np.empty(BINS, np.float32)
     for index in range(BINS):
         own, other = np.float32(histograms[0, index]), np.float32(histograms[1, index])
-        chances[index] = (own + np.float32(_RARE * strange)) / (own + other + np.float32(_RARE))
+        chances[index] = (own + np.float32(_RARE * unseen)) / (own + other + np.float32(_RARE))
     return chances
 
 
 @kernel
-def kinship(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) -> float:
+def bhattacharyya(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) -> float:
     """The Bhattacharyya coefficient of two objects' histograms."""
     shared = np.float32(0)
     for index in range(BINS):

@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from tracker_core.arrays import Arrays, Doubles, Pixels
+from tracker_core.arrays import Doubles, Pixels
 from tracker_core.frame import Frame
 from tracker_core.stored import stored_as
 from tracker_core.values import Box
@@ -68,38 +68,6 @@ class Lighting:
     def learn(self, frame: RelitFrame) -> None:
         """Note that the object was seen in `frame`."""
         self.correction[:], self.levels = (frame.gain, frame.offset), frame.original.levels
-
-
-def start(frame: Frame) -> Arrays:
-    return {"light": np.array([1.0, 0.0]), "levels": frame.levels}
-
-
-def known(frame: Frame, model: Arrays) -> RelitFrame:
-    """The frame under the correction with which the object was last seen."""
-    return RelitFrame(frame, *model["light"].tolist())
-
-
-def guesses(frame: Frame, model: Arrays) -> list[RelitFrame]:
-    """The `known` frame and, if its brightness has jumped, one with that undone too."""
-    lit, before, now = known(frame, model), model["levels"], frame.levels
-    last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
-    if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
-        return [lit]
-    correlation, contrast = _compare(before, now)
-    gain = lit.gain * contrast
-    if correlation < _SAME_SCENE or max(gain, 1 / gain) > _MOST_GAIN:
-        return [lit]
-    return [lit, RelitFrame(frame, gain, lit.gain * last_mean + lit.offset - gain * mean)]
-
-
-def is_elsewhere(frame: Frame, model: Arrays) -> bool:
-    """Whether the frame shows another scene than the one in which the object was last seen."""
-    return _compare(model["levels"], frame.levels)[0] < _OTHER_SCENE
-
-
-def learn(frame: RelitFrame, model: Arrays) -> None:
-    """The object was seen in `frame`."""
-    model["light"][:], model["levels"] = (frame.gain, frame.offset), frame.original.levels
 
 
 def _compare(before: Pixels, now: Pixels) -> tuple[float, float]:

@@ -19,27 +19,27 @@ from tracker_core.arrays import Floats
 LANES = 16
 
 
-class Lanes(Protocol):
+class Vector(Protocol):
     """Arithmetic works lane by lane; a number on the right stands for itself in every lane."""
 
-    def __add__(self, other: Any, /) -> "Lanes": ...
-    def __sub__(self, other: Any, /) -> "Lanes": ...
-    def __mul__(self, other: Any, /) -> "Lanes": ...
-    def __truediv__(self, other: Any, /) -> "Lanes": ...
+    def __add__(self, other: Any, /) -> "Vector": ...
+    def __sub__(self, other: Any, /) -> "Vector": ...
+    def __mul__(self, other: Any, /) -> "Vector": ...
+    def __truediv__(self, other: Any, /) -> "Vector": ...
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="Vector")
 
 
-_TYPE = LanesType()
+_TYPE = VectorType()
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FLAGS = ("reassoc", "contract", "nsz")
 _Emit = Callable[..., Any]
 
 
-@register_model(LanesType)
+@register_model(VectorType)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
@@ -84,11 +84,11 @@ def _arithmetic(symbol: Any, instruction: str) -> None:
     )
 
 
-def _choice(comparison: str) -> Callable[[Lanes, Any], Lanes]:
+def _choice(comparison: str) -> Callable[[Vector, Any], Vector]:
     def emit(builder: Any, left: Any, right: Any) -> Any:
         return builder.select(builder.fcmp_ordered(comparison, left, right), left, right)
 
-    return cast(Callable[[Lanes, Any], Lanes], _binary(emit))
+    return cast(Callable[[Vector, Any], Vector], _binary(emit))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -119,14 +119,14 @@ _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
 _arithmetic(operator.truediv, "fdiv")
 
-load: Callable[[Floats, int], Lanes] = intrinsic(_load)
+load: Callable[[Floats, int], Vector] = intrinsic(_load)
 """The sixteen values from a flat offset into a C-contiguous array."""
-store: Callable[[Floats, int, Lanes], None] = intrinsic(_store)
-splat: Callable[[Any], Lanes] = _unary(lambda builder, value: value)
-root: Callable[[Lanes], Lanes] = _unary(
+store: Callable[[Floats, int, Vector], None] = intrinsic(_store)
+splat: Callable[[Any], Vector] = _unary(lambda builder, value: value)
+root: Callable[[Vector], Vector] = _unary(
     lambda builder, value: _call(builder, "sqrt", _VECTOR, value)
 )
-total: Callable[[Lanes], float] = _unary(
+total: Callable[[Vector], float] = _unary(
     lambda builder, value: _call(
         builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), value
     ),

@@ -1,0 +1,1 @@
+"""The default engine: a correlation filter with verification and re-detection."""

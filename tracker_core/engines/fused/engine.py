@@ -1,191 +1,211 @@
-"""The `fused` engine: a correlation filter proposes, and a jury with the papers' models decides."""
+"""The `fused` engine: a correlation filter proposes, and cues with the papers' models verify."""
 
 from dataclasses import dataclass, replace
 from math import hypot
+from typing import Generic
 
-from tracker_core.arrays import Arrays
-from tracker_core.engines.fused.audit import audit
-from tracker_core.engines.fused.bearings import Bearings
-from tracker_core.engines.fused.filters import CALM, NEAR, Lead
-from tracker_core.engines.fused.findings import Finding, confidence, signs
-from tracker_core.engines.fused.inspector import Inspector
+from tracker_core.arrays import Doubles
+from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.confidence import confidence, match, predictors
+from tracker_core.engines.fused.drift import correct_drift
+from tracker_core.engines.fused.filter import CALM, NEAR, Peak
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.options import FusedOptions
-from tracker_core.engines.fused.search import Searcher
+from tracker_core.engines.fused.redetect import Redetector
+from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.protocol import Prediction, Sighting
-from tracker_core.features import lighting
+from tracker_core.features.lighting import RelitFrame
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
 _CYCLE = 4
-"""The slower memories take turns to learn, so that each frame changes little of the state."""
-_LEAST_VISIBILITY = 0.1
+"""Frames in a learning cycle. The slower models learn in different phases of it, so that each
+frame changes little of the stored state."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FusedSighting(Sighting):
-    """Carries what `learn` needs, so that nothing is computed twice."""
+    """A sighting with what `record_search` and `learn` need, so that nothing is computed twice."""
 
-    finding: Finding
-    rival: Lead | None
-    frame: lighting.RelitFrame
-    bearings: Bearings
-    anchor: Box
-    audited: bool
+    candidate: Candidate
+    second: Peak | None
+    """The peak that came second, unless the candidate is a re-detection."""
+    frame: RelitFrame
+    searched: Doubles | None
+    """The packed search state after this frame's re-detection, if one ran."""
+    state: SearchState
+    """The search state for `learn` to carry on from."""
+    last_sure: Box
+    drift_corrected: bool
 
 
-class FusedEngine:
-    def __init__(self, options: FusedOptions, inspector: Inspector | None = None) -> None:
-        self.options = options
-        self._inspector = inspector or Inspector(options)
-        self._searcher = Searcher(options, self._inspector)
+class FilterEngine(Generic[Model]):
+    """The following, re-detection and learning that `fused` and `neural` share."""
 
-    def start(self, frame: Frame, box: Box) -> Arrays:
-        model, bearings = lighting.start(frame), Bearings()
-        self._inspector.start(frame, model, box)
-        bearings.settle(frame, box)
-        bearings.save(model)
-        return model
+    def __init__(self, evaluator: Evaluator[Model]) -> None:
+        self.options, self._evaluator = evaluator.options, evaluator
+        self._redetector = Redetector(evaluator)
 
-    def locate(self, frame: Frame, model: Arrays, prediction: Prediction) -> Sighting:
-        """Follow; if in doubt, try another lighting, then search; now and then, audit the size."""
-        options, bearings = self.options, Bearings.of(model)
-        lit, *other_lights = lighting.guesses(frame, model)
-        best, rival = self._follow(lit, model, prediction, bearings)
+    def locate(self, frame: Frame, model: Model, prediction: Prediction) -> FusedSighting:
+        """Follow; if in doubt, try another lighting, then re-detect; at times, correct drift."""
+        options, state = self.options, SearchState.unpack(model.search_state)
+        lit, *other_lights = model.lighting.guesses(frame)
+        best, second = self._follow(lit, model, prediction, state)
         for relit in other_lights if best.quality < options.sure_above else ():
-            other, other_rival = self._follow(relit, model, prediction, bearings)
+            other, other_second = self._follow(relit, model, prediction, state)
             if other.quality > max(best.quality + options.jump_margin, options.lost_below):
-                lit, best, rival = relit, other, other_rival
+                lit, best, second = relit, other, other_second
 
-        found, jumped = best.quality >= bearings.to_keep(options, prediction.unseen), False
+        found = best.quality >= state.quality_to_keep(options, prediction.unseen)
         if found and not prediction.unseen and best.quality < options.sure_above:
-            found = not lighting.is_elsewhere(frame, model)  # After a cut, a fair match is chance.
-        if far := self._search(lit, model, prediction, bearings, best, found):
-            best, rival, found, jumped = far, None, True, True
-        if found and (prediction.unseen > options.grace or (jumped and bearings.probation)):
-            bearings.put_on_trial(options, best.quality)
+            found = not model.lighting.is_scene_cut(frame)  # After a cut, a fair match is chance.
 
-        cycle, turn = divmod(int(bearings.age), _CYCLE)
-        audited = None
-        if found and not jumped and turn == _CYCLE - 1:
-            audited = audit(lit, model, self._inspector, options, best.fit, cycle)
-        chance = confidence(options.confidence_weights, signs(best, rival, bearings))
+        jumped, searched = False, None
+        state.tentative = max(state.tentative - prediction.interval, 0.0)
+        doubtful = best.quality < options.search_below or state.tentative
+        if doubtful and (prediction.roam or not prediction.unseen):
+            if far := self._redetect(lit, model, prediction, state, best, found):
+                best, second, found, jumped = far, None, True, True
+            searched = state.pack()
+        if found and (prediction.unseen > options.grace or (jumped and state.tentative)):
+            state.note_redetection(options, best.quality)
+
+        cycle, phase = divmod(int(state.age), _CYCLE)
+        corrected = None
+        if found and not jumped and phase == _CYCLE - 1:
+            corrected = correct_drift(lit, model, self._evaluator, best.refinement, cycle)
+        chance = confidence(options.confidence_weights, predictors(options, best, second, state))
+        likeness = match(options, best.quality)
         return FusedSighting(
-            audited or best.fit.box,
+            corrected or best.box,
             found,
-            best.match,
-            chance if found else chance * best.match,
-            best.judgement.visibility,
+            likeness,
+            chance if found else chance * likeness,
+            best.verification.visibility,
             jumped,
-            finding=best,
-            rival=rival,
+            candidate=best,
+            second=second,
             frame=lit,
-            bearings=bearings,
-            anchor=bearings.anchor(prediction.last),
-            audited=audited is not None,
+            searched=searched,
+            state=state,
+            last_sure=state.last_sure(prediction.last),
+            drift_corrected=corrected is not None,
         )
 
-    def record_search(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
-        pass
-
-    def learn(self, frame: Frame, model: Arrays, sighting: Sighting) -> None:
+    def record_search(self, frame: Frame, model: Model, sighting: Sighting) -> None:
         assert isinstance(sighting, FusedSighting)
-        inspector, bearings, finding = self._inspector, sighting.bearings, sighting.finding
-        sure = finding.quality >= self.options.sure_above and not bearings.probation
-        lighting.learn(sighting.frame, model)
-        bearings.note(finding.quality, finding.fit)
-        inspector.jury.habituate(model, finding.judgement, bearings.age, sure)
+        if sighting.searched is not None:
+            model.search_state = sighting.searched
+
+    def learn(self, frame: Frame, model: Model, sighting: Sighting) -> None:
+        assert isinstance(sighting, FusedSighting)
+        evaluator, state, candidate = self._evaluator, sighting.state, sighting.candidate
+        sure = candidate.quality >= self.options.sure_above and not state.tentative
+        model.lighting.learn(sighting.frame)
+        state.note_sighting(self.options, candidate.quality, candidate.refinement)
+        cues = candidate.verification.cues
+        evaluator.verifier.update_means(model.verifier, cues, state.age, sure)
         if sure:
-            bearings.settle(frame, sighting.box)
+            state.note_sure(frame, sighting.box)
         else:
-            bearings.stray(sighting.anchor, sighting.box)
-        if sighting.audited:
-            inspector.filters.restart(sighting.frame, model, sighting.box)
-            inspector.shape.restart(sighting.frame, model, sighting.box)
+            state.note_unsure(sighting.last_sure, sighting.box)
+        if sighting.drift_corrected:
+            evaluator.filter.restart(sighting.frame, model.colours, model.filters, sighting.box)
+            evaluator.refiner.restart(sighting.frame, model.colours, model.templates, sighting.box)
         elif sighting.jumped:
-            inspector.filters.recall(model)
-            inspector.shape.recall(model)
+            evaluator.filter.revert(model.filters)
+            evaluator.refiner.revert(model.templates)
         else:
-            self._keep_up(model, sighting)
+            self._learn_recent(model, sighting)
             if sure:
-                self._remember(model, sighting)
-        bearings.save(model)
+                self._learn_long_term(model, sighting)
+        model.search_state = state.pack()
 
     def _follow(
-        self, frame: Frame, model: Arrays, prediction: Prediction, bearings: Bearings
-    ) -> tuple[Finding, Lead | None]:
-        """The best finding near where the object should be, and the lead that came second."""
-        options, inspector = self.options, self._inspector
-        expected = bearings.expected(frame, prediction, options.momentum)
-        # The last turn of a cycle learns the surroundings, so it needs the whole window.
-        calm = not prediction.unseen and (bearings.age + 1) % _CYCLE and bearings.is_calm(options)
-        window = inspector.filters.scan(frame, model, expected, CALM if calm else NEAR)
-        if calm and not inspector.is_plain(model, window):
-            window = inspector.filters.scan(frame, model, expected, NEAR)
-        first, second = inspector.leads(frame, model, window, bearings.spread(options))
-        if not first.window.holds(first.box):
-            closer = inspector.filters.closer(frame, model, first.box)
-            first = replace(first, window=closer.window, x=closer.x, y=closer.y)
-        best = inspector.examine(frame, model, first)
-        if second.merit >= options.rival_above * first.merit:
-            other = inspector.examine(frame, model, second)
-            if other.quality > best.quality + options.rival_margin:
+        self, frame: Frame, model: Model, prediction: Prediction, state: SearchState
+    ) -> tuple[Candidate, Peak | None]:
+        """The best candidate near where the object should be, and the peak that came second."""
+        options, evaluator, colours = self.options, self._evaluator, model.colours
+        weights, expected = (
+            model.filters.recent,
+            state.expected(frame, prediction, options.momentum),
+        )
+        # The last phase of a cycle learns the surroundings, so it needs the whole window.
+        calm = not prediction.unseen and (state.age + 1) % _CYCLE and state.is_calm(options)
+        seen = evaluator.filter.scan(frame, colours, weights, expected, CALM if calm else NEAR)
+        if calm and not evaluator.is_clear(model, seen):
+            seen = evaluator.filter.scan(frame, colours, weights, expected, NEAR)
+        first, second = evaluator.peaks(frame, model, seen, state.motion_sigma(options))
+        if not first.map.holds(first.box):
+            closer = evaluator.filter.peak_near(frame, colours, weights, first.box)
+            first = replace(first, map=closer.map, x=closer.x, y=closer.y)
+        best = evaluator.evaluate(frame, model, first)
+        if second.score >= options.second_peak_above * first.score:
+            other = evaluator.evaluate(frame, model, second)
+            if other.quality > best.quality + options.second_peak_margin:
                 return other, first
         return best, second
 
-    def _search(
+    def _redetect(
         self,
         frame: Frame,
-        model: Arrays,
+        model: Model,
         prediction: Prediction,
-        bearings: Bearings,
-        followed: Finding,
+        state: SearchState,
+        followed: Candidate,
         found: bool,
-    ) -> Finding | None:
-        """A better place than the followed one, if that is poor or on trial."""
-        bearings.probation = max(bearings.probation - prediction.interval, 0.0)
-        doubtful = followed.quality < self.options.search_below or bearings.probation
-        if not doubtful or (prediction.unseen and not prediction.roam):
-            return None
-        needed = self._inspector.to_beat(followed) if found else 0.0
-        if bearings.probation:  # Whatever is followed gains quality by being learnt.
-            needed -= max(followed.quality - bearings.regained, 0.0)
-        needed = max(needed, bearings.to_regain(self.options, prediction.unseen))
-        far = self._searcher.find(frame, model, prediction, bearings, followed.fit.box, needed)
-        bearings.note_search(found and not far)
+    ) -> Candidate | None:
+        """A better candidate than the followed one, if any. Notes the search in `state`."""
+        options = self.options
+        needed = self._evaluator.quality_to_beat(followed) if found else 0.0
+        if state.tentative:  # Whatever is followed gains quality by being learnt.
+            needed -= max(followed.quality - state.redetected_quality, 0.0)
+        needed = max(needed, state.quality_to_regain(options, prediction.unseen))
+        far = self._redetector.find(frame, model, prediction, state, followed.box, needed)
+        state.note_search(options, followed=found and not far)
         if not (found or far):
-            bearings.note_miss(followed.quality)
-        bearings.save(model)
+            state.note_miss(options, followed.quality)
         return far
 
-    def _keep_up(self, model: Arrays, sighting: FusedSighting) -> None:
-        """The quick memories learn less from a covered, a poor or an uneventful sighting."""
-        options, bearings, window = self.options, sighting.bearings, sighting.finding.lead.window
-        (x, y), middle = window.place_of(sighting.box), len(window.scores) // 2
-        bearings.note_move(hypot(x - middle, y - middle))
-        rate = max(sighting.visibility, _LEAST_VISIBILITY) ** options.cover_guard
-        rate *= 1.0 if sighting.finding.quality >= options.search_below else options.unsure_rate
-        if len(window.scores) != CALM or bearings.age % 2:
-            self._inspector.filters.learn(model, window, sighting.box, rate)
-        if bearings.age % _CYCLE == 0:
-            self._inspector.shape.learn(sighting.frame, model, sighting.box, rate)
+    def _learn_recent(self, model: Model, sighting: FusedSighting) -> None:
+        """Update the recent filter and template: less from an occluded, poor or calm sighting."""
+        options, evaluator, state, box = self.options, self._evaluator, sighting.state, sighting.box
+        seen = sighting.candidate.peak.map
+        (x, y), middle = seen.position_of(box), len(seen.responses) // 2
+        state.note_residual(options, hypot(x - middle, y - middle))
+        rate = max(sighting.visibility, options.least_visibility) ** options.occlusion_power
+        rate *= 1.0 if sighting.candidate.quality >= options.search_below else options.unsure_rate
+        if len(seen.responses) != CALM or state.age % 2:
+            evaluator.filter.learn(model.filters, seen, box, rate)
+        if state.age % _CYCLE == 0:
+            evaluator.refiner.learn(sighting.frame, model.colours, model.templates, box, rate)
 
-    def _remember(self, model: Arrays, sighting: FusedSighting) -> None:
-        """The lasting memories learn from sure sightings alone."""
-        inspector, frame, finding = self._inspector, sighting.frame, sighting.finding
-        cycle, turn = divmod(int(sighting.bearings.age), _CYCLE)
-        if turn == 1:
-            inspector.jury.learn_parts(model, finding.judgement)
+    def _learn_long_term(self, model: Model, sighting: FusedSighting) -> None:
+        """Update, from a sure sighting, the long-term models that are due in this phase."""
+        evaluator, verifier, frame = self._evaluator, self._evaluator.verifier, sighting.frame
+        seen, verified = sighting.candidate.peak.map, sighting.candidate.verification
+        cycle, phase = divmod(int(sighting.state.age), _CYCLE)
+        if phase == 1:
+            verifier.learn_parts(model.verifier, verified)
             if cycle % 2:
-                inspector.viewer.learn(model, finding.lead.window.view, sighting.box)
+                evaluator.cells.learn(model.colours, seen.grid, sighting.box)
             else:
-                inspector.filters.remember(model)
-        elif turn == 2:
-            inspector.jury.learn_code(model, finding.judgement)
-        elif turn == 3 and cycle % 2:
-            inspector.shape.remember(model)
-        elif turn == 3 and cycle % 4:
-            inspector.filters.whiten(model, finding.lead.window)
-            if sighting.rival:
-                inspector.jury.learn_look_alike(frame, model, sighting.rival.box, cycle // 2)
-        elif turn == 3:
-            self._searcher.scout(frame, model, sighting.bearings, sighting.box, cycle // 2)
+                evaluator.filter.update_long_term(model.filters)
+        elif phase == 2:
+            verifier.learn_code(model.verifier, verified)
+        elif phase == 3 and cycle % 2:
+            evaluator.refiner.update_long_term(model.templates)
+        elif phase == 3 and cycle % 4:
+            model.filters.whitener = evaluator.filter.whitener(seen)
+            if sighting.second:
+                verifier.learn_distractor(frame, model.verifier, sighting.second.box, cycle // 2)
+        elif phase == 3:
+            self._redetector.mine_distractor(frame, model, sighting.state, sighting.box, cycle // 2)
+
+
+class FusedEngine(FilterEngine[FusedModel]):
+    def __init__(self, options: FusedOptions) -> None:
+        super().__init__(Evaluator(options))
+
+    def start(self, frame: Frame, box: Box) -> FusedModel:
+        return self._evaluator.start(frame, box)

@@ -1,174 +1,319 @@
-"""The options of the `fused` engine. Lengths in places are tenths of the object, roughly."""
+"""The options of the `fused` engine.
 
-from typing import Annotated
+A cell is about a tenth of the object's side. A box's quality is about 1 while the object looks as
+it has of late.
+"""
 
-from pydantic import Field
+from typing import Annotated, Any, ClassVar, NamedTuple
 
+from pydantic import Field, model_validator
+
+from tracker_core.appearance.options import PatchOptions, SampleOptions
+from tracker_core.engines.fused.former_names import with_present_names
 from tracker_core.features.cell_options import CellOptions
 from tracker_core.options import Options, share, within
 
 ConfidenceWeights = Annotated[
     tuple[Annotated[float, Field(ge=-1000, le=1000)], ...],
-    Field(max_length=32, description="As `python -m benchmarks.calibration` fits them."),
+    Field(max_length=32, description="The weights that `python -m benchmarks.calibration` fits."),
 ]
 
 
 class FilterOptions(Options):
     """The correlation filters."""
 
-    cells: int = Field(default=100, ge=16, le=256)
-    """The cells of a filter. More see finer detail, but not as far."""
+    cells: int = within(100, 16, 256)
+    """The number of cells in a filter. More see finer detail, but not as far."""
     context: float = within(1.14, 0.5, 3)
     """The side of the region that a filter covers, over the side of the box."""
     least_support: float = within(21.0, 4, 200)
     """A filter covers at least this many pixels each way, so a small object has more context."""
-    bell: float = within(0.9, 0.5, 5)
-    """The width, in places, of the response that the object should give."""
-    floor: float = within(0.047, 0.01, 0.5)
-    """The response that the background may give without being learnt against."""
+    label_sigma: float = within(0.9, 0.5, 5)
+    """The width, in cells, of the Gaussian response that the object should give."""
+    background_floor: float = within(0.047, 0.01, 0.5)
+    """The response that the background may give without being learnt against: the loss's hinge."""
     focus: float = within(0.75, 0.2, 10)
     """The width, in half sides, of the middle part of the object from which most is learnt."""
     ridge: float = within(0.64, 0.01, 100)
-    """Higher, rare channels are raised less."""
+    """The regularisation of the channels' whitening. Higher, rare channels are raised less."""
     sharpening: float = within(0.24, 0, 0.9)
-    """Higher, fine detail counts more than coarse."""
-    inertia: float = within(4000.0, 0, 1e6)
-    """Higher, the filter learns less from each frame."""
-    first_steps: int = Field(default=8, ge=1, le=50)
+    """The spatial whitening. Higher, fine detail counts more than coarse."""
+    step_damping: float = within(4000.0, 0, 1e6)
+    """The damping of a step of training. Higher, the filter learns less from each frame."""
+    first_steps: int = within(8, 1, 50)
     """Steps of training on the first frame."""
+    first_step_damping: float = within(20.0, 0, 1e6)
+    """The damping of the steps of training on the first frame."""
+    restart_steps: int = within(3, 1, 50)
+    """Steps of training after a drift correction."""
     decay: float = within(0.0023, 0, 0.5)
-    """The share of the filter that is forgotten in a frame."""
-    lasting_rate: float = share(0.25)
-    """How far the lasting filter moves toward the filter at each of its updates."""
-    colour_say: float = within(0.2, 0, 5)
-    """The weight of the object's colours beside the filter's response."""
-    far_merit: float = share(0.32)
-    """The share of its score that a place keeps when it is far from where the object should be."""
-    rival_distance: float = within(4.2, 1, 20)
-    """How many places from the best one a rival must be."""
+    """The share of the recent filter that is forgotten in a frame."""
+    long_term_rate: float = share(0.25)
+    """How far the long-term filter moves toward the recent one at each of its updates."""
+    foreground_response: float = within(0.2, 0, 5)
+    """The weight of the foreground probability beside the filter's response."""
+    prior_floor: float = share(0.32)
+    """The share of its response that a peak keeps when it is far from the predicted position."""
+    peak_distance: float = within(4.2, 1, 20)
+    """The least distance, in cells, from the best peak to the second."""
 
 
-class ShapeOptions(Options):
-    """The templates, and the estimates of size and aspect."""
+class RefineOptions(Options):
+    """The templates, and the estimates of position, scale and aspect."""
 
     template_context: float = within(1.24, 1.1, 3)
     """The side of the region that a template covers, over the side of the box."""
     template_focus: float = within(1.0, 0.2, 10)
     """The width, in half sides, of the middle part of a template that counts most."""
     template_rate: float = share(0.09)
-    """How far the template moves toward the picture at each of its updates."""
-    lasting_template_rate: float = share(0.2)
-    """How far the lasting template moves toward the template at each of its updates."""
-    lasting_share: float = share(0.3)
-    """The lasting template's share of what the picture is aligned with."""
+    """How far the recent template moves toward the picture at each of its updates."""
+    long_term_template_rate: float = share(0.2)
+    """How far the long-term template moves toward the recent one at each of its updates."""
+    long_term_share: float = share(0.3)
+    """The long-term template's share of what the picture is aligned with."""
     first_share: float = share(0.4)
-    """The first frame's share, while the object looks just as it did there."""
+    """The first template's share of what the picture is aligned with, while it matches fully."""
     colour_share: float = within(0.65, 0, 4)
     """The weight of colours beside edges in the alignment."""
     tolerance: float = within(0.52, 0.01, 100)
-    """Higher, cells that differ much from the template are discounted less."""
+    """Higher, the alignment discounts less the cells that differ much from the template."""
     damping: float = within(0.031, 0.001, 10)
-    """Higher, the box moves less along the object's edges."""
-    place_gain: float = within(0.43, 0, 2)
+    """Higher, the alignment moves the box less along the object's edges."""
+    position_gain: float = within(0.43, 0, 2)
+    """The share of the alignment's move that the box takes in a frame."""
     scale_gain: float = within(0.66, 0, 2)
+    """The share of the alignment's change of scale that the box takes in a frame."""
     aspect_gain: float = within(0.41, 0, 2)
-    """How much of the alignment's move, growth and stretch the box takes in a frame."""
-    audit_above: float = within(0.35, 0, 2)
-    """A box of another size is taken if it is this like the first frame's. 2 turns that off."""
-    audit_margin: float = within(0.08, 0, 2)
-    """It must also be more like it, by this much, than the followed box."""
+    """The share of the alignment's change of aspect that the box takes in a frame."""
     blob_least: float = within(0.34, 0, 0.95)
-    """The chance of belonging above which a cell is part of the blob of the object's colours."""
+    """The foreground probability above which a cell is part of the object's colour blob."""
     blob_power: float = within(0.68, 0.01, 5)
-    """Higher, the blob counts only when it stands out clearly."""
-    blob_place_gain: float = share(0.12)
+    """Higher, the colour blob counts only when it stands out clearly."""
+    blob_position_gain: float = share(0.12)
+    """The share of the way to the colour blob's position that the box goes in a frame."""
     blob_scale_gain: float = share(0.075)
+    """The share of the way to the colour blob's scale that the box goes in a frame."""
     blob_aspect_gain: float = share(0.06)
-    """How much of the blob's move, growth and stretch the box takes in a frame."""
-    blob_need: float = share(0.5)
-    """How much higher those are while the template does not match, and lower while it does."""
-    swelling: float = within(0.0035, 0, 0.1)
+    """The share of the way to the colour blob's aspect that the box goes in a frame."""
+    blob_adaptation: float = share(0.5)
+    """How much the blob's gains rise while the template fails, and fall while it matches."""
+    growth_bias: float = within(0.0035, 0, 0.1)
     """How much the box grows in a frame while the template does not match."""
     scale_pull: float = share(0.00052)
+    """The share of the way back to its first scale that the box goes in a frame."""
     aspect_pull: float = share(0.0055)
-    """How much of the way back to its first size and aspect the box goes in a frame."""
+    """The share of the way back to its first aspect that the box goes in a frame."""
+    largest_change: float = within(0.3, 0.01, 0.5)
+    """The most that refinement moves a box, in its sides, or changes its log scale or aspect."""
 
 
-class JuryOptions(Options):
-    """What a box's quality is made of. It is about 1 while the object looks as it usually does."""
+class DriftOptions(Options):
+    """Drift correction, which tries boxes of other scales against the first frame's template."""
 
-    filter_vote: float = share(0.32)
-    lasting_vote: float = share(0.13)
-    template_vote: float = share(0.094)
-    colour_vote: float = share(0.12)
-    kinship_vote: float = share(0.2)
-    """The weights of the two filters, the lasting template, and the colours' two cues."""
-    parts_vote: float = share(0.11)
-    """0 turns the part model off: everything is then taken to be in view."""
-    code_vote: float = share(0.27)
-    """0 turns the AdaSR code off."""
-    look_alike_vote: float = share(0.099)
-    """For being nearer to the object's code than to the samples of its look-alikes."""
-    usual_rate: float = share(0.021)
-    """How fast what is usual follows the latest frame."""
-    unsure_habit: float = share(0.72)
-    """The share of that rate at which sightings that are not sure become usual."""
-    best_cue: float = within(1.18, 1, 10)
-    """The most that one cue may count, over its usual value."""
-    plain_above: float = within(0.8, 0, 2)
-    """A response of this share of the usual one needs no wider look."""
-    cover_guard: float = within(1.1, 0, 10)
-    """Learning slows by the share of parts in view, to this power."""
+    DRIFT_SLACKS: ClassVar = 0.15, 0.07, 0.0
+    """How far short of the needed similarity a box may be before each step of its alignment."""
+
+    drift_similarity: float = within(0.35, 0, 2)
+    """The cosine with the first template that a corrected box needs. 2 turns correction off."""
+    drift_margin: float = within(0.08, 0, 2)
+    """By how much a corrected box must be more like the first template than the followed box."""
+    drift_ceiling: float = share(0.85)
+    """A cosine with the first template that no drifted object reaches, so that none is sought."""
+    drift_overlap: float = share(0.8)
+    """The overlap with the followed box below which a corrected box is worth the change."""
+    drift_scale_step: float = share(0.28)
+    """By how much the tried boxes are larger and smaller, as a natural logarithm."""
 
 
-class FusedOptions(CellOptions, FilterOptions, ShapeOptions, JuryOptions):
+class CueRule(NamedTuple):
+    """How one cue counts toward a box's quality."""
+
+    weight: float
+    slack: float
+    """Added to the cue and to its mean, so that a cue which is always faint says little."""
+    initial: float
+    """The cue's first mean, as a share of its value on the frame that the model was made from."""
+
+
+class VerifyOptions(Options):
+    """The cues whose weighted mean is a box's quality."""
+
+    PART_MODEL: ClassVar = PatchOptions(
+        grid=3, patch_size=12, context=1.0, templates=6, penalty=0.1, rounds=1, voters=6,
+        weight_rate=0.1, replace_below=0.9, replace_every=9, covered_below=0.45, tint=1.2,
+        contrast_weight=1.0, usual_ceiling=0.7,
+    )  # fmt: skip
+    """Dai et al.'s part model. Clients cannot change it, because it fixes the stored layout."""
+    SAMPLE_SET: ClassVar = SampleOptions(
+        samples=48, object_share=0.3, tolerance=0.1, most_nonzero=6, replace_every=5,
+        code_noise=1e-2, colour_weight=0.3,
+    )  # fmt: skip
+    """Han et al.'s sample set. Clients cannot change it, because it fixes the stored layout."""
+    DISTRACTOR_SLOTS: ClassVar = 12
+    """How many samples, at the end of the sample set, hold distractors."""
+
+    filter_weight: float = share(0.32)
+    """The weight of the recent filter's response."""
+    long_term_weight: float = share(0.13)
+    """The weight of the long-term filter's response."""
+    template_weight: float = share(0.094)
+    """The weight of the cosine with the long-term template."""
+    contrast_weight: float = share(0.12)
+    """The weight of the foreground probability inside the box, less that around it."""
+    histogram_weight: float = share(0.2)
+    """The weight of the Bhattacharyya coefficient between colour histograms."""
+    parts_weight: float = share(0.11)
+    """The weight of the part model's votes. 0 turns it off, and then nothing counts as occluded."""
+    code_weight: float = share(0.27)
+    """The weight of the closeness to the filtered AdaSR code. 0 turns the sample set off."""
+    distractor_weight: float = share(0.099)
+    """The weight of being nearer to the object's code than to its distractors' samples."""
+    least_distance: float = within(0.02, 0.001, 1)
+    """Added to cosine distances between HOGC features, so that tiny ones count alike."""
+    mean_rate: float = share(0.021)
+    """How fast each cue's running mean follows the latest sighting."""
+    unsure_mean_rate: float = share(0.72)
+    """The share of `mean_rate` that a sighting gets if it is not sure."""
+    cue_cap: float = within(1.18, 1, 10)
+    """The most that one cue may count, over its running mean."""
+
+    def cue_rules(self) -> dict[str, CueRule]:
+        """The rule of each cue that is in use, by its name in `Cues`."""
+        return {
+            "parts": CueRule(self.parts_weight, slack=0.05, initial=0.7),
+            "code": CueRule(self.code_weight, slack=0.0, initial=0.8),
+            "distractor": CueRule(self.distractor_weight, slack=0.0, initial=0.85),
+            "filter": CueRule(self.filter_weight, slack=0.02, initial=0.7),
+            "long_term": CueRule(self.long_term_weight, slack=0.02, initial=0.7),
+            "template": CueRule(self.template_weight, slack=0.02, initial=0.75),
+            "contrast": CueRule(self.contrast_weight, slack=0.1, initial=0.9),
+            "histogram": CueRule(self.histogram_weight, slack=0.0, initial=0.93),
+        }
+
+
+class FollowOptions(Options):
+    """Following an object from frame to frame, and learning from it."""
+
     momentum: float = share(0.52)
     """The share of the predicted move by which the window is moved."""
-    spread: float = within(3.2, 0.5, 100)
-    """How far, in places, an object is likely to be from where it should be."""
-    stir_spread: float = within(1.8, 0, 10)
-    """How much that grows for each place by which it has lately been off."""
-    calm_stir: float = within(1.0, 0, 100)
+    motion_sigma: float = within(3.2, 0.5, 100)
+    """The width, in cells, of the Gaussian motion prior on the response map."""
+    residual_gain: float = within(1.8, 0, 10)
+    """How much `motion_sigma` grows for each cell of the mean motion residual."""
+    recent_rate: float = share(0.3)
+    """How fast the running means of quality and of the motion residual follow a sighting."""
+    calm_residual: float = within(1.0, 0, 100)
+    """The mean motion residual, in cells, below which an object may get a smaller window."""
     calm_quality: float = within(0.85, 0, 2)
-    """An object that has lately been off by less, and had more quality, gets a smaller window."""
-    rival_above: float = share(0.72)
-    """A rival with this share of the best place's merit is judged too."""
-    rival_margin: float = within(0.14, 0, 2)
-    """The quality by which it must be the better."""
+    """The mean quality above which an object may get a smaller window."""
+    clear_response: float = within(0.8, 0, 2)
+    """The share of its mean response that the object needs in the smaller window."""
+    second_peak_above: float = share(0.72)
+    """The share of the best peak's score from which the second peak is verified too."""
+    second_peak_margin: float = within(0.14, 0, 2)
+    """The quality by which the second peak must beat the best one."""
     sure_above: float = within(0.78, 0, 2)
-    """The quality from which a sighting is sure, and goes into the lasting memory."""
-    search_below: float = within(0.71, 0, 2)
-    """The quality below which the object is also looked for elsewhere."""
-    unsure_rate: float = share(0.7)
-    """The share of the usual learning that a sighting of that quality gets."""
+    """The quality from which a sighting is sure, so that the long-term models learn from it."""
     lost_below: float = within(0.49, 0, 2)
     """The quality below which an object that is being followed is not found."""
-    shock: float = share(0.3)
-    """Nor is it found when the quality falls by this share at once."""
+    quality_drop: float = share(0.3)
+    """An object is not found when its quality falls below the recent mean by this share."""
+    unsure_rate: float = share(0.7)
+    """The share of the learning rate that a sighting gets if it is below `search_below`."""
+    occlusion_power: float = within(1.1, 0, 10)
+    """Learning slows by the share of the parts that are visible, to this power."""
+    least_visibility: float = share(0.1)
+    """The visibility below which learning slows no further."""
+
+
+class RedetectOptions(Options):
+    """Finding an object again, and telling it from its distractors."""
+
+    SWEEP_SCALES: ClassVar = 1.0, 0.7, 1.4
+    """The sizes, over that of the last sure sighting, at which the global search looks."""
+
+    search_below: float = within(0.71, 0, 2)
+    """The quality below which the object is also looked for elsewhere."""
     regain_above: float = within(0.73, 0, 2)
-    """The quality that a missed object needs, or one that is found by a search."""
+    """The quality that a re-detection needs."""
     least_regain: float = within(0.56, 0, 2)
+    """The least quality that will do for a re-detection that beats clutter and distractors."""
+    lenient_seconds: float = within(4.0, 0, 3600)
+    """The seconds unseen after which nothing less than `regain_above` will do."""
     clutter_margin: float = within(0.22, 0, 2)
-    impostor_margin: float = within(0.03, 0, 2)
-    """Down to the first of these, less will do, if it is this much more than the place has had
-    without the object, and than the scene's look-alikes have had."""
+    """By how much a re-detection below `regain_above` must beat the clutter's quality."""
+    distractor_margin: float = within(0.03, 0, 2)
+    """By how much a re-detection below `regain_above` must beat the distractors' quality."""
+    clutter_rise: float = share(0.15)
+    """How fast the clutter's quality follows a better candidate while the object is missing."""
+    clutter_fall: float = share(0.07)
+    """How fast the clutter's quality follows a worse candidate while the object is missing."""
     grace: float = within(0.2, 0.001, 10)
-    """The seconds unseen over which the first of those limits becomes the second."""
-    probation: float = within(2.0, 0, 60)
-    probation_below: float = within(0.95, 0, 2)
-    """For so many seconds after a find of less than this quality, the search goes on. The lasting
-    memories wait meanwhile."""
-    impostor_share: float = within(1.0, 0, 2)
-    """A distant place needs this share of the quality that the scene's look-alikes have had."""
-    lead_above: float = within(0.44, 0, 2)
-    """A searched place is judged if its merit is this share of the object's usual response."""
+    """The seconds unseen over which the needed quality rises to that of a re-detection."""
+    tentative_seconds: float = within(2.0, 0, 60)
+    """For how long a tentative re-detection is searched past, and the long-term models wait."""
+    tentative_below: float = within(0.95, 0, 2)
+    """The quality below which a re-detection is tentative."""
+    peak_above: float = within(0.44, 0, 2)
+    """The share of the object's mean long-term response from which a searched peak is verified."""
     jump_margin: float = within(0.12, 0, 2)
-    """The quality by which a searched place must beat the followed one."""
-    toll: float = within(0.08, 0, 1)
-    """The quality that a searched place loses for each doubling of its distance, in spreads."""
-    roaming: float = within(0.5, 0, 100)
-    """By how many spreads that unit grows for each frame of doubt."""
+    """The quality by which a re-detection must beat the followed box."""
+    distance_penalty: float = share(0.08)
+    """The quality that a re-detection loses for each doubling of its distance, in motion sigmas."""
+    reach_growth: float = within(0.5, 0, 100)
+    """By how many motion sigmas the unit of `distance_penalty` grows with each search."""
+    far_distance: float = within(0.7, 0, 100)
+    """The distance from every search prior, in object sizes, from which a re-detection is far."""
+    distractor_share: float = within(1.0, 0, 2)
+    """The share of the distractors' quality that a far re-detection needs."""
+    taken_radius: float = within(0.25, 0, 2)
+    """How far, in its sides, from another track's box a search ignores peaks."""
+    taken_overlap: float = share(0.5)
+    """The overlap with another track's box from which a re-detection is that track's object."""
+    distractor_radius: float = within(0.6, 0, 2)
+    """How far, in its sides, from the object's box distractor mining ignores peaks."""
+    distractor_overlap: float = share(0.1)
+    """The overlap with the object's box below which a mined candidate is a distractor."""
+    distractor_fading: float = share(0.02)
+    """How much the distractors' quality fades between two rounds of mining."""
+
+
+class ConfidenceOptions(Options):
+    """A sighting's `match` and `confidence`."""
+
+    even_quality: float = within(0.65, 0, 2)
+    """The quality at which `match` is a half."""
+    match_steepness: float = within(10.0, 0, 100)
+    """The log-odds that `match` gains for each unit of quality."""
+    history_rate: float = share(0.04)
+    """How fast the running means that confidence looks at follow a sighting."""
+    fair_quality: float = within(0.85, 0, 2)
+    """The quality below which a sighting adds to the doubt about its track."""
+    miss_doubt: float = share(0.3)
+    """What a miss, or a jump to a re-detection, adds to the doubt about a track."""
+    doubt_kept: float = share(0.997)
+    """The share of the doubt about a track that remains after each sighting."""
+    age_cap: int = within(300, 0, 1_000_000)
+    """The frames after which a track's age says no more."""
+    size_cap: float = within(50.0, 1, 10_000)
+    """The side, in pixels, above which a box's size says no more."""
     confidence_weights: ConfidenceWeights = (
         -3.2, -4.09, 0.46, -0.24, 3.31, -0.61, 0.47, -3.41, 1.2, 0.1, -0.08, 0.6, -2.59, -0.96,
         0.64, 1.16, 1.65, 1.17, -0.24, 3.26, 0.05,
     )  # fmt: skip
+
+
+class FusedOptions(
+    CellOptions,
+    FilterOptions,
+    RefineOptions,
+    DriftOptions,
+    VerifyOptions,
+    FollowOptions,
+    RedetectOptions,
+    ConfidenceOptions,
+):
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_former_names(cls, values: Any) -> Any:
+        return with_present_names(values, cls.model_fields) if isinstance(values, dict) else values

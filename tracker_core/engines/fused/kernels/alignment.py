@@ -12,8 +12,8 @@ from tracker_core.numeric.simd import LANES, load, splat, total
 
 
 @kernel
-def likeness(features: Floats, template: Floats, weights: Floats) -> float:
-    """The cosine between the two, with each cell counted by its weight."""
+def similarity(features: Floats, template: Floats, weights: Floats) -> float:
+    """The cosine between `features` and `template`, with each cell counted by its weight."""
     shared = own = other = splat(0)
     flat = weights.ravel()
     for half in range(2 * flat.size):
@@ -33,19 +33,19 @@ def align(
     This is one Lucas-Kanade step. `tuning` is the `colour_share`, `tolerance` and `damping` of the
     options. Cells that differ much, as under an occluder, count little.
     """
-    side, line = len(features), len(features) * CHANNELS
+    side, stride = len(features), len(features) * CHANNELS
     sums = np.zeros((side, side, 6), np.float32)
     mean_error = 1e-9
     for row in range(1, side - 1):
         for column in range(1, side - 1):
             xx = xy = yy = xe = ye = ee = splat(0)
             for half in range(2):
-                at = row * line + column * CHANNELS + half * LANES
+                at = row * stride + column * CHANNELS + half * LANES
                 share = np.float32(tuning[0] if half else 1)
                 across = load(template, at + CHANNELS) - load(template, at - CHANNELS)
                 across = across + load(features, at + CHANNELS) - load(features, at - CHANNELS)
-                down = load(template, at + line) - load(template, at - line)
-                down = down + load(features, at + line) - load(features, at - line)
+                down = load(template, at + stride) - load(template, at - stride)
+                down = down + load(features, at + stride) - load(features, at - stride)
                 across, down = across * (share * side / 4), down * (share * side / 4)
                 error = (load(template, at) - load(features, at)) * share
                 xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
@@ -84,24 +84,26 @@ def align(
 
 
 @kernel
-def blob(belongs: Floats, least: float, inner: float) -> tuple[float, float, float, float, float]:
-    """The centre and the two widths of the cells that belong by more than `least`.
+def blob(
+    foreground: Floats, least: float, inner: float
+) -> tuple[float, float, float, float, float]:
+    """The centre and the two widths of the cells whose `foreground` is above `least`.
 
-    Last comes how much more the cells within `inner` of the middle belong than the others.
+    Last comes the mean foreground within `inner` of the middle, less that of the other cells.
     """
-    side = len(belongs)
+    side = len(foreground)
     mass = x_sum = y_sum = xx = yy = inside = outside = count = 0.0
     for row in range(side):
         y = (row + 0.5) / side - 0.5
         for column in range(side):
             x = (column + 0.5) / side - 0.5
-            weight = max(belongs[row, column] - least, 0.0) + 1e-3
+            weight = max(foreground[row, column] - least, 0.0) + 1e-3
             mass, x_sum, y_sum = mass + weight, x_sum + weight * x, y_sum + weight * y
             xx, yy = xx + weight * x * x, yy + weight * y * y
             if max(abs(x), abs(y)) < inner:
-                inside, count = inside + belongs[row, column], count + 1
+                inside, count = inside + foreground[row, column], count + 1
             else:
-                outside += belongs[row, column]
+                outside += foreground[row, column]
     x, y = x_sum / mass, y_sum / mass
     contrast = inside / max(count, 1) - outside / max(side * side - count, 1)
     return x, y, np.sqrt(xx / mass - x * x), np.sqrt(yy / mass - y * y), contrast

@@ -1,6 +1,6 @@
 """The kernels of a correlation filter that is applied and trained in the spatial domain.
 
-A filter is a grid of cells like the features. Place (x, y) is where its first cell lies on theirs.
+A filter is a cell grid like the features. At position (x, y), its first cell is on their (x, y).
 """
 
 import numpy as np
@@ -11,18 +11,18 @@ from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES, load, splat, store, total
 
 _BLOCK = 6
-"""Places that are scored at once, and so the fewest in a row. More overflow AVX2's registers."""
+"""Positions that are scored at once, and so the fewest in a row. More overflow AVX2's registers."""
 _LEAST_VARIANCE = 1e-4
 
 
 @kernel
 def correlate(features: Floats, weights: Floats) -> Floats:
-    """The filter's response at every place at which it fits."""
+    """The filter's response at every position at which it fits."""
     height, width = weights.shape[0], weights.shape[1]
-    scores = np.empty((len(features) - height + 1, features.shape[1] - width + 1), np.float32)
-    for y in range(scores.shape[0]):
-        for block in range(0, scores.shape[1], _BLOCK):
-            x = min(block, scores.shape[1] - _BLOCK)
+    responses = np.empty((len(features) - height + 1, features.shape[1] - width + 1), np.float32)
+    for y in range(responses.shape[0]):
+        for block in range(0, responses.shape[1], _BLOCK):
+            x = min(block, responses.shape[1] - _BLOCK)
             s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
             for row in range(height):
                 start = ((y + row) * features.shape[1] + x) * CHANNELS
@@ -34,15 +34,15 @@ def correlate(features: Floats, weights: Floats) -> Floats:
                     s3 = s3 + load(features, at + 3 * CHANNELS) * weight
                     s4 = s4 + load(features, at + 4 * CHANNELS) * weight
                     s5 = s5 + load(features, at + 5 * CHANNELS) * weight
-            out = scores[y, x:]
+            out = responses[y, x:]
             out[0], out[1], out[2] = total(s0), total(s1), total(s2)
             out[3], out[4], out[5] = total(s3), total(s4), total(s5)
-    return scores
+    return responses
 
 
 @kernel
 def respond(features: Floats, weights: Floats, x: int, y: int) -> float:
-    """The response at one place."""
+    """The response at one position."""
     edges = colours = splat(0)
     length = weights.shape[1] * CHANNELS
     for row in range(len(weights)):
@@ -57,7 +57,7 @@ def respond(features: Floats, weights: Floats, x: int, y: int) -> float:
 
 @kernel
 def covariance(features: Floats, ridge: float) -> Floats:
-    """Of the channels, with `ridge` times their mean variance added to the diagonal."""
+    """The covariance of the channels, with `ridge` times their mean variance on its diagonal."""
     result = np.empty((CHANNELS, CHANNELS), np.float32)
     flat, count = features.ravel(), features.size // (2 * CHANNELS) + 1
     variance = 0.0
@@ -78,29 +78,29 @@ def covariance(features: Floats, ridge: float) -> Floats:
 def descend(
     weights: Floats,
     features: Floats,
-    scores: Floats,
+    responses: Floats,
     whitener: Floats,
-    target: tuple[float, float, float, float],
-    shape: tuple[float, float, float],
+    label: tuple[float, float, float, float],
+    tuning: tuple[float, float, float],
 ) -> None:
-    """One step, in place, toward responses that are a bell on the target and low elsewhere.
+    """One step, in place, toward responses that are a Gaussian on the target and low elsewhere.
 
-    `scores` are the present responses. `target` is the bell's x, y and width, and the response
-    that the background may keep. `shape` is the `focus`, `sharpening` and `inertia` of the options.
+    `responses` are the present ones. `label` is the Gaussian's x, y and sigma, and the response
+    that the background may keep. `tuning` is `focus`, `sharpening` and `step_damping`.
     The step's direction is the gradient, whitened; its length is the best along that line.
     """
-    target_x, target_y, width, floor = target
+    target_x, target_y, width, floor = label
     gradient = blank(weights.shape[0], weights.shape[1])
     length = weights.shape[1] * CHANNELS
-    places, count = np.empty((scores.size, 2), np.int64), 0
-    for y in range(scores.shape[0]):
-        for x in range(scores.shape[1]):
+    positions, count = np.empty((responses.size, 2), np.int64), 0
+    for y in range(responses.shape[0]):
+        for x in range(responses.shape[1]):
             away = ((x - target_x) ** 2 + (y - target_y) ** 2) / (2 * width * width)
             wanted = np.exp(-away) if away < 5 else 0.0
-            if wanted <= floor and scores[y, x] <= floor:
+            if wanted <= floor and responses[y, x] <= floor:
                 continue
-            error = np.float32(max(wanted, floor) - scores[y, x])
-            places[count, 0], places[count, 1] = x, y
+            error = np.float32(max(wanted, floor) - responses[y, x])
+            positions[count, 0], positions[count, 1] = x, y
             count += 1
             for row in range(len(weights)):
                 at, own = ((y + row) * features.shape[1] + x) * CHANNELS, row * length
@@ -108,18 +108,18 @@ def descend(
                     added = load(features, at + offset) * error
                     store(gradient, own + offset, load(gradient, own + offset) + added)
 
-    direction = _whiten(gradient, whitener, shape[0], shape[1])
+    direction = _whiten(gradient, whitener, tuning[0], tuning[1])
     slope = respond(gradient, direction, 0 * count, 0 * count)  # A literal would compile it again.
-    curvature = shape[2] * slope + 1e-12
+    curvature = tuning[2] * slope + 1e-12
     for index in range(count):
-        curvature += respond(features, direction, places[index, 0], places[index, 1]) ** 2
+        curvature += respond(features, direction, positions[index, 0], positions[index, 1]) ** 2
     for at in range(0, weights.size, LANES):
         store(weights, at, load(weights, at) + load(direction, at) * (slope / curvature))
 
 
 @kernel
 def _whiten(gradient: Floats, whitener: Floats, focus: float, sharpening: float) -> Floats:
-    """Undo the likeness of channels and of neighbouring cells, and favour the middle cells."""
+    """Undo the correlation of channels and of neighbouring cells, and favour the middle cells."""
     rows, columns = gradient.shape[0], gradient.shape[1]
     padded, result = blank(rows + 2, columns + 2), blank(rows, columns)
     masks = np.empty((rows, columns), np.float32)

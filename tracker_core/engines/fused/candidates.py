@@ -1,0 +1,98 @@
+"""The steps from a response map to a refined and verified candidate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from tracker_core.engines.fused.cell_grid import CellExtractor
+from tracker_core.engines.fused.filter import CorrelationFilter, Peak, ResponseMap
+from tracker_core.engines.fused.model import ColourModel, FilterBank, FusedModel, Templates
+from tracker_core.engines.fused.options import FusedOptions
+from tracker_core.engines.fused.refine import Refinement, Refiner
+from tracker_core.engines.fused.search_state import SearchState
+from tracker_core.engines.fused.verify import Measurement, Verification, Verifier, mean_cues
+from tracker_core.features.lighting import Lighting
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+Model = TypeVar("Model", bound=FusedModel)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A peak whose box has been refined and verified."""
+
+    peak: Peak
+    refinement: Refinement
+    verification: Verification
+
+    @property
+    def box(self) -> Box:
+        return self.refinement.box
+
+    @property
+    def quality(self) -> float:
+        return self.verification.quality
+
+
+class Evaluator(Generic[Model]):
+    """Makes candidates of peaks. A subclass may add peaks, move boxes and give an extra cue."""
+
+    def __init__(self, options: FusedOptions) -> None:
+        self.options = options
+        self.cells = CellExtractor(options)
+        self.filter = CorrelationFilter(options, self.cells)
+        self.refiner = Refiner(options, self.cells)
+        self.verifier = Verifier(options)
+
+    def start(
+        self, frame: Frame, box: Box, amend: Callable[[Measurement], Measurement] | None = None
+    ) -> FusedModel:
+        """The model of the object in `box`. `amend` adds the extra cue to its first measurement."""
+        colours = self.cells.start(frame, box)
+        filters, peak = self.filter.start(frame, colours, box)
+        templates = self.refiner.start(frame, colours, box)
+        first = self._measure(frame, colours, filters, templates, peak)
+        verifier = self.verifier.start(frame, box, amend(first) if amend else first)
+        state = SearchState()
+        state.note_sure(frame, box)
+        lighting = Lighting.start(frame)
+        return FusedModel(lighting, colours, filters, templates, verifier, state.pack())
+
+    def peaks(self, frame: Frame, model: Model, seen: ResponseMap, sigma: float) -> list[Peak]:
+        """The two best peaks of the map in which the object is followed."""
+        return self.filter.peaks(seen, self.filter.scores(seen), sigma)
+
+    def is_clear(self, model: Model, seen: ResponseMap) -> bool:
+        """Whether the map has about the object's mean response, away from its rim."""
+        best = float(seen.responses[2:-2, 2:-2].max())
+        return best >= self.options.clear_response * (mean_cues(model.verifier).filter + 1e-9)
+
+    def evaluate(self, frame: Frame, model: Model, peak: Peak, needed: float = 0.0) -> Candidate:
+        """Refine and verify a peak. One that cannot reach the quality `needed` may be cut short."""
+        measured = self.measure(frame, model, peak, needed)
+        refinement = measured.refinement
+        verification = self.verifier.verify(frame, model.verifier, refinement.box, measured)
+        return Candidate(peak, refinement, verification)
+
+    def measure(self, frame: Frame, model: Model, peak: Peak, needed: float) -> Measurement:
+        """The peak's refined box and filter responses."""
+        return self._measure(frame, model.colours, model.filters, model.templates, peak)
+
+    def quality_to_beat(self, followed: Candidate) -> float:
+        """The quality that a re-detection needs to take the track from the followed candidate."""
+        return followed.quality + self.options.jump_margin
+
+    def _measure(
+        self,
+        frame: Frame,
+        colours: ColourModel,
+        filters: FilterBank,
+        templates: Templates,
+        peak: Peak,
+    ) -> Measurement:
+        return Measurement(
+            self.refiner.refine(frame, colours, templates, peak.box),
+            self.filter.response(filters.recent, peak),
+            self.filter.response(filters.long_term, peak),
+        )

@@ -1,0 +1,1 @@
+"""The compiled loops of the `fused` engine. Each is tested against a plain reference."""

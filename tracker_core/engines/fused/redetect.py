@@ -1,0 +1,118 @@
+"""Re-detection beyond the followed window, at a cost that no size of frame can raise."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil, hypot, log2, sqrt
+from typing import Generic
+
+from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.filter import WIDE, Peak
+from tracker_core.engines.fused.search_state import SearchState
+from tracker_core.engines.fused.verify import mean_cues
+from tracker_core.engines.protocol import Prediction
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+
+class Redetector(Generic[Model]):
+    """Searches wide windows with the long-term filter, for the object and for its distractors."""
+
+    def __init__(self, evaluator: Evaluator[Model]) -> None:
+        self.options, self._evaluator = evaluator.options, evaluator
+
+    def find(
+        self,
+        frame: Frame,
+        model: Model,
+        prediction: Prediction,
+        state: SearchState,
+        followed: Box,
+        needed: float,
+    ) -> Candidate | None:
+        """A candidate better than `needed`, around a search prior or in one tile of the frame."""
+        options, searches, others = self.options, int(state.searches), prediction.others
+        priors = state.priors(frame, prediction)
+        windows = priors[:1]
+        if prediction.unseen or state.tentative:
+            across, down = self._evaluator.filter.cell_size(model.filters.long_term, priors[0])
+            covered = WIDE * across, WIDE * down
+            sweep = tile(frame, priors[0], covered, options.SWEEP_SCALES, searches)
+            windows = [priors[searches % len(priors)], sweep]
+        reach = state.motion_sigma(options) / sqrt(options.cells)
+        reach *= 1 + options.reach_growth * searches
+        best = None
+        for window in windows:
+            peak = self._peak(frame, model, window, [*others, followed], options.taken_radius)
+            if not peak:
+                continue
+            candidate = self._evaluator.evaluate(frame, model, peak, needed)
+            box, quality = candidate.box, candidate.quality
+            away = _distance(box, priors)
+            if (
+                away > options.far_distance
+                and quality < options.distractor_share * state.distractor
+            ):
+                continue
+            worth = quality - options.distance_penalty * log2(1 + away / reach)
+            if worth > needed and all(box.overlap(one) < options.taken_overlap for one in others):
+                best, needed = candidate, worth
+        return best
+
+    def mine_distractor(
+        self, frame: Frame, model: Model, state: SearchState, box: Box, count: int
+    ) -> None:
+        """While the object is surely at `box`, learn what a search could mistake for it."""
+        options, evaluator = self.options, self._evaluator
+        state.distractor = max(state.distractor - options.distractor_fading, 0.0)
+        if peak := self._peak(frame, model, box, [box], options.distractor_radius):
+            other = evaluator.evaluate(frame, model, peak, options.regain_above)
+            if other.box.overlap(box) < options.distractor_overlap:
+                state.distractor = max(state.distractor, other.quality)
+                evaluator.verifier.learn_distractor(frame, model.verifier, other.box, count)
+
+    def _peak(
+        self, frame: Frame, model: Model, window: Box, taken: Iterable[Box], radius: float
+    ) -> Peak | None:
+        """The best peak around `window` that is `radius` of their sides from the `taken` boxes."""
+        correlation, weights = self._evaluator.filter, model.filters.long_term
+        seen = correlation.scan(frame, model.colours, weights, window, WIDE)
+        scores = correlation.scores(seen)
+        for box in taken:
+            x, y = seen.position_of(box)
+            across, down = radius * box.width / seen.step[0], radius * box.height / seen.step[1]
+            scores[_span(y, down), _span(x, across)] = 0
+        peak = correlation.peaks(seen, scores)[0]
+        if peak.score < self.options.peak_above * mean_cues(model.verifier).long_term:
+            return None
+        return correlation.peak_near(frame, model.colours, weights, peak.box)
+
+
+def tile(
+    frame: Frame, size: Box, covered: tuple[float, float], scales: Sequence[float], index: int
+) -> Box:
+    """The box in the middle of tile number `index`, in an endless sweep of the frame.
+
+    At a scale of 1 the box is as large as `size`, and a tile is `covered` pixels across and down.
+    """
+    grids = [
+        (ceil(frame.width / (scale * covered[0])), ceil(frame.height / (scale * covered[1])))
+        for scale in scales
+    ]
+    index %= sum(columns * rows for columns, rows in grids)
+    level = 0
+    while index >= grids[level][0] * grids[level][1]:
+        index -= grids[level][0] * grids[level][1]
+        level += 1
+    (columns, rows), scale = grids[level], scales[level]
+    row, column = divmod(index, columns)
+    x, y = (column + 0.5) * frame.width / columns, (row + 0.5) * frame.height / rows
+    return Box.around(x, y, size.width * scale, size.height * scale)
+
+
+def _distance(box: Box, priors: list[Box]) -> float:
+    """The distance from `box` to the nearest of `priors`, in sizes of the object."""
+    (x, y), size = box.centre, sqrt(priors[0].width * priors[0].height)
+    return min(hypot(x - prior.centre[0], y - prior.centre[1]) for prior in priors) / size
+
+
+def _span(middle: float, reach: float) -> slice:
+    return slice(max(round(middle - reach), 0), max(round(middle + reach + 1), 0))
