@@ -6,6 +6,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
+from service.media.caution import Caution
 from service.session_settings import SessionSettings
 from service.store.jobs import JobStatus
 from tracker_core import Track, TrackSummary
@@ -120,12 +121,17 @@ class Job(Open):
     frames_done: int
     frames_total: int | None
     """The video's length in frames: an estimate, until the job is done."""
+    frames_skipped: int
+    """Frames that were damaged or missing. They have no number and no result."""
     first_frame: int | None
     """The session's number for the clip's frame 0. Null until the job starts."""
     start_time: float | None
     width: int | None
     height: int | None
     fps: float | None
+    pixel_aspect: float | None
+    """A pixel's width over its height. Coordinates are not stretched by it."""
+    warnings: list[Caution]
     error: JobError | None
     """Why the job failed or, while it is pending, what it is waiting for."""
     created_at: float

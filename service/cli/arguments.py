@@ -85,10 +85,12 @@ def parse_zone(text: str, number: int) -> dict[str, object]:
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
+    from service.formats.text import open_text
+
     try:
-        values = orjson.loads(path.read_text("utf-8-sig"))
+        values = orjson.loads(open_text(path.read_bytes()).read())
     except ValueError as error:
-        raise CommandError(f"{path} is not JSON in UTF-8: {error}") from None
+        raise CommandError(f"{path} is not JSON: {error}") from None
     if not isinstance(values, dict):
         raise CommandError(f'{path} must hold one JSON object, such as {{"forget_after": 5}}.')
     return values

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from service.cli.outputs import output_file
-from service.cli.terminal import CommandError, count_lines, progress_bar, say
+from service.cli.terminal import CommandError, count_lines, progress_bar, say, warn
 
 if TYPE_CHECKING:
     from service.client import Job, Session
@@ -77,6 +77,7 @@ def demo(
                 task = bar.add_task("Tracking", total=scene.FRAMES)
                 job.wait(progress=lambda job: bar.update(task, completed=job.frames_done))
             _report(session, job)
+            warn(job.warnings)
             if drawn:
                 job.save_video(drawn.draft)
                 drawn.finish()

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from service.media.caution import Caution
 
 
 class CommandError(Exception):
@@ -18,6 +20,11 @@ def say(message: str) -> None:
     """Tells the user something on standard error, which keeps standard output for results."""
     # One write, so that another thread's line cannot come between the text and its line break.
     print(f"{message}\n", end="", file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[Caution]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning.detail}")
 
 
 def count_lines(counts: Mapping[str, Any]) -> Iterator[str]:

@@ -23,14 +23,16 @@ def track(
     ],
     box: Boxes = None,
     detections: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A MOTChallenge file of detections.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Detections: MOTChallenge, or CSV with a header."),
     ] = None,
     detector: Detector = None,
     engine: Engine = None,
     line: Lines = None,
     zone: Zones = None,
     fps: Annotated[
-        float | None, typer.Option(help="Frames a second of a folder of images.", show_default="25")
+        float | None,
+        typer.Option(help="Frames a second of images or bare MJPEG.", show_default="25"),
     ] = None,
     settings: SettingsFile = None,
     format: Annotated[
@@ -53,16 +55,14 @@ def track(
       keepsight track clip.mp4 --line door=0.5,0,0.5,1 -o tracks.jsonl
       keepsight track img1/ --detections det.txt --fps 30 --format mot
     """
+    from service.cli.sources import Source
     from service.cli.tracking import Run
-    from service.clips.loop import Clip
-    from service.formats.detections import read_detections
     from tracker_core import Tracker
 
     values = chosen_settings(settings, line, zone, engine=engine, detector=detector, fps=fps)
     if not box and not detections:
         values["detector"] = "motion"
-    found = read_detections(detections.read_bytes()) if detections else {}
-    run = Run(source, Tracker(**values), Clip({0: box or []}, found), fps_given=fps is not None)
+    run = Run(Source(source, fps_given=fps is not None), Tracker(**values), box or [], detections)
     output = None if output == Path("-") else output
     format = format or (output and format_of(output)) or "jsonl"
     run.write(format, output, video, inputs=[path for path in (detections, settings) if path])

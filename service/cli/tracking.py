@@ -1,29 +1,29 @@
 """`keepsight track`: the run itself."""
 
-import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import cv2
 
 from service.cli.outputs import Output, output_file
-from service.cli.terminal import CommandError, count_lines, progress_bar, say
+from service.cli.sources import Source
+from service.cli.terminal import count_lines, progress_bar, say, warn
+from service.clips.checks import check_detections
 from service.clips.loop import Clip, track_clip
+from service.formats.detections import read_detections
 from service.formats.exports import Format, export
+from service.formats.labels import with_last_labels
 from service.media.drawing import Painter
 from service.media.encoding import video_writer
 from service.media.errors import MediaError
-from service.media.folders import list_images, read_images
-from service.media.pictures import MAX_PIXELS, USUAL_FPS, Picture
-from service.media.videos import probe_video, read_frames
-from tracker_core import FrameResult, Tracker
+from service.media.pictures import Picture
+from tracker_core import FrameResult, Object, Tracker
 
 _SLOW_START_SECONDS = 4.0
-_ADDRESS = re.compile(r"\w{3,}:/")
 
 _Watcher = Callable[[Picture, FrameResult], object]
 
@@ -31,35 +31,33 @@ _Watcher = Callable[[Picture, FrameResult], object]
 class Run:
     """One clip through one tracker. If it ends early, what it has tracked is kept apart."""
 
-    def __init__(self, source: Path, tracker: Tracker, clip: Clip, fps_given: bool) -> None:
-        self._source, self._tracker, self._clip = source, tracker, clip
+    def __init__(
+        self, source: Source, tracker: Tracker, objects: Sequence[Object], detections: Path | None
+    ) -> None:
+        self._source, self._tracker = source, tracker
         self._frames = self._tracks = 0
         self._failure: BaseException | None = None
-        if source.is_dir():
-            self._files = list_images(source)
-            self._total = len(self._files)
-        elif _ADDRESS.match(str(source)) and not source.exists():
-            raise CommandError("This reads files. For a camera's address, use keepsight camera.")
-        elif fps_given:
-            raise CommandError("--fps is for folders of images: a video has its own timestamps.")
-        else:
-            self._files = [source]
-            with source.open("rb") as file:
-                if not file.seekable():
-                    raise CommandError(f"{source} is a pipe. Save the video to a file first.")
-                self._total = probe_video(file, MAX_PIXELS).frames
+        size = source.info.width, source.info.height
+        found = read_detections(detections.read_bytes(), size) if detections else None
+        # Images keep their numbers when one of them is skipped.
+        stated = source.info.frames if source.is_video else None
+        self._clip = Clip({0: objects}, found or {}, stated_frames=stated)
+        if found is not None:
+            self._clip.notice(check_detections(found, size, tracker.settings))
+        self._labels_may_change = bool(found) or tracker.settings.detector not in (None, "motion")
 
     def write(
         self, format: Format, results: Path | None, video: Path | None, inputs: list[Path]
     ) -> None:
         cv2.setNumThreads(1)
-        taken = [*self._files, *inputs]
+        taken = [*self._source.files, *inputs]
         with ExitStack() as stack:
             outputs: dict[Path | None, Output] = {}
             for path in filter(None, (results, video)):
                 outputs[path] = stack.enter_context(output_file(path, taken))
                 taken.append(path)
             self._track(format, outputs.get(results), outputs.get(video))
+            warn(self._clip.warnings)
             if self._failure:
                 if self._frames and outputs:
                     kept = " and ".join(str(output.keep_partial()) for output in outputs.values())
@@ -74,25 +72,30 @@ class Run:
             sink = stack.enter_context(results.draft.open("wb")) if results else sys.stdout.buffer
             watchers: list[_Watcher] = []
             if video:
-                writer = stack.enter_context(video_writer(video.draft))
+                aspect = self._source.info.pixel_aspect
+                writer = stack.enter_context(video_writer(video.draft, aspect))
                 painter = Painter(self._tracker.settings.zones, self._tracker.settings.lines)
                 watchers.append(lambda p, r: writer.write(painter.paint(p.image, r), p.timestamp))
             if not sink.isatty():
                 bar = stack.enter_context(progress_bar())
-                task = bar.add_task("Tracking", total=self._total)
+                task = bar.add_task("Tracking", total=self._source.info.frames)
                 watchers.append(lambda *_: bar.advance(task))
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
             notice = threading.Timer(_SLOW_START_SECONDS, self._explain_slow_start)
             notice.start()
             stack.callback(notice.cancel)
-            sink.writelines(export(self._results(watchers), format))
+            tracked = self._results(watchers)
+            if self._labels_may_change and format in ("jsonl", "csv"):
+                tracked = with_last_labels(tracked)
+            sink.writelines(export(tracked, format))
             sink.flush()
 
     def _results(self, watchers: list[_Watcher]) -> Iterator[FrameResult]:
         """Ends quietly at a failure, so that the outputs are closed as valid files."""
+        pictures = self._source.pictures(self._clip.progress, self._tracker.settings.fps)
         try:
-            with closing(self._pictures()) as pictures:
+            with closing(pictures):
                 for picture, result in track_clip(self._tracker, pictures, self._clip):
                     self._frames += 1
                     self._tracks += sum(event.type == "track_started" for event in result.events)
@@ -103,13 +106,6 @@ class Run:
                         return
         except MediaError as error:
             self._failure = error
-
-    def _pictures(self) -> Generator[Picture]:
-        if self._source.is_dir():
-            yield from read_images(self._files, MAX_PIXELS, self._tracker.settings.fps or USUAL_FPS)
-        else:
-            with self._source.open("rb") as file:
-                yield from read_frames(file, MAX_PIXELS)
 
     def _interrupt(self, *_: object) -> None:
         """The first signal stops after the current frame; a second one stops at once."""
@@ -125,5 +121,3 @@ class Run:
         say(f"Frames: {self._frames}. Tracks: {self._tracks}.")
         for line in count_lines(self._tracker.counts):
             say(line)
-        if (last := max(self._clip.detections, default=0)) >= self._frames:
-            say(f"The detections go on to frame {last + 1}. Are they those of another clip?")

@@ -10,6 +10,7 @@ from service.client.connection import Connection, path_of
 from service.client.errors import JobError
 from service.client.inputs import FilePath
 from service.client.results import HasResults
+from service.media.caution import Caution
 
 _FIRST_POLL_SECONDS = 0.02
 _LONGEST_POLL_SECONDS = 0.5
@@ -62,6 +63,8 @@ class Job(HasResults):
         self.status: Literal["queued", "running", "done", "failed", "cancelled"] = fields["status"]
         self.frames_done: int = fields["frames_done"]
         self.frames_total: int | None = fields["frames_total"]
+        self.frames_skipped: int = fields.get("frames_skipped", 0)
+        self.warnings = tuple(Caution(w["code"], w["detail"]) for w in fields.get("warnings", ()))
         self.first_frame: int | None = fields["first_frame"]
         self.error: str | None = fields["error"] and fields["error"]["detail"]
 

@@ -10,7 +10,9 @@ from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING
 
+from service.media.caution import Caution
 from service.media.errors import MediaError
+from service.media.progress import Progress
 from tracker_core import Detection, FrameResult, Object
 
 if TYPE_CHECKING:
@@ -29,6 +31,22 @@ class Clip:
     """The session's number for the clip's frame 0."""
     source: str | None = None
     """The name of the clock that the timestamps come from."""
+    stated_frames: int | None = None
+    """How many frames a video has by its header."""
+    progress: Progress = field(default_factory=Progress)
+    """What the reader of the pictures keeps up to date."""
+    noticed: dict[str, Caution] = field(default_factory=dict)
+    """The warnings about the detections and the tracking so far, by code."""
+
+    @property
+    def warnings(self) -> list[Caution]:
+        """All that has been amiss so far, even if only for a while."""
+        self.notice(self.progress.warnings)
+        return list(self.noticed.values())
+
+    def notice(self, warnings: Iterable[Caution]) -> None:
+        for warning in warnings:
+            self.noticed[warning.code] = warning
 
     def detections_at(self, frame: int) -> Sequence[Detection] | None:
         """The detections of a frame, or None where no detector ran.
@@ -36,7 +54,24 @@ class Clip:
         A file has no row for "found nothing". Where its frames keep a regular step, a missing
         step is read as that.
         """
+        frame += self._skipped_in_detections
         return self.detections.get(frame, () if frame in self._detector_frames else None)
+
+    @property
+    def _skipped_in_detections(self) -> int:
+        """How many of the frames lost to damage the detections file has numbered.
+
+        A detector that read the damaged video skipped them too. One that saw the whole recording
+        shows itself by numbering more frames than can be decoded.
+        """
+        skipped = self.progress.skipped
+        if not skipped or self.stated_frames is None:
+            return 0
+        return skipped if self._last_detected + skipped >= self.stated_frames else 0
+
+    @cached_property
+    def _last_detected(self) -> int:
+        return max(self.detections, default=-1)
 
     @cached_property
     def _detector_frames(self) -> range:
@@ -46,6 +81,20 @@ class Clip:
             return range(0)
         return range(frames[0], frames[-1], median_low(gaps))
 
+    def check_length(self, last_frame: int) -> None:
+        """Once the clip has ended: raises for objects past its end, and warns of detections."""
+        if (latest := max(self.objects, default=0)) > last_frame:
+            raise MediaError(
+                "frame_out_of_range",
+                f"An object starts at frame {latest}, but the clip's last frame is {last_frame}.",
+            )
+        if (beyond := self._last_detected - self._skipped_in_detections - last_frame) > 0:
+            detail = (
+                f"The detections go on for {beyond:,} frames after the clip's {last_frame + 1:,}. "
+                "Are they those of another clip, or of another frame rate?"
+            )
+            self.notice([Caution("detections_past_end", detail)])
+
 
 def track_clip(
     tracker: Tracker, pictures: Iterable[Picture], clip: Clip
@@ -54,7 +103,7 @@ def track_clip(
 
     The tracker is never ahead of the last result, so it can be saved between any two.
     """
-    last = math.inf
+    last = clip.progress.frames - 1
     for picture in pictures:
         last = picture.frame
         result = tracker.update(
@@ -66,11 +115,8 @@ def track_clip(
             source=clip.source,
         )
         yield picture, result
-    if (latest := max(clip.objects, default=0)) > last:
-        raise MediaError(
-            "frame_out_of_range",
-            f"An object starts at frame {latest}, but the clip's last frame is {last}.",
-        )
+    if last >= 0:
+        clip.check_length(last)
 
 
 def from_clip_start(result: FrameResult, first_frame: int) -> FrameResult:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from service.evaluation.truth import Boxes, read_truth
+from service.formats.text import open_text
 from service.media.errors import MediaError
 from service.media.folders import list_images, read_images
 from service.media.pictures import MAX_PIXELS, Picture
@@ -119,7 +120,7 @@ def _source(folder: Path) -> Path | list[Path]:
 def _mark_absence(truth: Boxes, labels: Path) -> None:
     """Blanks the frames that GOT-10k's `labels` mark as absent, for which it still gives a box."""
     if labels.exists():
-        flags = labels.read_text(encoding="utf-8-sig", errors="replace").split()
+        flags = open_text(labels.read_bytes()).read().split()
         if len(flags) != len(truth):
             raise MediaError("wrong_length", f"{labels.name} has another number of lines.")
         truth[np.array(flags) == "1"] = np.nan

@@ -1,62 +1,51 @@
 """Ground-truth files of one object: a rectangle, a polygon or a mask on each line."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from service.formats.rows import Row, read_rows
+from service.formats.columns import BOX_NAMES, box_columns, named_columns
+from service.formats.rows import Row, Table
 
 Boxes = NDArray[np.float64]
 """(frames, 4): x, y, width and height; NaN where the object is absent."""
 
 _ABSENT = [math.nan] * 4
 _LARGEST = 1e7
-_COLUMNS = (
-    {"x", "left", "xmin", "x1"},
-    {"y", "top", "ymin", "y1"},
-    {"w", "width"},
-    {"h", "height"},
-)
 
 
 def read_truth(data: bytes) -> Boxes:
     """The boxes in frame order. Raises `MediaError`, which names the line."""
-    rows = list(read_rows(data))
-    header = rows[0].header if rows else None
-    if header is not None and not _names_corners(header):
+    table = Table(data, box_columns)
+    rows, header = list(table), table.header
+    if rows and header is not None and not _names_corners(header):
         boxes = _by_name(rows, header)
     else:
         boxes = [_checked(row, _unnamed(row)) for row in rows]
     return np.array(boxes, np.float64).reshape(-1, 4)
 
 
-def _names(header: Row) -> list[str]:
-    return [re.sub(r"\(.*\)|\W|_|^b?box|^bb", "", cell.lower()) for cell in header.cells]
-
-
 def _names_corners(header: Row) -> bool:
-    return len(header.cells) == 8 and _COLUMNS[2].isdisjoint(_names(header))
+    """Whether a header is that of a polygon: four corners, and nothing else."""
+    return len(header.cells) == 8 and named_columns(header).keys().isdisjoint({"width", "frame"})
 
 
 def _by_name(rows: list[Row], header: Row) -> list[list[float]]:
     """The boxes under a header, sorted by frame if a column numbers the frames."""
-    names = _names(header)
-    columns = [next((at for at, name in enumerate(names) if name in c), -1) for c in _COLUMNS]
-    if -1 in columns:
-        raise header.error("expected columns named x, y, width and height")
+    if (box := box_columns(header)) is None:
+        raise header.error(f"the header must name the box's columns: {BOX_NAMES}")
     for row in rows:
-        if len(row.cells) > len(names):
-            raise row.error(f"found {len(row.cells)} values under {len(names)} names")
-    if "frame" in names:
-        rows = sorted(rows, key=lambda row: row.number(names.index("frame")))
-        first = rows[0].number(names.index("frame"))
+        if len(row.cells) > len(header.cells):
+            raise row.error(f"found {len(row.cells)} values under {len(header.cells)} names")
+    if (frame := named_columns(header).get("frame")) is not None:
+        rows = sorted(rows, key=lambda row: row.number(frame))
+        first = rows[0].number(frame)
         for offset, row in enumerate(rows):
-            if row.number(names.index("frame")) != first + offset:
+            if row.number(frame) != first + offset:
                 raise row.error(f"expected frame {first + offset:g}: give each frame one line")
-    return [_checked(row, [row.number(column) for column in columns]) for row in rows]
+    return [_checked(row, box.read(row)) for row in rows]
 
 
 def _unnamed(row: Row) -> list[float]:

@@ -1,26 +1,26 @@
 """Text files with rows of numbers, as programs and spreadsheets write them."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from service.formats.text import open_text
 from service.media.errors import MediaError
 
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf)", re.I)
 _ERROR_CELL = re.compile(r"#[^\W\d]|###")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _LONGEST_LINE = 2**20
+_LEAST_NAMES = 4
 
 
 @dataclass(slots=True)
 class Row:
-    """`line` counts from 1. `header` is the row of names above the numbers, if there is one."""
+    """One line of a table. `line` counts from 1."""
 
     line: int
     cells: list[str]
-    header: "Row | None" = None
     decimal_comma: bool = False
 
     def number(self, column: int) -> float:
@@ -39,32 +39,64 @@ class Row:
     def numbers(self) -> list[float]:
         return [self.number(column) for column in range(len(self.cells))]
 
+    def share(self, column: int) -> float:
+        """The value in a column, which a spreadsheet may have written as a percentage."""
+        if not (cell := self.text(column)).endswith("%"):
+            return self.number(column)
+        cells = [*self.cells[:column], cell[:-1]]
+        return Row(self.line, cells, self.decimal_comma or "," in cell).number(column) / 100
+
+    def text(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
     def error(self, cause: str) -> MediaError:
         return _error(self.line, cause)
 
 
-def read_rows(data: bytes) -> Iterator[Row]:
-    """The rows of numbers, without blank lines, `#` comments, titles and the header.
+class Table:
+    """A file's rows of numbers, without blank lines, `#` comments, titles and the header.
 
     Commas, semicolons, tabs or spaces separate the values. Between semicolons, a comma is the
-    decimal mark.
+    decimal mark. `is_header` tells the header from the titles above it and the units below it.
+    The rows can be read once.
     """
-    if b"\0" in data:
-        raise _error(1, "this is not UTF-8 text. Save the file as CSV or text in UTF-8")
-    header = None
-    started = False
-    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"), 1):
-        cells, decimal_comma = _split(line, number)
-        if not cells or (started and _is_comment(cells)):
-            continue
-        if started or (_holds_numbers(cells) and not _is_comment(cells)):
-            started = True
-            if header is None or cells != header.cells:
-                yield Row(number, cells, header, decimal_comma)
-        elif len(cells) >= 4:
-            header = Row(number, cells)
-    if not started and data.strip():
-        raise _error(1, "expected rows of numbers, found none")
+
+    def __init__(self, data: bytes, is_header: Callable[[Row], object]) -> None:
+        text = open_text(data)
+        self.encoding = text.encoding
+        self.header: Row | None = None
+        """The header or, if `is_header` knows none, the last line of text that is long enough."""
+        self.units: Row | None = None
+        """A line without numbers between the header and the first row."""
+        rows = (Row(number, *_split(line, number)) for number, line in enumerate(text, 1))
+        self._rows = (row for row in rows if row.cells)
+        self._first = self._skip_to_numbers(is_header)
+
+    def __iter__(self) -> Iterator[Row]:
+        if self._first:
+            yield self._first
+        header = self.header and self.header.cells
+        for row in self._rows:
+            if not _is_comment(row.cells) and row.cells != header:
+                yield row
+
+    def _skip_to_numbers(self, is_header: Callable[[Row], object]) -> Row | None:
+        known = False
+        title = None
+        for row in self._rows:
+            comment = _is_comment(row.cells)
+            if not comment and (_numeric(row.cells) if known else _holds_numbers(row.cells)):
+                return row
+            if len(row.cells) >= 2 and is_header(row):
+                self.header, self.units, known = row, None, True
+            elif known and not comment:
+                self.units = row
+            elif not known and len(row.cells) >= _LEAST_NAMES:
+                self.header = row
+            title = title or (None if comment else row)
+        if title and not known:
+            raise title.error("expected rows of numbers, found none")
+        return None
 
 
 def _split(line: str, number: int) -> tuple[list[str], bool]:

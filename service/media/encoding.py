@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 
-from service.media.pictures import Picture, Pixels
+from service.media.pictures import Picture, Pixels, as_ratio
 
 _TICKS = 90_000
 _USUAL_STEP = _TICKS // 25
@@ -23,8 +23,9 @@ _BT601, _BT709 = 6, 1
 class VideoWriter:
     """Encodes pictures, each scaled to the size of the first and shown at its own timestamp."""
 
-    def __init__(self, container: OutputContainer) -> None:
+    def __init__(self, container: OutputContainer, pixel_aspect: float) -> None:
         self._container = container
+        self._pixel_aspect = pixel_aspect
         self._stream: av.VideoStream | None = None
         self._previous: tuple[int, int] | None = None
         self._step = _USUAL_STEP
@@ -53,6 +54,7 @@ class VideoWriter:
         stream.pix_fmt = "yuv420p"
         context = stream.codec_context
         stream.time_base = context.time_base = Fraction(1, _TICKS)
+        context.sample_aspect_ratio = as_ratio(self._pixel_aspect)
         context.colorspace = _BT601
         context.color_primaries = context.color_trc = _BT709
         context.thread_count = 1
@@ -76,18 +78,18 @@ class VideoWriter:
 
 
 @contextmanager
-def video_writer(path: Path) -> Iterator[VideoWriter]:
+def video_writer(path: Path, pixel_aspect: float = 1.0) -> Iterator[VideoWriter]:
     """A writer of an MP4 with its index at the front, so that it plays while it downloads."""
     options = {"movflags": "+faststart"}
     with av.open(f"file:{path}", "w", format="mp4", container_options=options) as container:
-        writer = VideoWriter(container)
+        writer = VideoWriter(container, pixel_aspect)
         try:
             yield writer
         finally:
             writer.finish()
 
 
-def write_video(path: Path, pictures: Iterable[Picture]) -> None:
-    with video_writer(path) as writer:
+def write_video(path: Path, pictures: Iterable[Picture], pixel_aspect: float = 1.0) -> None:
+    with video_writer(path, pixel_aspect) as writer:
         for picture in pictures:
             writer.write(picture.image, picture.timestamp)

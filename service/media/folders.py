@@ -9,6 +9,7 @@ from pathlib import Path
 from service.media.errors import MediaError
 from service.media.images import decode_image
 from service.media.pictures import Picture
+from service.media.progress import Progress
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
 _NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
@@ -42,13 +43,29 @@ def list_images(folder: Path) -> list[Path]:
     return paths
 
 
-def read_images(paths: Sequence[Path], max_pixels: int, fps: float) -> Generator[Picture]:
+def read_images(
+    paths: Sequence[Path], max_pixels: int, fps: float, progress: Progress | None = None
+) -> Generator[Picture]:
+    """The images as pictures, numbered by their places in `paths`.
+
+    With `progress`, which counts them, damaged images are skipped, unless all are.
+    """
+    failure = None
     for index, path in enumerate(paths):
         try:
             image = decode_image(path.read_bytes(), max_pixels)
         except MediaError as error:
-            raise MediaError(error.code, f"{path}: {error}") from None
+            failure = MediaError(error.code, f"{path}: {error}")
+            if progress is None or error.code != "invalid_image":
+                raise failure from None
+            progress.undecodable += 1
+            progress.note_skips()
+            continue
+        if progress:
+            progress.frames, progress.timestamp = progress.frames + 1, index / fps
         yield Picture(index, index / fps, image)
+    if failure and progress and not progress.frames:
+        raise failure
 
 
 def _pattern(path: Path) -> str:

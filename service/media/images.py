@@ -12,11 +12,12 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from service.media.errors import MediaError, check_pixels
 from service.media.orientation import Orientation
-from service.media.pictures import Pixels
+from service.media.pictures import Pixels, as_ratio
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 _START_OF_SCAN = b"\xff\xda"
 _SHORT_HEADER_BYTES = 1024
+_JFIF_DENSITIES = 14
 
 # Pillow reads headers only, and callers set the limit on pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -42,8 +43,14 @@ def decode_image(data: bytes, max_pixels: int) -> Pixels:
     return header.orientation.apply(image)
 
 
-def encode_jpeg(image: Pixels, quality: int = 90) -> bytes:
-    return bytes(simplejpeg.encode_jpeg(image, quality, "BGR", "420"))
+def encode_jpeg(image: Pixels, quality: int = 90, pixel_aspect: float = 1.0) -> bytes:
+    """`pixel_aspect`, a pixel's width over its height, is stated in the JFIF header."""
+    data = bytes(simplejpeg.encode_jpeg(image, quality, "BGR", "420"))
+    if pixel_aspect == 1:
+        return data
+    ratio = as_ratio(pixel_aspect)
+    densities = struct.pack(">HH", ratio.denominator, ratio.numerator)
+    return data[:_JFIF_DENSITIES] + densities + data[_JFIF_DENSITIES + len(densities) :]
 
 
 def _read_header(data: bytes) -> _Header:

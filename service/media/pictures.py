@@ -1,5 +1,6 @@
 """What every source of frames yields."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -21,3 +22,8 @@ class Picture(NamedTuple):
     frame: int
     timestamp: float
     image: Pixels
+
+
+def as_ratio(pixel_aspect: float) -> Fraction:
+    """A pixel's width over its height, in the 16-bit whole numbers that H.264 and JPEG store."""
+    return Fraction(min(max(pixel_aspect, 1 / 16), 16)).limit_denominator(2**12 - 1)

@@ -48,12 +48,16 @@ class Job:
     start_time: float | None
     has_detections: bool
     info: dict[str, Any] | None
-    """The video's `width`, `height`, `fps` and estimated `frames`."""
+    """The video's `width`, `height`, `fps` and the rest of its `VideoInfo`."""
     status: JobStatus = "queued"
     frames_done: int = 0
     first_frame: int | None = None
     last_timestamp: float | None = None
-    """The clip's own time of the last frame done, from which decoding can resume."""
+    """The clip's own time of the last frame done."""
+    progress: dict[str, Any] = field(default_factory=dict)
+    """The reader's `Progress` after that frame, from which decoding can resume."""
+    frames_skipped: int = 0
+    warnings: list[dict[str, str]] = field(default_factory=list)
     regions: dict[str, Any] = field(default_factory=dict)
     """The session's zones and lines when the job started, to draw on its video."""
     error: dict[str, str] | None = None

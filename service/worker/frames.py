@@ -160,10 +160,11 @@ class FrameHandler:
 
     def _look_at_video(self, task: Task) -> Reply:
         with self._store.files.open(task.content["file"]) as file:
+            info = probe_video(file, self._settings.max_pixels)
             if task.kind == "probe":
-                return Reply(200, orjson.dumps(probe_video(file, self._settings.max_pixels)))
+                return Reply(200, orjson.dumps(info))
             with closing(read_frames(file, self._settings.max_pixels)) as pictures:
-                return Reply(200, encode_jpeg(next(pictures).image))
+                return Reply(200, encode_jpeg(next(pictures).image, pixel_aspect=info.pixel_aspect))
 
 
 def _receipt_name(delivery: Delivery, task: Task) -> str:

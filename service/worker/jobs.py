@@ -10,11 +10,14 @@ from typing import BinaryIO
 from redis.exceptions import OutOfMemoryError
 
 from service import logs
+from service.clips.checks import check_detections
 from service.clips.loop import Clip, from_clip_start, track_clip
 from service.formats.detections import read_detections
 from service.formats.exports import encode_result
+from service.media.caution import Caution
 from service.media.errors import MediaError
-from service.media.videos import probe_video, read_frames
+from service.media.progress import Progress
+from service.media.videos import VideoInfo, probe_video, read_frames
 from service.problems import RETRY_STATUSES, as_problem
 from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
@@ -102,9 +105,12 @@ class _Run:
             file = resources.enter_context(store.files.open(video_in(self.job.folder)))
             if self.job.status == "queued":
                 self._start(file)
-            job = self.job
-            self._clip = self._read_clip()
-            pictures = read_frames(file, settings.max_pixels, job.frames_done, job.last_timestamp)
+            info = VideoInfo(**self.job.info or {})
+            self._clip = self._read_clip(info)
+            fps = info.fps if info.timed else None
+            pictures = read_frames(
+                file, settings.max_pixels, self.job.frames_done, self._clip.progress, fps
+            )
             resources.enter_context(closing(pictures))
             self._steps = track_clip(self._loaded.tracker, pictures, self._clip)
             self.close = resources.pop_all().close
@@ -134,7 +140,14 @@ class _Run:
         except (MediaError, TrackerError) as error:
             status, problem = "failed", as_problem(error)
         done = self.job.frames_done + len(results)
-        job = replace(self.job, frames_done=done, last_timestamp=last_timestamp)
+        job = replace(
+            self.job,
+            frames_done=done,
+            last_timestamp=last_timestamp,
+            progress=asdict(self._clip.progress),
+            frames_skipped=self._clip.progress.skipped,
+            warnings=[asdict(warning) for warning in self._clip.warnings],
+        )
         self._commit(job.with_status(status, problem), results, events, ended)
         if status != "running":
             log.info("Job %s after %d frames", status, done)
@@ -143,6 +156,8 @@ class _Run:
         job, session = self.job, self._loaded.session
         if job.info is None:  # No worker was there to look at the upload.
             job = replace(job, info=asdict(probe_video(file, self._settings.max_pixels)))
+        if job.info and not job.info.get("timed", True) and (fps := session.settings["fps"]):
+            job = replace(job, info=job.info | {"fps": fps, "timed": True})
         first_frame = 0 if session.last_frame is None else session.last_frame + 1
         regions = {name: session.settings[name] for name in ("zones", "lines")}
         running = replace(job, status="running", first_frame=first_frame, regions=regions)
@@ -150,19 +165,27 @@ class _Run:
         self._stored = self._store.jobs.write(transaction, self._stored, running)
         transaction.commit()
 
-    def _read_clip(self) -> Clip:
+    def _read_clip(self, info: VideoInfo) -> Clip:
         job, objects = self.job, defaultdict(list)
         for fields in job.placed_objects():
             objects[fields["frame"]].append(to_object(fields))
-        file = self._store.files.read(detections_in(job.folder)) if job.has_detections else None
-        return Clip(
+        size, found = (info.width, info.height), None
+        if job.has_detections:
+            found = read_detections(self._store.files.read(detections_in(job.folder)), size)
+        clip = Clip(
             objects=dict(objects),
-            detections={} if file is None else read_detections(file),
+            detections=found or {},
             start_time=job.start_time or 0.0,
             first_frame=job.first_frame or 0,
             # Clips that say when they started share a clock; any other has its own.
             source=job.id if job.start_time is None else "video",
+            stated_frames=info.frames,
+            progress=Progress(**job.progress),
         )
+        clip.notice(Caution(**warning) for warning in job.warnings)
+        if found is not None:
+            clip.notice(check_detections(found, size, self._loaded.tracker.settings))
+        return clip
 
     def _commit(
         self, job: Job, results: list[bytes], events: list[Event], ended: list[TrackSummary]

@@ -12,7 +12,7 @@ from service import logs
 from service.formats.exports import decode_result
 from service.media.drawing import Painter, annotate
 from service.media.encoding import write_video
-from service.media.videos import read_frames
+from service.media.videos import VideoInfo, read_frames
 from service.problems import as_problem
 from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
@@ -52,14 +52,15 @@ class RenderHandler:
         painter = Painter(regions.zones, regions.lines) if variant == "tracks" else None
         lines = self._store.jobs.results(job, 0, job.frames_done)
         results = (decode_result(line) for _, line in lines)
+        info = VideoInfo(**job.info or {})
         name = f"{job.folder}/{variant}-{secrets.token_hex(4)}.mp4"
         with (
             files.open(video_in(job.folder)) as video,
-            closing(read_frames(video, self._settings.max_pixels)) as pictures,
+            closing(read_frames(video, self._settings.max_pixels, fps=info.fps)) as pictures,
             TemporaryDirectory(prefix="keepsight-") as scratch,
         ):
             path = Path(scratch, "video.mp4")
-            write_video(path, annotate(pictures, results, painter))
+            write_video(path, annotate(pictures, results, painter), info.pixel_aspect)
             if self._store.jobs.find(job.id):
                 with path.open("rb") as rendered, files.create(name) as stored:
                     shutil.copyfileobj(rendered, stored)

@@ -18,6 +18,7 @@ from tests.api.support import (
     refused,
     video,
 )
+from tests.media import samples
 
 
 def as_matroska(mp4):
@@ -133,3 +134,13 @@ def test_a_preview_is_the_first_picture(api):
     picture = decode_image(api.post("/v1/previews", content=video()).content, MAX_PIXELS)
     assert abs(picture.astype(int) - scene.image(0)).mean() < 5
     refused(api.post("/v1/previews", content=b"text"), 422, "invalid_video")
+
+
+def test_a_damaged_video_is_finished_with_warnings(api, session):
+    data = samples.video("mjpeg", "avi", pixels="yuvj420p")
+    damaged = samples.zeroed(data, *samples.packets(data)[10])
+    files = {"video": damaged, "detections": "frame,x,y,w,h\r\n".encode("utf-16")}
+    job = api.finished(ok(api.post(f"{session.path}/videos", files=files), 202))
+    assert (job["status"], job["frames_done"], job["frames_skipped"]) == ("done", 24, 1)
+    assert [warning["code"] for warning in job["warnings"]] == ["no_detections", "frames_skipped"]
+    assert len(samples.read(api.get(f"/v1/jobs/{job['id']}/video").content)) == 24

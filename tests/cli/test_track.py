@@ -13,7 +13,7 @@ from service.formats.exports import decode_result
 from service.media import scene
 from service.media.encoding import write_video
 from tests.docs import ROOT
-from tests.media.samples import difference, picture, read, video
+from tests.media.samples import difference, packets, picture, read, video, zeroed
 from tests.servers import wait_for
 from tracker_core import Box, Object, Tracker
 
@@ -156,3 +156,39 @@ def test_an_interrupted_run_keeps_its_results_apart(tmp_path):
     assert results((tmp_path / "out.partial.jsonl").read_text())[-1].frame > 10
     assert [path.name for path in tmp_path.glob("*out*")] == ["out.partial.jsonl"]
     assert not list(tmp_path.glob(".*"))
+
+
+def test_damage_is_skipped_and_detections_of_the_whole_recording_stay_aligned(keepsight):
+    data = video("mjpeg", "avi", pixels="yuvj420p")
+    for start, size in packets(data)[8:14]:
+        data = zeroed(data, start, size)
+    Path("damaged.avi").write_bytes(data)
+    done = keepsight("track", "damaged.avi", "--detections=det.txt")
+    last = results(done.out)[-1]
+    assert (done.code, last.frame, last.timestamp) == (0, 18, 0.96)
+    assert max(track.box.x for track in last.tracks) == pytest.approx(32, abs=1.5)
+    assert done.err.count("Warning") == 1
+    assert "Warning: 6 frames were damaged or missing, and skipped, from 0.28 s on." in done.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("", "holds no detections"),
+        ("1,-1,150,20,40,40,0.9", "outside the 96×64 video, up to 190×60"),
+        ("1,-1,2,2,4,4,0.9\n9,-1,40,20,4,4,0.9", "top left 44×24 of the 96×64"),
+        ("40,-1,8,8,16,16,0.9", "go on for 15 frames"),
+        (
+            "frame,x,y,w,h,label\n1,8,8,16,16,Person",
+            "that 'door' counts. The file's labels include 'P",
+        ),
+    ],
+)
+def test_detections_that_do_not_fit_are_warned_of(keepsight, rows, cause):
+    line = {"name": "door", "start": [0.5, 0], "end": [0.5, 1], "inside": [1, 0.5]}
+    settings = json.dumps({"lines": [line | {"labels": ["person"]}]})
+    Path("settings.json").write_text(settings, encoding="utf-16")
+    Path("det.txt").write_text(rows)
+    done = keepsight("track", "clip.mp4", "--detections=det.txt", "--settings=settings.json")
+    assert done.code == 0
+    assert cause in done.err

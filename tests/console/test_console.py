@@ -249,3 +249,28 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
 def test_the_api_documentation_needs_no_other_host(server, visit):
     page = visit(server.url, "/docs").page
     expect(page.get_by_text("/v1/sessions/").first).to_be_visible()
+
+
+def test_joined_recordings_of_wide_pixels_play_as_one_with_a_warning(server, visit, tmp_path):
+    def stretch(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+    def shape():
+        area = console.canvas.bounding_box()
+        return area["width"] / area["height"]
+
+    path = tmp_path / "joined.ts"
+    path.write_bytes(video(container="mpegts", prepare=stretch) * 2)
+    console = visit(server.url)
+    console.choose("Choose a video", path)
+    console.box(Box(8, 8, 16, 16), 96, 64)
+    wide = shape()
+    name = console.track()
+    assert shape() == pytest.approx(wide, rel=0.02)
+    assert wide == pytest.approx(3, rel=0.1)
+    expect(console.page.get_by_label("Warnings")).to_contain_text("timestamps go back")
+    console.seek(10)
+    console.seek(35)
+    with Client(server.url) as client:
+        (job,) = client.session(name).jobs()
+    assert [warning.code for warning in job.warnings] == ["timestamps_go_back"]

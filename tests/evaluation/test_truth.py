@@ -17,6 +17,7 @@ ABSENT = [np.nan] * 4
         "1,5;2;30;40\n5;6;70;80\n",
         "Boxes of a car\nx,y,w,h\n1.5,2,30,40\n5,6,70,80\n",
         "frame,id,x,y,w,h,score,class\n1,1,1.5,2,30,40,1,1\n2,1,5,6,70,80,1,1\n",
+        "x1,y1,x2,y2\n1.5,2,31.5,42\n5,6,75,86\n",
         "Height (px),Width (px),Top,Left,Frame\n80,70,6,5,2\n40,30,2,1.5,1\n",
     ],
 )
@@ -47,7 +48,7 @@ def test_reads_polygons_masks_and_absence(line, box):
         ("1,2,3,4\n1,2,wide,4\n", "Line 2.*'wide'"),
         ("1,2,3,4\nnan,2,3,4\n", "Line 2.*every column"),
         ("inf,0,9,0,9,9,0,9\n", "Line 1.*pixels"),
-        ("x1,y1,x2,y2\n1,2,3,4\n", "Line 1.*width"),
+        ("a,b,c,d\n1,2,3,4\n", "Line 1.*width"),
         ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4\n", "Line 3.*frame 2"),
     ],
 )

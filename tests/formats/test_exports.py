@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from service.formats.detections import read_detections
 from service.formats.exports import decode_result, encode_result, export
+from service.formats.labels import relabel, with_last_labels
 from tracker_core import Box, Event, FrameResult, Track, Velocity
 
 LABEL = "=1+1 <b>\"a\" & 'b', é"
@@ -116,3 +117,14 @@ def test_no_results_give_valid_files():
     assert exported("jsonl", []) == exported("mot", []) == b""
     assert exported("csv", []).count(b"\n") == 1
     assert ElementTree.fromstring(exported("cvat", [])).findtext("version") == "1.1"
+
+
+@given(st.none() | st.text(), st.none() | st.text())
+def test_every_result_gets_its_tracks_latest_labels(old, new):
+    kept = track(2, label='{"id":1,"label":null')
+    event = Event(1, "track_started", 0, 0.0, 1, old)
+    results = [replace(result(frame, track(label=old), kept), events=(event,)) for frame in (0, 1)]
+    expected = [replace(one, tracks=(track(label=new), kept)) for one in results]
+    lines = relabel(map(encode_result, results), lambda ids: {1: new})
+    assert list(map(decode_result, lines)) == expected
+    assert list(with_last_labels([results[0], expected[1]])) == expected

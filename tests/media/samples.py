@@ -64,3 +64,12 @@ def video(
 
 def read(data, **options):
     return list(read_frames(io.BytesIO(data), MAX_PIXELS, **options))
+
+
+def packets(data):
+    with av.open(io.BytesIO(data)) as container:
+        return [(packet.pos, packet.size) for packet in container.demux(video=0) if packet.size]
+
+
+def zeroed(data, start, length):
+    return data[:start] + bytes(length) + data[start + length :]

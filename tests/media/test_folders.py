@@ -1,9 +1,11 @@
+import cv2
 import pytest
 
 from service.media.errors import MediaError
 from service.media.folders import list_images, read_images
 from service.media.images import encode_jpeg
 from service.media.pictures import MAX_PIXELS
+from service.media.progress import Progress
 from tests.media.samples import picture
 
 
@@ -46,3 +48,13 @@ def test_pictures_are_timed_by_the_rate_and_a_bad_one_is_named(tmp_path):
     assert [next(pictures)[:2], next(pictures)[:2]] == [(0, 0.0), (1, 0.1)]
     with pytest.raises(MediaError, match=r"3\.jpg: The image is empty"):
         next(pictures)
+
+
+def test_a_damaged_image_is_skipped_and_counted(tmp_path):
+    for index in range(3):
+        data = cv2.imencode(".jpg", picture(index))[1].tobytes()
+        (tmp_path / f"{index}.jpg").write_bytes(data[:700] if index == 1 else data)
+    progress = Progress()
+    pictures = read_images(list_images(tmp_path), 10**6, 10, progress)
+    assert [one[:2] for one in pictures] == [(0, 0), (2, 0.2)]
+    assert progress.skipped == 1

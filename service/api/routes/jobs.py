@@ -37,10 +37,13 @@ def job_view(job: Job) -> dict[str, Any]:
         "status": job.status,
         "frames_done": job.frames_done,
         "frames_total": job.frames_done if job.status == "done" else estimate,
+        "frames_skipped": job.frames_skipped,
         "first_frame": job.first_frame,
         "start_time": job.start_time,
         **{name: info.get(name) for name in ("width", "height", "fps")},
+        "pixel_aspect": info.get("pixel_aspect", 1.0) if info else None,
         "error": job.error,
+        "warnings": job.warnings,
         "created_at": job.created_at,
     }
 

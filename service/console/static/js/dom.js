@@ -72,6 +72,18 @@ export const checkbox = (input, text) => el("label", { className: "check" }, inp
 
 export const problemNote = (text) => el("p", { className: "problem", role: "alert" }, text);
 
+/** A list of a session's or a job's warnings, which is hidden while there are none. */
+export function warningsNote(warnings) {
+  const element = el("div", { className: "warnings", role: "status", "aria-label": "Warnings" });
+  function show(now = []) {
+    const texts = now.map(({ detail }) => detail);
+    element.hidden = !texts.length;
+    if (texts.join("") !== element.textContent) element.replaceChildren(...texts.map((text) => el("p", {}, text)));
+  }
+  show(warnings);
+  return { element, show };
+}
+
 export function swatch(colour) {
   const element = el("span", { className: "swatch" });
   element.style.background = colour;

@@ -22,11 +22,12 @@ export class Stage {
     this.#notice.textContent = text;
   }
 
-  /** Shows a loaded video or image. */
+  /** Shows a loaded video or image. An image may have a `pixelAspect`; browsers apply a video's. */
   show(media) {
-    this.#notice.replaceWith(media);
-    this.reshape(...sizeOf(media));
-    media.onresize = () => this.reshape(...sizeOf(media));
+    const fit = () => this.reshape(sizeOf(media)[0] * (media.pixelAspect ?? 1), sizeOf(media)[1]);
+    this.#picture.firstChild.replaceWith(media);
+    media.onresize = fit;
+    fit();
   }
 
   reshape(width, height) {

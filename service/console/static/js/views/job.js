@@ -1,7 +1,7 @@
 // A video job: its progress, and then its results on the video.
 
 import { call, jobPath, patiently, pause, readEvents, renderedVideo, request, sessionPath } from "../api.js";
-import { card, checkbox, clock, el, muted, problemNote, workspace } from "../dom.js";
+import { card, checkbox, clock, el, muted, problemNote, warningsNote, workspace } from "../dom.js";
 import { paintRegions, paintTracks } from "../paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, isCounted, tracksPanel } from "../panels.js";
 import { Player } from "../player.js";
@@ -12,12 +12,15 @@ import { loadVideo, objectUrl, snapshot, Stage } from "../stage.js";
 import { drafts } from "./setup.js";
 
 const pending = (job) => job.status === "queued" || job.status === "running";
+// A browser stops at damage, or plays such a file by other times than the server gave it.
+const RETIMED = ["frames_skipped", "video_cut", "timestamps_go_back"];
 
 export async function jobView({ show, signal }, session, job, switcher, isFirst) {
   const draft = isFirst && drafts.get(session.id);
   const stage = new Stage(signal);
   const counts = countsPanel();
-  stage.reshape(job.width, job.height);
+  const warnings = warningsNote(job.warnings);
+  stage.reshape(job.width * job.pixel_aspect, job.height);
   stage.paintWith((surface) => paintRegions(surface, session));
   counts.show(session.counts);
   const local = draft && !draft.unplayable && (await loadVideo(objectUrl(draft.file, signal), signal));
@@ -32,21 +35,23 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
 
   if (pending(job)) {
     const progress = progressCard(job.id);
-    show(workspace(session.id, "", [stage.element], [switcher, progress.element, counts.element]));
-    job = await follow(job, progress, counts, signal);
+    show(workspace(session.id, "", [warnings.element, stage.element], [switcher, progress.element, counts.element]));
+    job = await follow(job, progress, counts, warnings, signal);
   }
 
   const again = draft && el("button", { onclick: () => open("setup", draft) }, "Edit and track again");
   const problem = job.status !== "done" && problemNote(job.error?.detail ?? "The job was cancelled.");
-  if (!job.frames_done) return show(workspace(session.id, "", [problem], [switcher, again]));
+  if (!job.frames_done) return show(workspace(session.id, "", [problem, warnings.element], [switcher, again]));
 
   const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${session.engine}`);
   const downloads = downloadsPanel(jobPath(job.id), job.id, signal);
   const present = (left, right) =>
-    show(workspace(session.id, summary, [problem, stage.element, ...left], [switcher, counts.element, ...right], downloads));
+    show(workspace(session.id, summary, [problem, warnings.element, stage.element, ...left], [switcher, counts.element, ...right], downloads));
   stage.say("Preparing the video for this browser…");
   present([], []);
-  const video = local || (await serverCopy(job, stage, signal));
+  const retimed = job.warnings.some(({ code }) => RETIMED.includes(code));
+  if (local && retimed) local.onerror = null;
+  const video = (!retimed && local) || (await serverCopy(job, stage, signal));
   const { player, cards } = await review(session, job, stage, video, signal);
   if (again) {
     again.onclick = async () => open("setup", draft, { frame: player.shown, jpeg: await snapshot(video) });
@@ -73,12 +78,13 @@ function progressCard(id) {
 }
 
 /** The job once it has finished. */
-async function follow(job, progress, counts, signal) {
+async function follow(job, progress, counts, warnings, signal) {
   const read = (path) => patiently(() => call(path, { signal }), signal);
   while (pending(job)) {
     progress.show(job);
     await pause(300, signal);
     job = await read(jobPath(job.id));
+    warnings.show(job.warnings);
     if (job.frames_done) showLastFrame(job.first_frame + job.frames_done - 1);
     counts.show(await read(`${sessionPath(job.session_id)}/counts`));
   }

@@ -1,7 +1,7 @@
 // A session whose frames come from elsewhere. The server keeps no pictures, so none is shown.
 
 import { call, patiently, pause, readEvents, readResults, sessionPath } from "../api.js";
-import { muted, workspace } from "../dom.js";
+import { muted, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
 import { paintRegions, paintTracks } from "../paint.js";
 import { Stage } from "../stage.js";
@@ -12,13 +12,14 @@ export async function monitorView({ show, signal }, session, switcher) {
   const path = sessionPath(session.id);
   const stage = new Stage(signal);
   const live = new Live(session.id, signal);
+  const warnings = warningsNote(session.warnings);
   const summary = muted("");
   const note = muted("Live frames are not stored, so the tracks are drawn without their picture.");
   stage.paintWith((surface) => {
     paintRegions(surface, session);
     paintTracks(surface, live.recent, { lost: true });
   });
-  show(workspace(session.id, summary, [stage.element, note], [switcher, ...live.cards], live.downloads));
+  show(workspace(session.id, summary, [warnings.element, stage.element, note], [switcher, ...live.cards], live.downloads));
 
   let shown = null;
   async function refresh() {
@@ -32,6 +33,7 @@ export async function monitorView({ show, signal }, session, switcher) {
       shown = frame;
     }
     summary.textContent = frame === null ? "No frames yet" : `frame ${frame.toLocaleString()} · ${session.engine}`;
+    warnings.show(session.warnings);
     live.counts.show(session.counts);
     live.tracks.show(session.tracks);
     stage.repaint();

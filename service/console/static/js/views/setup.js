@@ -9,6 +9,7 @@ import { pixelBox, Shapes } from "../shapes.js";
 import { Sketch } from "../sketch.js";
 import { loadVideo, objectUrl, sizeOf, Stage } from "../stage.js";
 
+const JFIF = 0x4a464946;
 const PREVIEW_BYTES = 8 * 2 ** 20;
 
 /** What each session of this tab was made from, to play it locally and to track it again. */
@@ -95,6 +96,9 @@ async function firstPicture(file, signal) {
 async function loadImage(blob, signal) {
   const image = el("img", { src: objectUrl(blob, signal), alt: "The frame to draw on" });
   await image.decode();
+  // A JFIF header holds the pixels' density across and down, which browsers ignore.
+  const header = new DataView(await blob.slice(0, 18).arrayBuffer());
+  if (header.getUint32(6) === JFIF) image.pixelAspect = header.getUint16(16) / header.getUint16(14);
   return image;
 }
 

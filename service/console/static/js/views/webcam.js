@@ -1,7 +1,7 @@
 // The webcam, tracked live. One frame is in flight at a time, so a slow link skips frames.
 
 import { call, patiently, pause, randomName, sessionPath } from "../api.js";
-import { card, el, muted, showError, workspace } from "../dom.js";
+import { card, el, muted, showError, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
 import { createSession, motionChoice } from "../options.js";
 import { paintTracks } from "../paint.js";
@@ -12,6 +12,7 @@ import { Sketch } from "../sketch.js";
 import { loadVideo, sizeOf, snapshot, Stage } from "../stage.js";
 
 const LEAST_MILLISECONDS = 33;
+const FRAMES_A_REFRESH = 30;
 
 export async function webcamView({ show, signal }) {
   const video = await openCamera(signal);
@@ -28,6 +29,7 @@ export async function webcamView({ show, signal }) {
   const sketch = new Sketch(stage, (tool, points) => (tool === "box" ? boxes.push(points) : shapes.add(tool, points)), signal);
   const stop = el("button", { onclick: () => open("session", id) }, "Stop the camera");
   const summary = muted("");
+  const warnings = warningsNote();
 
   async function configure() {
     const json = { ...shapes.regions, detector: motion.input.checked ? "motion" : null };
@@ -42,7 +44,7 @@ export async function webcamView({ show, signal }) {
     sketch.paint(surface);
   });
   const settings = card("Settings", motion.element, shapes.element, stop);
-  show(workspace(id, summary, [sketch.toolbar, stage.element], [settings, ...live.cards], live.downloads));
+  show(workspace(id, summary, [sketch.toolbar, stage.element, warnings.element], [settings, ...live.cards], live.downloads));
   await video.play();
 
   while (video.srcObject.active) {
@@ -53,7 +55,11 @@ export async function webcamView({ show, signal }) {
       live.addEvents(result.events);
       summary.textContent = `frame ${result.frame.toLocaleString()} · ${result.width} × ${result.height}`;
       stage.repaint();
-      if (result.events.length) live.counts.show(await patiently(() => call(`${path}/counts`, { signal }), signal));
+      if (result.events.length || result.frame % FRAMES_A_REFRESH === 0) {
+        const session = await patiently(() => call(path, { signal }), signal);
+        live.counts.show(session.counts);
+        warnings.show(session.warnings);
+      }
     }
     await spacing;
     signal.throwIfAborted();
