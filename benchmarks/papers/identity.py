@@ -1,6 +1,8 @@
-"""Han et al., section 5.3: telling three people apart by AdaSRA and by SRC."""
+"""Han et al., section 5.3: telling three people apart by each way of deciding identity."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -9,99 +11,100 @@ import numpy as np
 from benchmarks.multi.sequences import Sequence
 from benchmarks.papers.claims import claims_table
 from benchmarks.tables import table
-from tracker_core import Box, warm_up
-from tracker_core.engines.adasr.options import SampleOptions
-from tracker_core.engines.adasr.samples import atoms, draw_samples, put_sample, random_slot
-from tracker_core.features.hogc import hogc
+from tracker_core import Box
+from tracker_core.appearance.classifiers import AdasraGalleries, SrcGalleries
+from tracker_core.appearance.gallery import CombinedGalleries
+from tracker_core.appearance.options import ClassifierOptions, CombinedOptions
+from tracker_core.appearance.protocol import Appearance
 from tracker_core.frame import Frame
-from tracker_core.identity.adasra import CommonSet
-from tracker_core.numeric import kalman
 
-SAMPLES = 50, 100
+FEW, MANY = 50, 100
 CLASSES = 3
 START_EVERY, LENGTH, TEST_EVERY = 20, 40, 5
 """In frames: between the starts of trials, of a trial, and between its tests."""
-CODE_NOISE = 0.1
-"""How far a reference code wanders between two tests, as a share of a measured code's variance."""
-METHODS = "SRC (eq. 10)", "AdaSRA (eq. 9)", "AdaSRA on each person's summed coefficients"
+REPLACE_EVERY = 20
+"""The paper's frames between two replacements of a sample."""
+NOISE = 0.01
+"""The lead that a claim needs to hold."""
+SRC, ADASRA = "`src` (eq. 10)", "`adasra` (eq. 9)"
+
+
+def _classifier(kind: type, samples: int, pooled: bool = False) -> Appearance:
+    changes = {"samples": samples, "replace_every": REPLACE_EVERY // TEST_EVERY}
+    sample_set = ClassifierOptions().sample_set.model_copy(update=changes)
+    return kind(ClassifierOptions(sample_set=sample_set, pooled=pooled))
+
+
+def _combined(**changes: float) -> Appearance:
+    """With no cap on the cosine's evidence, since motion cannot break a tie here."""
+    return CombinedGalleries(CombinedOptions(most_gain=100, most_loss=100, **changes))
+
+
+METHODS: dict[tuple[str, int], Callable[[], Appearance]] = {
+    (name, samples): partial(_classifier, kind, samples, pooled)
+    for samples in (FEW, MANY)
+    for name, kind, pooled in (
+        (SRC, SrcGalleries, False),
+        (ADASRA, AdasraGalleries, False),
+        ("`adasra` on each person's summed coefficients", AdasraGalleries, True),
+    )
+} | {("Cosine distance alone", 16): partial(_combined, contenders=1), ("`combined`", 16): _combined}
 
 
 class Trial:
-    """Algorithm 2 on true boxes. It learns from the true identity, so errors do not compound."""
+    """Classifies true boxes. It learns from the true identity, so errors do not compound."""
 
-    def __init__(self, frame: Frame, boxes: list[Box], samples: int) -> None:
-        self._options = SampleOptions(samples=samples)
-        self._models = [draw_samples(frame, box, self._options) for box in boxes]
-        self._common = CommonSet([atoms(model) for model in self._models])
-        codes = [self._common.encode(atoms(model)[0]) for model in self._models]
-        self._filters = [kalman.start(code, 1.0, 0.0) for code in codes]
+    def __init__(self, frame: Frame, boxes: list[Box], appearance: Appearance) -> None:
+        self._appearance = appearance
+        for person, box in enumerate(boxes):
+            appearance.learn(person, frame, box, appearance.describe(frame, box))
 
-    def test(self, frame: Frame, boxes: list[Box], age: int) -> list[list[bool]]:
-        """For each person, whether each of `METHODS` names them."""
-        common, references = self._common, np.array([state[0] for state, _ in self._filters])
-        features, right = [hogc(frame, box, self._options) for box in boxes], []
-        for person, feature in enumerate(features):
-            code = common.encode(feature)
-            costs = (
-                common.residuals(code, feature),
-                common.distances(code, references),
-                common.distances(code, references, pooled=True),
-            )
-            right.append([cost.argmin() == person for cost in costs])
-            kalman.predict(*self._filters[person], 1.0, CODE_NOISE, 0.0)
-            kalman.correct(*self._filters[person], code, 1.0)
-        if age % self._options.replace_every == 0:
-            self._replace_samples(features, age)
-        return right
-
-    def _replace_samples(self, features: list[np.ndarray], draw: int) -> None:
-        before = np.concatenate([atoms(model) for model in self._models])
-        for model, feature in zip(self._models, features, strict=True):
-            put_sample(model, random_slot(model, draw), feature, on_object=True)
-        self._common = CommonSet([atoms(model) for model in self._models])
-        for state, _ in self._filters:
-            look = state[0].astype(np.float32) @ before
-            state[0] = self._common.encode(look / np.linalg.norm(look))
+    def test(self, frame: Frame, boxes: list[Box]) -> list[bool]:
+        """Whether each person is named rightly, when motion makes all of them equally likely."""
+        appearance, people = self._appearance, range(len(boxes))
+        features = np.array([appearance.describe(frame, box) for box in boxes])
+        scores = appearance.rescore(people, features, np.full((len(boxes), len(boxes)), 10.0))
+        for person in people:
+            appearance.learn(person, frame, boxes[person], features[person])
+        return (scores.argmax(axis=0) == people).tolist()
 
 
 def measure(shared: Path, _jobs: int) -> dict[str, str]:
-    warm_up()
     folders = sorted((shared / "data" / "multi").iterdir())
     clips = {folder.name: right for folder in folders if (right := _tests(Sequence(folder)))}
-    rows, means = [], {}
-    for samples in SAMPLES:
-        for index, method in enumerate(METHODS):
-            shares = [float(np.mean(right[samples], axis=0)[index]) for right in clips.values()]
-            means[samples, index] = fmean(shares)
-            rows.append([method, samples, *shares, fmean(shares)])
-    rows.append(["Tests", "", *(len(right[SAMPLES[0]]) for right in clips.values()), ""])
+    shares = {method: [fmean(right[method]) for right in clips.values()] for method in METHODS}
+    rows = [[*method, *values, fmean(values)] for method, values in shares.items()]
+    rows.append(["Tests", "", *(len(right[SRC, FEW]) for right in clips.values()), ""])
 
-    def above(claim: str, first: float, second: float):
-        return claim, f"{first:.3f} against {second:.3f}", "yes" if first > second else "no"
+    def above(claim: str, method: tuple[str, int], other: tuple[str, int]):
+        first, second = fmean(shares[method]), fmean(shares[other])
+        return claim, f"{first:.3f} against {second:.3f}", "yes" if first > second + NOISE else "no"
 
-    few, many = SAMPLES
-    claims = [above(f"AdaSRA beats SRC at {n} samples", means[n, 1], means[n, 0]) for n in SAMPLES]
-    claims.append(above("SRC gains from more samples", means[many, 0], means[few, 0]))
+    claims = [above(f"AdaSRA beats SRC at {n} samples", (ADASRA, n), (SRC, n)) for n in (FEW, MANY)]
+    claims.append(above("SRC gains from more samples", (SRC, MANY), (SRC, FEW)))
     return {
         "identity-claims": claims_table(claims),
         "identity": table(["Share named rightly", "Samples a class", *clips, "Mean"], rows),
     }
 
 
-def _tests(sequence: Sequence) -> dict[int, list[list[bool]]]:
+def _tests(sequence: Sequence) -> dict[tuple[str, int], list[bool]]:
     right, trials = defaultdict(list), []
     for now, image in enumerate(sequence.images()):
         if now % TEST_EVERY:
             continue
         frame = Frame(np.ascontiguousarray(image))
         trials = [trial for trial in trials if now - trial[0] <= LENGTH]
-        for start, paths, samples, trial in trials:
-            right[samples] += trial.test(frame, [path[now] for path in paths], now - start)
+        for _, paths, method, trial in trials:
+            right[method] += trial.test(frame, [path[now] for path in paths])
         if now % START_EVERY == 0:
             span = range(now, now + LENGTH + 1)
             present = [path for path in sequence.paths.values() if all(at in path for at in span)]
             for first in range(0, len(present) - CLASSES + 1, CLASSES):
                 paths = present[first : first + CLASSES]
                 boxes = [path[now] for path in paths]
-                trials += [(now, paths, n, Trial(frame, boxes, n)) for n in SAMPLES]
+                trials += [
+                    (now, paths, method, Trial(frame, boxes, create()))
+                    for method, create in METHODS.items()
+                ]
     return right

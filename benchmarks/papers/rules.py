@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 import orjson
 
@@ -12,6 +13,9 @@ from benchmarks.single import each_clip, mean_auc
 from benchmarks.tables import table
 from service.evaluation.datasets import AnnotatedClip, find_clips
 from service.evaluation.runs import Run, run_clip
+from service.media.pictures import Picture
+from tracker_core.engines.adasr.engine import AdasrEngine
+from tracker_core.engines.adasr.options import AdasrOptions
 
 FRAMES = 120
 """The length at which clips are cut, to keep the run short."""
@@ -62,7 +66,8 @@ RULES = {
 
 
 def measure(shared: Path, jobs: int) -> dict[str, str]:
-    results = each_clip(_runs, find_clips(shared / "data" / "single"), jobs)
+    clips = find_clips(shared / "data" / "single")
+    results = each_clip(_runs, clips, jobs)
     header = ["Rule", "`engine_options`", "AUC", "Change", "Tuning", "Held out", "ms a frame"]
     tables = {}
     for engine, rules in RULES.items():
@@ -82,12 +87,32 @@ def measure(shared: Path, jobs: int) -> dict[str, str]:
                 ]
             )
         tables[f"rules-{engine}"] = table(header, rows)
-    return tables
+    changed = [frame for clip in each_clip(_changed_by_eq_7, clips, jobs) for frame in clip]
+    share = f"Eq. 7 changes the winner in {fmean(changed):.1%} of these {len(changed):,} frames."
+    return tables | {"eq-7": share}
+
+
+def _excerpt(whole: AnnotatedClip) -> tuple[AnnotatedClip, list[Picture]]:
+    clip = replace(whole, truth=whole.truth[:FRAMES])
+    return clip, list(islice(clip.pictures(), FRAMES))
+
+
+def _changed_by_eq_7(whole: AnnotatedClip) -> list[bool]:
+    """For each search of `adasr`, whether it ends elsewhere when codes have no weight."""
+    changed, locate, plain = [], AdasrEngine.locate, AdasrEngine(AdasrOptions(code_weight=0))
+
+    def compare(engine: AdasrEngine, *search):
+        sighting = locate(engine, *search)
+        changed.append(sighting.box != locate(plain, *search).box)
+        return sighting
+
+    with patch.object(AdasrEngine, "locate", compare):
+        run_clip(*_excerpt(whole), engine="adasr")
+    return changed
 
 
 def _runs(whole: AnnotatedClip) -> dict[tuple[str, str], Run]:
-    clip = replace(whole, truth=whole.truth[:FRAMES])
-    pictures = list(islice(clip.pictures(), FRAMES))
+    clip, pictures = _excerpt(whole)
     return {
         (engine, rule): replace(
             run_clip(clip, pictures, engine=engine, engine_options=options), tracks=()

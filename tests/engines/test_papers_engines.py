@@ -7,6 +7,12 @@ import pytest
 from benchmarks.papers.rules import RULES
 from service.media import scene
 from tracker_core import Box, Tracker
+from tracker_core.engines.adasr.engine import AdasrEngine
+from tracker_core.engines.adasr.options import AdasrOptions
+from tracker_core.engines.protocol import Prediction
+from tracker_core.engines.registry import create_engine, restore_model
+from tracker_core.frame import Frame
+from tracker_core.numeric.homotopy import homotopy
 
 both = pytest.mark.parametrize("engine", ["adasr", "parts"])
 
@@ -112,3 +118,42 @@ def test_continues_exactly_from_saved_state(engine):
         image = BACKGROUND if 25 < step < 30 else picture(box)
         restored = Tracker.from_bytes(restored.to_bytes())
         assert restored.update(image) == live.update(image)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_eq_7_chooses_between_two_candidates_that_are_equally_like_the_template(side):
+    engine, box = AdasrEngine(AdasrOptions()), Box(80, 70, 40, 48)
+    model = engine.start(Frame(picture(box)), box)
+    template, atoms = model.sample_set.atoms[0], model.sample_set.atoms
+
+    def at_one_cosine(direction):
+        away = direction - (direction @ template) * template
+        return 0.95 * template + (1 - 0.95**2) ** 0.5 * away / np.linalg.norm(away)
+
+    def code_distance(feature):
+        code = homotopy(atoms, feature, 0.1, 12, False)[0]
+        return np.abs(code - model.sample_set.prior).sum()
+
+    nearest, *_, farthest = sorted(map(at_one_cosine, atoms[1:]), key=code_distance)
+    features = np.zeros((13, 13, len(template)), np.float32)
+    features[6, 6 + 4 * side], features[6, 6 - 4 * side] = nearest, farthest
+    assert engine._best_place(model, template, features, box) == (4 * side, 0)
+
+
+@both
+@pytest.mark.parametrize("unseen", [0.0, 1.0])
+def test_locate_leaves_the_model_as_it_is(engine, unseen):
+    engine, box = create_engine(engine, {}), Box(80, 70, 40, 48)
+    model = engine.start(Frame(picture(box)), box)
+    before = {name: array.tobytes() for name, array in model.save().items()}
+    assert engine.locate(Frame(picture(box) // 2), model, Prediction(box, box, unseen)).found
+    assert {name: array.tobytes() for name, array in model.save().items()} == before
+
+
+@pytest.mark.parametrize("name", ["channel", "templates_3", "templates_8", "searches"])
+def test_a_parts_model_that_lacks_an_array_is_refused(name):
+    box = Box(80, 70, 40, 48)
+    arrays = create_engine("parts", {}).start(Frame(picture(box)), box).save()
+    del arrays[name]
+    with pytest.raises(ValueError, match="Part"):
+        restore_model("parts", {}, arrays)

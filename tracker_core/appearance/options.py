@@ -93,9 +93,25 @@ class GalleryOptions(Options):
     """The most affinity that appearance adds to a pair."""
     most_loss: float = within(6.0, 0, 100)
     """The most affinity that the cosine distance takes from a pair."""
+
+
+class CombinedOptions(GalleryOptions):
+    """The default way of deciding identity: the cosine distance, then AdaSRA in close calls."""
+
     adasra_weight: float = within(1.0, 0, 100)
     """The affinity that a contender loses for each unit of AdaSRA distance beyond the least."""
     contenders: int = within(4, 1, 100)
     """The most tracks that contend for one box. It keeps AdaSRA's cost linear in the tracks."""
     contend_within: float = within(4.0, 0, 100)
     """How far below a box's best affinity a track may be and still contend for that box."""
+
+
+class ClassifierOptions(GalleryOptions):
+    """Deciding identity as Han et al. do, by a code over the common sample set of all tracks."""
+
+    sample_set: SampleOptions = SampleOptions(colour_weight=0.65, samples=50, code_noise=0.1)
+    """Each track's sample set, which is drawn in and around its first box."""
+    loser_penalty: float = within(3.0, 0, 100)
+    """The affinity that a track loses for a box which the classifier gives to another."""
+    pooled: bool = False
+    """Add up each track's coefficients before eq. 9 compares two codes."""

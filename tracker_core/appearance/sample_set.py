@@ -126,11 +126,16 @@ class SampleCoder:
 
     def learn(self, sample_set: SampleSet, feature: Floats) -> None:
         """Correct the filter with the object's latest feature, which at times replaces a sample."""
+        due = self.replaces_next(sample_set)
         sample_set.filter(self.encode(sample_set.atoms, feature), self.options)
-        draw, due = divmod(int(sample_set.updates[0]), self.options.replace_every)
-        if due == 0:
+        if due:
+            draw = int(sample_set.updates[0]) // self.options.replace_every
             slot = random_slot(draw, len(sample_set.samples))
             self.replace(sample_set, slot, feature, on_object=True)
+
+    def replaces_next(self, sample_set: SampleSet) -> bool:
+        """Whether the next call of `learn` will replace a sample."""
+        return (int(sample_set.updates[0]) + 1) % self.options.replace_every == 0
 
     def replace(self, sample_set: SampleSet, slot: int, feature: Floats, on_object: bool) -> None:
         """Put a sample in `slot`. The old one's coefficient moves to the samples that code it."""
