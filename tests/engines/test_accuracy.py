@@ -1,4 +1,4 @@
-"""Gates on real clips. Each floor lies about 0.1 below what the engine scores there."""
+"""Gates on real clips. Each floor lies at most 0.03 below what the engine scores there."""
 
 from dataclasses import replace
 from itertools import islice
@@ -12,11 +12,11 @@ from service.evaluation.runs import run_clip
 FRAMES = 200
 ENGINES = "adasr", "parts", "fused", "neural"
 FLOORS = {
-    "Basketball": (0.55, 0.55, 0.65, 0.62),
-    "Caviar1": (0.8, 0.8, 0.78, 0.74),
-    "Jumping": (0.65, 0.52, 0.58, 0.58),
-    "RedTeam": (0.6, 0.72, 0.68, 0.6),
-    "vot14_ball": (0.68, 0.62, 0.72, 0.74),
+    "Basketball": (0.66, 0.58, 0.79, 0.73),
+    "Caviar1": (0.87, 0.88, 0.89, 0.88),
+    "Jumping": (0.73, 0.60, 0.67, 0.68),
+    "RedTeam": (0.68, 0.79, 0.79, 0.79),
+    "vot14_ball": (0.76, 0.66, 0.82, 0.83),
 }
 """The least AUC of each engine."""
 
@@ -33,4 +33,4 @@ def test_follows_a_real_object(engine, excerpt, shared, monkeypatch):
     clip, pictures = excerpt
     run = run_clip(clip, pictures, engine=engine)
     assert run.scores.auc >= FLOORS[clip.name][ENGINES.index(engine)]
-    assert fmean(track.status == "tracking" for track in run.tracks) >= 0.8
+    assert fmean(track.status == "tracking" for track in run.tracks) >= 0.88

@@ -137,6 +137,7 @@ def test_eq_7_chooses_between_two_candidates_that_are_equally_like_the_template(
     nearest, *_, farthest = sorted(map(at_one_cosine, atoms[1:]), key=code_distance)
     features = np.zeros((13, 13, len(template)), np.float32)
     features[6, 6 + 4 * side], features[6, 6 - 4 * side] = nearest, farthest
+    features[6, 6 - 4 * side] *= 1.0001  # Without eq. 7, this one would win.
     assert engine._best_place(model, template, features, box) == (4 * side, 0)
 
 
