@@ -7,11 +7,13 @@ from tests.appearance.people import BOX, view
 from tracker_core.appearance.options import ClassifierOptions, CombinedOptions
 from tracker_core.appearance.sample_set import SampleCoder
 from tracker_core.engines.adasr.options import AdasrOptions
+from tracker_core.engines.fused.options import VerifyOptions
 
 SHIPPED = {
     "adasr": AdasrOptions(),
     "combined": CombinedOptions().sample_set,
     "classifiers": ClassifierOptions().sample_set,
+    "fused": VerifyOptions.SAMPLE_SET,
 }
 shipped = pytest.mark.parametrize("options", SHIPPED.values(), ids=SHIPPED)
 

@@ -8,7 +8,7 @@ from tracker_core.arrays import Floats
 from tracker_core.engines.protocol import Prediction
 from tracker_core.engines.search_options import SearchOptions
 from tracker_core.frame import Frame
-from tracker_core.geometry import grown as grown
+from tracker_core.geometry import grown
 from tracker_core.numeric.peaks import highest_peaks, vertex
 from tracker_core.values import Box
 

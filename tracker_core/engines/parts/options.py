@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tracker_core.appearance.options import PatchOptions as PatchOptions
+from tracker_core.appearance.options import PatchOptions
 from tracker_core.engines.search_options import Pull, PullRadius, ScaleRate, SearchOptions
 from tracker_core.options import within
 
