@@ -85,12 +85,21 @@ services:
       - "no"
       - --save
       - ""
+      - --maxmemory
+      - ${KEEPSIGHT_STATE_MEMORY:-1gb}
     volumes: ["state:/data"]
 
   # Frames in flight: memory only.
   queue:
     <<: *redis
-    command: [valkey-server, --requirepass, "${KEEPSIGHT_REDIS_PASSWORD}", --save, ""]
+    command:
+      - valkey-server
+      - --requirepass
+      - ${KEEPSIGHT_REDIS_PASSWORD}
+      - --save
+      - ""
+      - --maxmemory
+      - ${KEEPSIGHT_QUEUE_MEMORY:-2gb}
     tmpfs: [/data]
 
 networks:

@@ -1,4 +1,4 @@
-# Any Debian-like image with Python 3.11 or later and its venv module will do as the base.
+# Any Debian-like image with Python 3.11 to 3.14 and its venv module will do as the base.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build

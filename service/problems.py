@@ -9,7 +9,13 @@ from typing import Any
 
 import orjson
 from pydantic import ValidationError
-from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
+from redis.exceptions import (
+    AuthenticationError,
+    NoPermissionError,
+    OutOfMemoryError,
+    RedisClusterException,
+    RedisError,
+)
 
 from service.media.errors import MediaError
 from service.store_errors import (
@@ -18,6 +24,7 @@ from service.store_errors import (
     NewerFormatError,
     NotFoundError,
     QuotaError,
+    RedisSetupError,
     StoreError,
 )
 from tracker_core import MissingWeightsError, StateError, TrackerError, UnknownTrackError
@@ -26,6 +33,8 @@ log = logging.getLogger(__name__)
 
 RETRY_STATUSES = frozenset({429, 503, 507})
 REDIS_ERRORS = (RedisError, RedisClusterException)
+SETUP_ERRORS = (RedisSetupError, NoPermissionError, AuthenticationError)
+REDIS_PERMISSIONS = "~keepsight:* &keepsight:* +@all -@dangerous +info"
 _MOST_CAUSES = 5
 _STORE_STATUSES: dict[type[StoreError], int] = {
     NotFoundError: 404,
@@ -109,7 +118,11 @@ def as_problem(error: Exception) -> Problem:
         case TrackerError():
             return Problem(422, error.code, str(error))
         case OutOfMemoryError():
-            return Problem(507, "store_full", "Redis is full. Delete sessions, or give it memory.")
+            detail = "Redis's memory or disk is full. Delete sessions, or give it more."
+            return Problem(507, "store_full", detail)
+        case _ if isinstance(error, SETUP_ERRORS):
+            log.warning("%s", detail := _setup_advice(error))
+            return Problem(503, "redis_misconfigured", detail)
         case RedisError() | RedisClusterException():
             log.warning("Redis failed: %s", error)
             return Problem(503, "store_unavailable", "Redis is not available. Send this again.")
@@ -123,3 +136,12 @@ def as_problem(error: Exception) -> Problem:
             return Problem(503, "media_unavailable", "The media store failed. Send this again.")
     log.error("Unexpected error", exc_info=error)
     return Problem(500, "internal_error", "The server failed; its log has the cause.")
+
+
+def _setup_advice(error: RedisError) -> str:
+    cause = str(error).rpartition("caused error: ")[2].rstrip(".")  # Less a pipeline's command.
+    if isinstance(error, AuthenticationError):
+        return f"Redis refused the login ({cause}). Check the user and the password in its URL."
+    if isinstance(error, NoPermissionError):
+        return f"Redis's user lacks a permission ({cause}). Grant it: {REDIS_PERMISSIONS}"
+    return str(error)

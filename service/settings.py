@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
@@ -9,6 +10,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MIB = 1024**2
 GIB = 1024**3
+_SHORTEST_SECRET = 16
+_FEWEST_SECRET_SYMBOLS = 5
 
 
 class ServiceSettings(BaseSettings):
@@ -25,7 +28,7 @@ class ServiceSettings(BaseSettings):
     redis_url: str | None = Field(default=None, repr=False)
     """The durable Redis that holds sessions: one server, or any node of a cluster."""
     queue_url: str | None = Field(default=None, repr=False)
-    """The memory-only Redis that holds frames in flight."""
+    """The memory-only Redis that holds frames in flight: one server, not a cluster."""
     media_url: str | None = None
     """Where videos and job results go: a folder or `s3://bucket/prefix`. Default: `media` in the
     data folder."""
@@ -82,7 +85,11 @@ class ServiceSettings(BaseSettings):
     job_niceness: NonNegativeInt = 10
     """How far video jobs give way to live frames, from 0 (equal shares of a core) to 19."""
     heartbeat_file: Path | None = None
-    """A file that a healthy worker touches each second, for a container's health check."""
+    """A file that a healthy process touches each second, for a container's health check."""
+    frozen_seconds: PositiveFloat = 30
+    """How long a process may show no sign of life before its supervisor replaces it."""
+    redis_memory_bytes: PositiveInt | None = None
+    """`maxmemory` of each Redis that `serve` starts. Default: a quarter of the machine's memory."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """`debug` adds a line for each frame, read and probe."""
 
@@ -101,7 +108,32 @@ class ServiceSettings(BaseSettings):
             raise ValueError("write each key as name:secret, with commas between keys")
         if len({secret for _, secret in keys}) < len(set(keys)):
             raise ValueError("two names have the same secret; give each its own")
+        for name, secret in keys:
+            if len(secret) < _SHORTEST_SECRET or len(set(secret)) < _FEWEST_SECRET_SYMBOLS:
+                raise ValueError(
+                    f"the secret of {name!r} is easy to guess. Use at least {_SHORTEST_SECRET} "
+                    "random characters, as from `openssl rand -hex 24`"
+                )
         return keys
+
+    @field_validator("redis_url", "queue_url")
+    @classmethod
+    def _check_redis_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if "sentinel" in url.partition("://")[0] and "://" in url:
+            raise ValueError("Sentinel is not supported. Give an address that follows the primary")
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("redis", "rediss", "unix") and parts.port != 0
+        except ValueError:  # Its text may quote a password.
+            valid = False
+        if not valid:
+            raise ValueError(
+                "write redis[s]://[USER:PASSWORD@]HOST[:PORT] or unix:///PATH, and percent-encode "
+                "special characters in the password"
+            )
+        return url
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -1,5 +1,7 @@
 """What the store refuses. `problems` gives each kind its HTTP status."""
 
+from redis.exceptions import RedisError
+
 
 class StoreError(Exception):
     """`code` is stable; `detail` names the cause and the cure; `extra` is for programs."""
@@ -36,3 +38,7 @@ class NewerFormatError(StoreError):
 
 class DamagedRecordError(StoreError):
     """A record does not have the names that its format prescribes."""
+
+
+class RedisSetupError(RedisError):
+    """A Redis answers, but is not one that the service can use. The message says why."""

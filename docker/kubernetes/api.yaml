@@ -51,6 +51,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: keepsight
+  labels: { app: keepsight, role: api }
 spec:
   selector: { app: keepsight, role: api }
   ports: [{ name: http, port: 8000, targetPort: http }]

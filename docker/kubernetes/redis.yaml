@@ -19,7 +19,8 @@ spec:
         - name: valkey
           image: valkey/valkey:8.1-alpine
           command: [valkey-server, --requirepass, $(REDISCLI_AUTH), --dir, /data, --save, ""]
-          args: [--appendonly, "yes", --appendfsync, always, --aof-use-rdb-preamble, "no"]
+          args:
+            [--appendonly, "yes", --appendfsync, always, --aof-use-rdb-preamble, "no", --maxmemory, 1gb]
           env:
             - name: REDISCLI_AUTH
               valueFrom:
@@ -30,7 +31,8 @@ spec:
           livenessProbe:
             tcpSocket: { port: 6379 }
           resources:
-            requests: { cpu: 500m, memory: 1Gi }
+            # Rewriting the log can take as much again as `maxmemory`.
+            requests: { cpu: 500m, memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -64,6 +66,7 @@ spec:
         - name: valkey
           image: valkey/valkey:8.1-alpine
           command: [valkey-server, --requirepass, $(REDISCLI_AUTH), --save, ""]
+          args: [--maxmemory, 2gb]
           env:
             - name: REDISCLI_AUTH
               valueFrom:
@@ -74,7 +77,7 @@ spec:
           livenessProbe:
             tcpSocket: { port: 6379 }
           resources:
-            requests: { cpu: 250m, memory: 1Gi }
+            requests: { cpu: 250m, memory: 2560Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -84,6 +87,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: keepsight-state
+  labels: { app: keepsight, role: state }
 spec:
   selector: { app: keepsight, role: state }
   ports: [{ port: 6379 }]
@@ -92,6 +96,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: keepsight-queue
+  labels: { app: keepsight, role: queue }
 spec:
   selector: { app: keepsight, role: queue }
   ports: [{ port: 6379 }]

@@ -18,6 +18,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from service.api.access import check_exposure
+from service.api.connections import claim_files, impatient_protocol
 from service.api.context import Context
 from service.api.gate import Gate, problem_response
 from service.api.openapi import describe
@@ -26,6 +27,7 @@ from service.api.routes import ROUTERS
 from service.logs import configure_logs
 from service.problems import Problem, invalid_request
 from service.settings import ServiceSettings
+from service.supervisor import beat
 
 __all__ = ["check_exposure", "run"]
 
@@ -47,16 +49,21 @@ def run(settings: ServiceSettings, host: str, port: int) -> None:
     except ValueError as error:
         raise SystemExit(str(error)) from None
     configure_logs("api", settings.log_level)
-    context = Context(settings)
+    capacity = claim_files(settings)
+    context = Context(settings.model_copy(update={"max_streams": capacity.streams}))
     config = uvicorn.Config(
         _create_app(context),
         host,
         port,
+        http=impatient_protocol(settings.request_seconds),
+        limit_concurrency=capacity.connections,
         log_config=None,
         access_log=False,
         server_header=False,
         proxy_headers=False,
         ws_max_size=settings.max_frame_bytes,
+        # A pong waits behind its sender's frames. Pings alone let TCP find a peer that is gone.
+        ws_ping_timeout=None,
         ws_per_message_deflate=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
@@ -81,11 +88,13 @@ class _Server(uvicorn.Server):
 def _create_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        listener = asyncio.create_task(context.sender.listen())
+        chores = context.sender.listen(), _keep_beating(context.settings)
+        tasks = [asyncio.create_task(chore) for chore in chores]
         with suppress(TimeoutError):
             await asyncio.wait_for(context.sender.listening.wait(), 1)
         yield
-        listener.cancel()
+        for task in tasks:
+            task.cancel()
 
     app = FastAPI(
         title="Keepsight",
@@ -114,6 +123,12 @@ def _create_app(context: Context) -> FastAPI:
             expose_headers=["*"],
         )
     return app
+
+
+async def _keep_beating(settings: ServiceSettings) -> None:
+    while settings.heartbeat_file:
+        beat(settings.heartbeat_file)
+        await asyncio.sleep(1)
 
 
 async def _routing_error(connection: HTTPConnection, error: HTTPException) -> Response:

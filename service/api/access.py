@@ -66,7 +66,10 @@ class Access:
             site = origin.decode("latin-1")
             allowed = {*self._origins, f"http://{host}", f"https://{host}"}
             if site not in allowed and "*" not in self._origins:
-                detail = f"Pages of {site} are not let in. Add it to KEEPSIGHT_CORS_ORIGINS."
+                detail = (
+                    f"Pages of {site} are not let in. Add it to KEEPSIGHT_CORS_ORIGINS or, if it "
+                    "is this server's own address, have the proxy pass the Host header on."
+                )
                 raise Problem(403, "origin_not_allowed", detail)
 
     def identify(self, scope: Scope, headers: Mapping[bytes, bytes]) -> str:

@@ -1,5 +1,6 @@
 """What one API process takes on. Past these limits it refuses at once, before reading a body."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,62 +9,97 @@ from service.problems import Problem
 from service.settings import ServiceSettings
 
 _BACKLOG_SECONDS = 5
+_SLOW_BODY_SECONDS = 1
 
 
 class Allowance:
-    """The bytes that one request holds in memory."""
+    """The bytes that one request holds in memory.
+
+    When memory is short, bodies that are slow to arrive give theirs up, and get 408.
+    """
 
     def __init__(self, admission: "Admission") -> None:
         self._admission = admission
         self._size = 0
+        self._began = time.monotonic()
 
     def grow_to(self, size: int) -> None:
-        admission, more = self._admission, size - self._size
-        if more <= 0:
+        if size <= self._size:
             return
-        # Large bodies stop short of the limit, so that they cannot crowd out ordinary frames.
-        others = admission.bytes_held - self._size
-        if others and admission.bytes_held + more + size > admission.settings.max_queue_bytes:
-            raise _overloaded()
-        admission.bytes_held += more
-        self._size = size
+        while not self._fits(size):
+            self._slowest_other()._evict()
+        self._resize(size)
+
+    @contextmanager
+    def waiting(self, timeout: asyncio.Timeout) -> Iterator[None]:
+        """Marks a wait for more of the body, which an eviction ends through `timeout`."""
+        self._admission.arriving[self] = timeout
+        try:
+            yield
+        finally:
+            self._admission.arriving.pop(self, None)
 
     def __enter__(self) -> "Allowance":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._admission.bytes_held -= self._size
+        self._resize(0)
+
+    def _fits(self, size: int) -> bool:
+        # Large bodies stop short of the limit, so that they cannot crowd out ordinary frames.
+        others = self._admission.bytes_held - self._size
+        return not others or others + 2 * size <= self._admission.settings.max_queue_bytes
+
+    def _slowest_other(self) -> "Allowance":
+        before = min(self._began, time.monotonic() - _SLOW_BODY_SECONDS)
+        slow = [each for each in self._admission.arriving if each._size and each._began < before]
+        if not slow:
+            raise _overloaded()
+        return min(slow, key=lambda each: each._began)
+
+    def _evict(self) -> None:
+        if not (timeout := self._admission.arriving.pop(self)).expired():
+            timeout.reschedule(0)
+        self._resize(0)
+
+    def _resize(self, size: int) -> None:
+        self._admission.bytes_held += size - self._size
+        self._size = size
 
 
 class Admission:
-    """Used from the event loop alone, so it needs no locks."""
+    """Counts waiting requests, streams and bytes. Only the event loop uses it: it has no locks."""
 
     def __init__(self, settings: ServiceSettings) -> None:
         self.settings = settings
         self.bytes_held = 0
+        self.arriving: dict[Allowance, asyncio.Timeout] = {}
         self._arrivals: dict[str, list[float]] = {}
         self._waiting = 0
         self._streams = 0
 
-    @contextmanager
-    def place_in(self, session: str) -> Iterator[None]:
-        """A place for one request among a session's waiting requests.
+    def check_room(self, session: str) -> None:
+        """Refuse a request for which there is no place now.
 
         Half of all places are kept for sessions that have nothing waiting, so that busy sessions
         cannot shut out the others.
         """
-        now, settings = time.monotonic(), self.settings
-        ahead = self._arrivals.get(session, [])
+        settings, ahead = self.settings, self._arrivals.get(session)
         if ahead and (
             len(ahead) >= settings.max_session_queue
-            or now - ahead[0] > _BACKLOG_SECONDS
+            or time.monotonic() - ahead[0] > _BACKLOG_SECONDS
             or self._waiting >= settings.max_queue / 2
         ):
             detail = "This session's frames come faster than they are tracked. Slow down or skip."
             raise Problem(429, "session_busy", detail)
         if self._waiting >= settings.max_queue:
             raise _overloaded()
-        self._arrivals[session] = ahead
+
+    @contextmanager
+    def place_in(self, session: str) -> Iterator[None]:
+        """A place among a session's waiting requests. Take it only once the body has come."""
+        self.check_room(session)
+        now, ahead = time.monotonic(), self._arrivals.setdefault(session, [])
         ahead.append(now)
         self._waiting += 1
         try:

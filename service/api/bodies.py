@@ -59,7 +59,7 @@ async def read_parts(
     """A whole body, by part."""
     parts: dict[str, list[bytes]] = defaultdict(list)
     size = 0
-    async for name, piece in stream_parts(request, names, limit):
+    async for name, piece in stream_parts(request, names, limit, allowance):
         size += len(piece)
         allowance.grow_to(size)
         parts[name].append(piece)
@@ -67,7 +67,7 @@ async def read_parts(
 
 
 async def stream_parts(
-    request: Request, names: Collection[str], limit: int
+    request: Request, names: Collection[str], limit: int, allowance: Allowance
 ) -> AsyncIterator[tuple[str, bytes]]:
     """Pieces of a body as they arrive, each with the name of its part."""
     if int(request.headers.get("content-length", 0)) > limit:
@@ -77,10 +77,11 @@ async def stream_parts(
     size, more = 0, True
     while more:
         try:
-            async with asyncio.timeout(patience):
-                message = await request.receive()
+            async with asyncio.timeout(patience) as timeout:
+                with allowance.waiting(timeout):
+                    message = await request.receive()
         except TimeoutError:
-            detail = f"No more of the body came for {patience:g} s. Send it again."
+            detail = "The rest of the body did not come in time. Send it again."
             raise Problem(408, "request_timeout", detail) from None
         if message["type"] == "http.disconnect":
             raise ClientDisconnect

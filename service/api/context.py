@@ -11,6 +11,7 @@ from service.api.access import Access
 from service.api.admission import Admission
 from service.problems import Problem
 from service.queue.broker import Broker
+from service.queue.queues import FRAMES, Queue
 from service.queue.sender import Sender
 from service.queue.tasks import Task
 from service.settings import ServiceSettings
@@ -34,14 +35,15 @@ class Context:
         self.admission = Admission(settings)
         self.draining = False
 
-    async def ask(self, group: str, task: Task) -> bytes:
+    async def ask(self, group: str, task: Task, queue: Queue = FRAMES) -> bytes:
         """The body of a worker's reply. Raises the problem, if that is what it holds."""
-        status, body = await self.sender.ask(group, task.to_bytes(), task.digest)
+        status, body = await self.sender.ask(group, task.to_bytes(), task.digest, queue)
         if status != 200:
             raise Problem.from_fields(orjson.loads(body))
         return body
 
     async def edit(self, key: SessionKey, task: Task) -> bytes:
+        """As `ask`, for a frame or an edit, which takes a place among its session's requests."""
         with self.admission.place_in(key.name):
             return await self.ask(key.name, task)
 

@@ -71,7 +71,11 @@ def query_parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
 def describe(app: FastAPI) -> dict[str, Any]:
     """FastAPI's document, with our bodies, errors and keys."""
     document = get_openapi(
-        title=app.title, version=app.version, description=app.description, routes=app.routes
+        title=app.title,
+        version=app.version,
+        description=app.description,
+        routes=app.routes,
+        servers=[{"url": "."}],  # Relative to the document, so it holds under a path prefix.
     )
     problem = {
         "description": "A problem document. With 429, 503 and 507 comes `Retry-After`.",

@@ -60,6 +60,7 @@ def demo(
     from service.client import Client, ClientError
     from service.launcher.errors import LaunchError
     from service.launcher.launch import launch
+    from service.settings import ServiceSettings
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
@@ -69,7 +70,8 @@ def demo(
         env = {"KEEPSIGHT_API_KEYS": "", "KEEPSIGHT_MEDIA_URL": "", "KEEPSIGHT_LOG_LEVEL": "error"}
         try:
             say("Starting a server.")
-            service = stack.enter_context(launch(folder / "data", env=env, say=say))
+            settings = ServiceSettings.model_construct(data_dir=folder / "data")
+            service = stack.enter_context(launch(settings, env=env, say=say))
             client = stack.enter_context(Client(service.url))
             session = client.create_session("demo", lines=[LINE], zones=[ZONE])
             job = session.upload(_write_scene(folder / "scene.mp4"), scene.objects())

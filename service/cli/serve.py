@@ -37,7 +37,7 @@ def serve(
     from service.launcher.launch import default_workers, launch
     from service.settings import ServiceSettings
 
-    settings = ServiceSettings()
+    settings = ServiceSettings(data_dir=data_dir) if data_dir else ServiceSettings()
     if host != _LOOPBACK:  # The API checks too; loading it here would slow the usual start.
         from service.api import check_exposure
 
@@ -49,15 +49,7 @@ def serve(
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _leave)
     try:
-        with launch(
-            data_dir or settings.data_dir,
-            host,
-            port,
-            workers or default_workers(),
-            settings.redis_url,
-            settings.queue_url,
-            say=say,
-        ) as service:
+        with launch(settings, host, port, workers or default_workers(), say=say) as service:
             typer.echo(f"Keepsight is ready at {service.url}")
             service.supervise()
     except LaunchError as error:

@@ -4,19 +4,23 @@ import fcntl
 import http.client
 import json
 import os
+import shutil
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, NoReturn
 
+from service.launcher.disk import Eraser, SpaceGuard
 from service.launcher.errors import LaunchError
 from service.launcher.processes import Process, ProcessGroup, start_keepsight, stop
-from service.launcher.redis_server import RedisServer, find_server
-from service.supervisor import Supervisor, ending
+from service.launcher.redis_server import RedisServer, default_memory_bytes, find_server
+from service.repeats import without_repeats
+from service.settings import ServiceSettings
+from service.supervisor import Supervisor, beat, ending
 
 _USUAL_START_SECONDS = 6.0
 _LOCK_WAIT_SECONDS = 2.0
@@ -34,25 +38,26 @@ class Service:
     """A service that is ready at `url`."""
 
     url: str
-    processes: list[Process]
-    say: Say
+    supervisor: Supervisor
+    chores: list[Callable[[], None]]
+    """What is done each second."""
 
     def supervise(self) -> NoReturn:
-        """Restart whatever ends."""
-        supervisor = Supervisor(self.processes, self.say)
+        """Replace whatever ends or freezes, and look after the disk."""
         while True:
-            time.sleep(_CHECK_SECONDS)
-            supervisor.check()
+            for chore in self.chores:
+                chore()
+            for _ in range(round(1 / _CHECK_SECONDS)):
+                time.sleep(_CHECK_SECONDS)
+                self.supervisor.check()
 
 
 @contextmanager
 def launch(
-    data_dir: Path,
+    settings: ServiceSettings,
     host: str = "127.0.0.1",
     port: int = 0,
     workers: int = 1,
-    redis_url: str | None = None,
-    queue_url: str | None = None,
     env: Mapping[str, str] | None = None,
     output: IO[bytes] | None = None,
     say: Say = print,
@@ -61,30 +66,41 @@ def launch(
 
     `env` holds further settings, and `output` takes the logs in place of this process's streams.
     """
-    data_dir = data_dir.expanduser().absolute()
+    data_dir = settings.data_dir.expanduser().absolute()
     port = usable_port(host, port)
     with ExitStack() as stack:
         lock = stack.enter_context(_locked(data_dir))
         group = stack.enter_context(ProcessGroup())
+        temporary = stack.enter_context(_emptied(data_dir / "tmp"))
+        memory = settings.redis_memory_bytes or default_memory_bytes()
+        guard = SpaceGuard(data_dir, memory, say)
+        guard.check(None)
         stack.enter_context(_linked(data_dir / "run", group.folder))
 
-        servers = []
+        servers, chores = [], list[Callable[[], None]]()
+        redis_url, queue_url = settings.redis_url, settings.queue_url
+        options = "--maxmemory", str(memory), "--maxmemory-policy", "noeviction"
         if not (redis_url and queue_url):
             program = find_server(say)
-        if not redis_url:
-            servers.append(RedisServer(group, "state", program, data_dir / "redis", (), [lock]))
-            redis_url = servers[-1].url
         if not queue_url:
-            servers.append(RedisServer(group, "queue", program))
+            servers.append(RedisServer(group, "queue", program, None, options))
             queue_url = servers[-1].url
+            stack.callback(stop, [servers[-1].process])
+        if not redis_url:
+            state = RedisServer(group, "state", program, data_dir / "redis", options, [lock])
+            servers.append(state)
+            redis_url, eraser = state.url, Eraser(state)
+            chores += partial(guard.check, state), eraser.check
+            stack.callback(stop, [state.process])
+            stack.callback(eraser.finish)
         stores = [server.process for server in servers]
-        stack.callback(stop, stores)
 
         env = {
             **(env or {}),
             "KEEPSIGHT_REDIS_URL": redis_url,
             "KEEPSIGHT_QUEUE_URL": queue_url,
             "KEEPSIGHT_DATA_DIR": str(data_dir),
+            "TMPDIR": str(temporary),
         }
         start = partial(start_keepsight, group, env=env, output=output)
         pool = [start("worker-1", ["worker"])]
@@ -100,7 +116,12 @@ def launch(
         # The other workers would have compiled the same code. Now they find it in the cache.
         pool += (start(f"worker-{number}", ["worker"]) for number in range(2, workers + 1))
         url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        yield Service(url, [*stores, api, *pool], say)
+        if settings.heartbeat_file:
+            chores.append(partial(beat, settings.heartbeat_file))
+        children = [*stores, api, *pool]
+        yield Service(
+            url, Supervisor(children, settings.frozen_seconds, without_repeats(say)), chores
+        )
 
 
 def default_workers() -> int:
@@ -149,6 +170,18 @@ def _locked(data_dir: Path) -> Iterator[int]:
 
 
 @contextmanager
+def _emptied(folder: Path) -> Iterator[Path]:
+    """A folder for temporary files, which may hold pixels. A killed service leaves some."""
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # On a full disk, Python falls back on the system's folder.
+        folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def _linked(link: Path, folder: Path) -> Iterator[None]:
     link.unlink(missing_ok=True)  # A service that was killed leaves its own.
     link.symlink_to(folder)
@@ -165,19 +198,21 @@ def _wait_until_ready(host: str, port: int, processes: list[Process], say: Say) 
         for process in processes:
             if process.exit_code is not None:
                 raise LaunchError(f"{ending(process)} before the service was ready.")
-        explanation = _EXPLANATIONS.get(obstacle)
+        if obstacle["code"] == "redis_misconfigured":
+            raise LaunchError(obstacle["detail"])
+        explanation = _EXPLANATIONS.get(obstacle["code"])
         if explanation and explanation not in explained and time.monotonic() > explain_at:
             say(f"Still starting. {explanation}")
             explained.add(explanation)
         time.sleep(2 * _CHECK_SECONDS if explained else _CHECK_SECONDS / 2)
 
 
-def _obstacle(host: str, port: int) -> str | None:
-    """None if the service is ready; else the code of the problem that the API gives."""
+def _obstacle(host: str, port: int) -> dict[str, str] | None:
+    """None if the service is ready; else the problem that the API gives."""
     with closing(http.client.HTTPConnection(host, port, timeout=5)) as connection:
         try:
             connection.request("GET", "/readyz")
             answer = connection.getresponse()
-            return None if answer.status == http.HTTPStatus.OK else str(json.load(answer)["code"])
-        except (OSError, http.client.HTTPException):
-            return "no_answer"
+            return None if answer.status == http.HTTPStatus.OK else dict(json.load(answer))
+        except (OSError, ValueError, http.client.HTTPException):
+            return {"code": "no_answer"}

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
 DRAIN_SECONDS = 15.0
 _LONGEST_SOCKET_FOLDER = 60
+_HEARTBEAT = "KEEPSIGHT_HEARTBEAT_FILE"
 
 # The guard waits on a pipe that only the parent holds open. The kernel closes it however the
 # parent ends, SIGKILL included, and the guard then takes its whole process group with it.
@@ -46,10 +47,21 @@ class ProcessGroup:
         env: Mapping[str, str] | None = None,
         output: IO[bytes] | None = None,
         keep_fds: Sequence[int] = (),
+        shows_life: Callable[[], bool] = lambda: True,
+        before_start: Callable[[], None] = lambda: None,
     ) -> "Process":
         """Run `command`, with `env` added to this process's environment."""
         pid_file = self.folder / f"{name}.pid"
-        process = Process(pid_file, command, env or {}, output, keep_fds, self._guard.pid)
+        process = Process(
+            pid_file,
+            command,
+            env or {},
+            output,
+            keep_fds,
+            self._guard.pid,
+            shows_life,
+            before_start,
+        )
         process.start()
         self._members.append(process)
         return process
@@ -81,6 +93,8 @@ class Process:
         output: IO[bytes] | None,
         keep_fds: Sequence[int],
         group_id: int,
+        shows_life: Callable[[], bool],
+        before_start: Callable[[], None],
     ) -> None:
         self.name = pid_file.stem
         self._pid_file = pid_file
@@ -89,8 +103,11 @@ class Process:
         self._output = output
         self._keep_fds = keep_fds
         self._group_id = group_id
+        self._shows_life = shows_life
+        self._before_start = before_start
 
     def start(self) -> None:
+        self._before_start()
         self._child = subprocess.Popen(
             self._command,
             env=self._env,
@@ -111,6 +128,9 @@ class Process:
     def exit_code(self) -> int | None:
         """None while it runs; minus the signal's number if a signal ended it."""
         return self._child.poll()
+
+    def shows_life(self) -> bool:
+        return self._shows_life()
 
     def signal(self, number: int) -> None:
         self._child.send_signal(number)
@@ -146,4 +166,26 @@ def start_keepsight(
 ) -> Process:
     """Run `keepsight ARGUMENTS` from the same code as this process, whatever the current folder."""
     command = [sys.executable, "-P", "-m", "service", *arguments]
-    return group.start(name, command, {**env, "PYTHONPATH": os.pathsep.join(sys.path)}, output)
+    heartbeat = _Heartbeat(Path(env.get(_HEARTBEAT) or group.folder / f"{name}.beat"))
+    env = {**env, "PYTHONPATH": os.pathsep.join(sys.path), _HEARTBEAT: str(heartbeat.file)}
+    return group.start(name, command, env, output, (), heartbeat.has_moved, heartbeat.forget)
+
+
+class _Heartbeat:
+    """A file that a healthy process touches."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._touched_at = 0
+
+    def has_moved(self) -> bool:
+        before = self._touched_at
+        try:
+            self._touched_at = self.file.stat().st_mtime_ns
+        except OSError:
+            return before != 0  # A cleaner took the file, and a full disk may keep it away.
+        return self._touched_at != before
+
+    def forget(self) -> None:
+        """Take no account of what an earlier process did."""
+        self.has_moved()

@@ -1,4 +1,4 @@
-"""The three queues, and the names that their senders and receivers share in Redis."""
+"""The queues, and the names that their senders and receivers share in Redis."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +32,8 @@ class Queue:
 FRAMES = Queue("frames", lease_seconds=1, affinity_seconds=0.1)
 JOBS = Queue("jobs", lease_seconds=3, affinity_seconds=5)
 RENDERS = Queue("renders", lease_seconds=3, affinity_seconds=0)
-QUEUES = FRAMES, JOBS, RENDERS
+PROBES = Queue("probes", lease_seconds=3, affinity_seconds=0)
+QUEUES = FRAMES, JOBS, RENDERS, PROBES
 
 
 class Reply(NamedTuple):

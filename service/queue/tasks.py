@@ -8,6 +8,7 @@ import orjson
 from xxhash import xxh3_128
 
 from service import logs
+from service.problems import Problem
 
 Kind = Literal["frame", "configure", "add_track", "relabel", "end_track", "probe", "preview"]
 
@@ -36,7 +37,10 @@ class Task:
         frame: int | None = None,
         idempotency_key: str | None = None,
     ) -> Self:
-        digest = xxh3_128(orjson.dumps(content))
+        try:
+            digest = xxh3_128(orjson.dumps(content))
+        except orjson.JSONEncodeError as error:  # Options of any type may hold a huge integer.
+            raise Problem(422, "invalid_request", f"A value cannot be stored: {error}.") from None
         digest.update(image)
         stamps = digest.hexdigest(), time.time(), logs.request_id.get()
         return cls(kind, content, image, frame, idempotency_key, *stamps)

@@ -14,13 +14,17 @@ import redis
 import redis.asyncio
 from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError
+from redis.exceptions import NoScriptError, ReadOnlyError
 from redis.retry import Retry
+
+from service.store_errors import RedisSetupError
 
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
 
 _TIMEOUT_SECONDS = 10  # Blocking reads must be shorter.
+_OLDEST_MAJOR_VERSION = 7
+_QUIET_SECONDS = 1
 _READ_BYTES = 256 * 1024  # Most frames come in one read.
 _OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 2, "max_connections": 10_000}
 
@@ -47,7 +51,7 @@ class Database:
         options["socket_read_size"] = _READ_BYTES
         server = redis.Redis.from_url(self._url, **options)
         with server:
-            clustered = server.info("cluster")["cluster_enabled"]
+            clustered = _is_cluster(server.info())
         return redis.RedisCluster.from_url(self._url, **options) if clustered else server
 
     @cached_property
@@ -55,14 +59,22 @@ class Database:
         return isinstance(self._client, redis.RedisCluster)
 
     def call(self, *command: Argument) -> Any:
-        return self._client.execute_command(*command)
+        try:
+            return self._client.execute_command(*command)
+        except ReadOnlyError:
+            self._leave_replica()
+            raise
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
         pipeline = self._client.pipeline(transaction=False)
         for command in commands:
             pipeline.execute_command(*command)
-        return list(pipeline.execute())
+        try:
+            return list(pipeline.execute())
+        except ReadOnlyError:
+            self._leave_replica()
+            raise
 
     def in_order(self, *commands: Command) -> list[Any]:
         """As `batch`, but also for scripts and waits, and in order while a cluster moves keys."""
@@ -83,6 +95,11 @@ class Database:
             return self.in_order(("EVALSHA", script.sha, *declared, *arguments), *then)
         except NoScriptError:
             return self.in_order(("EVAL", script.source, *declared, *arguments), *then)
+
+    def _leave_replica(self) -> None:
+        """After a failover, the address leads to the new primary, but open connections do not."""
+        if not self._clustered:
+            self._client.connection_pool.disconnect(inuse_connections=False)
 
 
 class AsyncDatabase:
@@ -112,8 +129,12 @@ class AsyncDatabase:
     async def subscribe(self, channel: str) -> AsyncIterator[bytes | None]:
         """None once subscribed, then each message. Raises when the connection is lost.
 
-        In a cluster, any node hears every node's messages.
+        It needs a single server: the queue's scripts cannot follow a cluster's moving slots.
         """
+        if await self._is_clustered():
+            raise RedisSetupError(
+                "KEEPSIGHT_QUEUE_URL names a cluster. The queue must be a single server."
+            )
         connection = self._node.connection_pool.make_connection()
         # A host that vanishes closes no connection, so TCP probes it: idle time, interval, count.
         probing = getattr(connection, "socket_keepalive_options", ())
@@ -124,7 +145,10 @@ class AsyncDatabase:
                 await connection.read_response()
             yield None
             while True:
-                yield (await connection.read_response())[2]
+                if message := await connection.read_response(timeout=_QUIET_SECONDS):
+                    yield message[2]
+                elif not (await self.call("PUBSUB NUMSUB", channel))[0][1]:
+                    raise redis.ConnectionError("Its address now leads to another server.")
         finally:
             await connection.disconnect(nowait=True)
 
@@ -141,11 +165,30 @@ class AsyncDatabase:
                 return (await pipeline.execute())[-1]
         except TimeoutError:
             raise redis.TimeoutError(f"No answer in {_TIMEOUT_SECONDS} s") from None
+        except ReadOnlyError:  # As in `Database._leave_replica`.
+            await self._node.connection_pool.disconnect(inuse_connections=False)
+            raise
+
+    async def _is_clustered(self) -> bool:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            return await self._connect() is not self._node
 
     async def _connect(self) -> Any:
         async with self._connecting:
             if self._client is None:
-                clustered = (await self._node.info("cluster"))["cluster_enabled"]
+                clustered = _is_cluster(await self._node.info())
                 cluster = redis.asyncio.RedisCluster.from_url
                 self._client = cluster(self._url, **self._options) if clustered else self._node
         return self._client
+
+
+def _is_cluster(info: dict[str, Any]) -> bool:
+    """Whether the reply to `INFO` is a cluster node's. Raises if the server is of no use."""
+    if "sentinel" in (info.get("redis_mode"), info.get("server_mode")):
+        raise RedisSetupError(
+            "A Redis URL names a Sentinel. Give an address that follows the primary."
+        )
+    version = str(info["redis_version"])
+    if int(version.partition(".")[0]) < _OLDEST_MAJOR_VERSION:
+        raise RedisSetupError(f"Redis {version} is too old. Use Redis 7.0 or later, or Valkey.")
+    return bool(info.get("cluster_enabled"))

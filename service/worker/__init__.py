@@ -12,7 +12,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from ctypes import c_bool
 from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any
@@ -23,7 +23,7 @@ from service.queue.queues import FRAMES, JOBS, RENDERS
 from service.queue.receiver import Receiver
 from service.settings import ServiceSettings
 from service.store import Store
-from service.supervisor import Supervisor
+from service.supervisor import Supervisor, beat
 from service.worker.frames import FrameHandler
 from service.worker.jobs import JobHandler
 from service.worker.loop import Shutdown, serve
@@ -52,10 +52,11 @@ def run(settings: ServiceSettings) -> None:
     keeper.join()
 
 
-def _run_child(settings: ServiceSettings) -> None:
+def _run_child(settings: ServiceSettings, alive: c_bool) -> None:
     _thread(_end_with_parent)
     os.nice(settings.job_niceness)
     store, broker = _start(settings, "jobs")
+    _thread(lambda: _show_life(alive))
     shutdown = Shutdown()
     _thread(lambda: sweep_forever(store, broker))
     renders = Receiver(broker, RENDERS)
@@ -88,14 +89,23 @@ class _JobsProcess:
 
     def start(self, method: str = "spawn") -> None:
         context: Any = multiprocessing.get_context(method)
+        self._alive: c_bool = context.RawValue(c_bool)
         self._process: BaseProcess = context.Process(
-            target=_run_child, args=(self._settings,), daemon=True
+            target=_run_child, args=(self._settings, self._alive), daemon=True
         )
         self._process.start()
 
     @property
     def exit_code(self) -> int | None:
         return self._process.exitcode
+
+    def shows_life(self) -> bool:
+        alive, self._alive.value = self._alive.value, False
+        return alive
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
 
     def stop(self) -> None:
         self._process.terminate()
@@ -104,14 +114,18 @@ class _JobsProcess:
 
 
 def _keep_child(settings: ServiceSettings, child: _JobsProcess, shutdown: Shutdown) -> None:
-    supervisor = Supervisor([child], log.error)
+    supervisor = Supervisor([child], settings.frozen_seconds, log.error)
     while not shutdown.requested:
         supervisor.check()
-        if settings.heartbeat_file:
-            with suppress(OSError):
-                settings.heartbeat_file.touch()
+        beat(settings.heartbeat_file)
         time.sleep(0.5)
     child.stop()
+
+
+def _show_life(alive: c_bool) -> None:
+    while True:
+        alive.value = True
+        time.sleep(0.5)
 
 
 def _end_with_parent() -> None:

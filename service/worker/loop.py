@@ -77,8 +77,7 @@ def serve(
             else:
                 delivery = receiver.finish(delivery, None if outcome is Turn.FINISHED else outcome)
         except REDIS_ERRORS as error:
-            if connected:
-                log.warning("Waiting for the queue's Redis: %s", error)
+            log.warning("Waiting for the queue's Redis: %s", error)
             delivery, connected = None, False
             time.sleep(0.1)
     lease.end()

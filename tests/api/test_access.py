@@ -13,8 +13,9 @@ from tests.api.support import BOXES, Api, Session, jpeg, ok, refused, video
 from tests.servers import Server
 
 FRIEND = "https://friend.example"
+LONG = "hunter2-hunter2-hunter2"
 ENV = {
-    "KEEPSIGHT_API_KEYS": "ann:secret-one, ann:secret-two,bob:secret-three",
+    "KEEPSIGHT_API_KEYS": "ann:a-long-secret-one, ann:a-long-secret-two,bob:a-long-secret-three",
     "KEEPSIGHT_CORS_ORIGINS": FRIEND,
     "KEEPSIGHT_LOG_LEVEL": "debug",
     "KEEPSIGHT_JOB_NICENESS": "0",
@@ -29,7 +30,7 @@ def locked(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ann(locked):
-    with Api(locked.url, "secret-one") as client:
+    with Api(locked.url, "a-long-secret-one") as client:
         yield client
 
 
@@ -61,7 +62,7 @@ def handshake(url, **options):
         return refusal.response.status_code
 
 
-@pytest.mark.parametrize("key", [None, "wrong", "ann", "ann:secret-one"])
+@pytest.mark.parametrize("key", [None, "wrong", "ann", "ann:a-long-secret-one"])
 def test_every_route_needs_a_key(locked, routes, anns_session, key):
     assert len(routes) > 15
     with Api(locked.url, key) as stranger:
@@ -74,7 +75,7 @@ def test_every_route_needs_a_key(locked, routes, anns_session, key):
 
 def test_a_key_reaches_only_its_own_sessions_and_jobs(locked, routes, anns_session):
     before = ok(anns_session.get())
-    with Api(locked.url, "secret-three") as bob:
+    with Api(locked.url, "a-long-secret-three") as bob:
         for method, path, body, names_a_thing in routes:
             if names_a_thing:
                 code = "job_not_found" if path.startswith("/v1/jobs") else "session_not_found"
@@ -85,7 +86,7 @@ def test_a_key_reaches_only_its_own_sessions_and_jobs(locked, routes, anns_sessi
         namesake = bob.session(id=anns_session.id)
         assert ok(namesake.frame(jpeg(0)))["frame"] == 0
         ok(bob.delete(namesake.path), 204)
-    with Api(locked.url, "secret-two") as same_name:
+    with Api(locked.url, "a-long-secret-two") as same_name:
         assert ok(Session(same_name, anns_session.id).get()) == before
 
 
@@ -105,12 +106,12 @@ def test_a_token_opens_only_what_a_browser_cannot_send_a_key_to(locked, ann, rou
 
 
 def test_a_token_expires_and_dies_with_its_key(monkeypatch):
-    access = Access(ServiceSettings(api_keys="ann:one"))
-    query = b"token=" + access.issue_token(b"Bearer one").encode()
+    access = Access(ServiceSettings(api_keys="ann:a-long-secret-one"))
+    query = b"token=" + access.issue_token(b"Bearer a-long-secret-one").encode()
     scope = {"path": "/v1/sessions/a/events", "query_string": query}
     assert access.identify(scope, {}) == "ann"
     with pytest.raises(Problem):
-        Access(ServiceSettings(api_keys="ann:two")).identify(scope, {})
+        Access(ServiceSettings(api_keys="ann:a-long-secret-two")).identify(scope, {})
     later = time.time() + 902
     monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(Problem):
@@ -149,14 +150,24 @@ def test_only_loopback_is_served_without_keys():
     for host in ("0.0.0.0", "::", "", "a.example"):
         with pytest.raises(ValueError, match="KEEPSIGHT_API_KEYS"):
             check_exposure(ServiceSettings(), host)
-        check_exposure(ServiceSettings(api_keys="ann:one"), host)
+        check_exposure(ServiceSettings(api_keys="ann:a-long-secret-one"), host)
     check_exposure(ServiceSettings(), "::1")
 
 
 @pytest.mark.parametrize(
-    "keys", ["hunter2", "ann:", ":hunter2", "ann:hunter2,bob:hunter2", ",", " "]
+    "keys",
+    [
+        "hunter2",
+        "ann:",
+        ":hunter2",
+        f"ann:{LONG},bob:{LONG}",
+        ",",
+        " ",
+        "ann:hunter2",
+        "a:" + "x" * 40,
+    ],
 )
-def test_malformed_keys_are_refused_without_being_shown(keys):
+def test_malformed_and_weak_keys_are_refused_without_being_shown(keys):
     with pytest.raises(ValueError, match="api_keys") as error:
         ServiceSettings(api_keys=keys)
     assert "hunter2" not in str(error.value)

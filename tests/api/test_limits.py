@@ -171,6 +171,18 @@ def test_bodies_in_memory_are_limited_and_small_frames_still_pass(limited, small
     wait_for(lambda: session.frame(bytes(150_000)).status_code == 422)
 
 
+def test_stalled_bodies_hold_up_nobody(limited, small):
+    session, other = limited.session(), limited.session()
+    with ExitStack() as stack:
+        links = [
+            stack.enter_context(half_sent(small, session.path + "/frames", 200_000, bytes(30_000)))
+            for _ in range(2 * LIMITS["MAX_QUEUE"])
+        ]
+        ok(session.json_frame(detections=[]))
+        wait_for(lambda: other.frame(bytes(190_000)).status_code == 422, 15)
+        assert links[0].recv(100).startswith(b"HTTP/1.1 408")
+
+
 def test_a_websocket_holds_a_fast_sender_back_and_drops_nothing(limited, small):
     session, picture = limited.session(), jpeg(0).ljust(190_000, b"\0")
     client = ClientProtocol(parse_uri(session.stream_url))

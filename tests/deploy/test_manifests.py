@@ -15,7 +15,10 @@ from service.settings import ServiceSettings
 from tests.docs import ROOT
 from tests.servers import is_listening, program, usable_port
 
-SECRETS = {"KEEPSIGHT_API_KEYS": "ops:first-secret", "KEEPSIGHT_REDIS_PASSWORD": "second-secret"}
+SECRETS = {
+    "KEEPSIGHT_API_KEYS": "ops:the-first-long-secret",
+    "KEEPSIGHT_REDIS_PASSWORD": "second-secret",
+}
 KUBERNETES = ROOT / "docker" / "kubernetes"
 
 
@@ -85,6 +88,16 @@ def test_each_redis_command_starts_a_protected_server(
     assert (settings["requirepass"], settings["save"]) == (password, "")
     assert settings["appendonly"] == durable
     assert durable == "no" or settings["appendfsync"] == "always"
+    assert int(settings["maxmemory"]) > 0
+    assert settings["maxmemory-policy"] == "noeviction"
+
+
+def test_a_service_monitor_can_select_the_api_alone(resources):
+    services = [resource for resource in resources if resource["kind"] == "Service"]
+    for service in services:
+        assert service["metadata"]["labels"] == service["spec"]["selector"]
+    [api] = [service for service in services if service["metadata"]["labels"]["role"] == "api"]
+    assert api["spec"]["ports"][0]["name"] == "http"
 
 
 def test_the_autoscaler_and_the_page_name_metrics_that_exist(resources, server):

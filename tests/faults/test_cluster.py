@@ -51,7 +51,6 @@ def test_any_api_and_any_worker_serve_any_session(stack):
     nodes, cluster_url = start_cluster(stack)
     stack.env |= {
         "KEEPSIGHT_REDIS_URL": cluster_url,
-        "KEEPSIGHT_QUEUE_URL": cluster_url,
         "KEEPSIGHT_MEDIA_URL": "s3://clips/keepsight",
         "KEEPSIGHT_JOB_NICENESS": "0",
         "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.05",

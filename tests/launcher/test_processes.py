@@ -1,4 +1,5 @@
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -88,3 +89,38 @@ def test_an_old_redis_on_path_is_passed_over(tmp_path, monkeypatch):
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert find_server() == tmp_path / "valkey-server"
+
+
+def test_what_a_power_cut_leaves_is_cleared_before_a_start(stack):
+    folder = stack.data_dir / "redis"
+    with redis.Redis.from_url(stack.state.url) as client:
+        client.set("key", b"value\0\0")
+    stack.state.process.kill()
+    [log] = folder.rglob("*.incr.aof")
+    with log.open("ab") as file:
+        file.write(b"*3\r\n$3\r\nSET" + bytes(200_000))
+    (folder / "temp-rewriteaof-12.aof").write_bytes(b"pixels")
+
+    stack.state.process.start()
+    stack.state.wait_until_ready()
+    with redis.Redis.from_url(stack.state.url) as client:
+        assert client.get("key") == b"value\0\0"
+    assert not list(folder.rglob("temp-*"))
+
+
+def test_other_damage_comes_with_a_command_that_repairs_it(stack):
+    with redis.Redis.from_url(stack.state.url) as client:
+        client.set("key", "value")
+    stack.state.process.kill()
+    [log] = (stack.data_dir / "redis").rglob("*.incr.aof")
+    with log.open("ab") as file:
+        file.write(b"*nonsense\r\n")
+    stack.state.process.start()
+    with pytest.raises(LaunchError, match="damaged") as caught:
+        stack.state.wait_until_ready()
+
+    command = str(caught.value).split("`")[1]
+    subprocess.run(command, shell=True, input=b"y\n", env={"PATH": ""}, check=True)
+    stack.state.process.start()
+    stack.state.wait_until_ready()
+    assert stack.state.ask("GET key") == "value"

@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+import time
 
 import psutil
+import redis
 
 from service.client import Client
 from service.media import scene
@@ -26,10 +28,12 @@ def test_it_restarts_its_parts_and_leaves_nothing_behind_however_it_ends(tmp_pat
         wait_for(lambda: all_gone(children))
         assert not sockets.exists()
 
+    (server.data_dir / "tmp" / "render.mp4").write_bytes(b"pixels")
     # As when a backup is restored: what the crash left, in another place.
     (tmp_path / "second").mkdir()
     server.data_dir.rename(tmp_path / "second" / "data")
     with Server(tmp_path / "second") as server, Client(server.url) as client:
+        assert not (server.data_dir / "tmp" / "render.mp4").exists()
         assert list(client.job(job.id).results()) == results
         result = client.session("door").track(scene.image(len(results) + 1))
         assert (result.frame, len(result.tracks)) == (len(results) + 1, 3)
@@ -71,3 +75,27 @@ def test_a_data_folder_in_use_is_refused(server, processes):
         processes, "--port", 0, "--data-dir", server.data_dir
     )
     assert psutil.pid_exists(server.pid("state"))
+
+
+def test_frozen_processes_are_replaced(tmp_path, clip):
+    env = {"KEEPSIGHT_FROZEN_SECONDS": "3"}
+    with Server(tmp_path, env=env) as server, Client(server.url) as client:
+        session = client.create_session("door")
+        session.upload(clip, scene.objects()).wait()
+        time.sleep(1.5)  # A process has longer for its first sign of life.
+        [jobs] = psutil.Process(server.pid("worker-1")).children()
+        jobs.suspend()
+        for names in (["state", "queue", "api"], ["worker-1"]):
+            for name in names:
+                os.kill(server.pid(name), signal.SIGSTOP)
+            for name in ["jobs", *names]:
+                wait_for(lambda name=name: f"The {name} process was ended" in server.log())
+        assert session.track(scene.image(25)).frame == 25
+
+
+def test_each_redis_has_a_limit_of_memory(server):
+    for url in (server.redis_url, server.queue_url):
+        with redis.from_url(url) as client:
+            assert (
+                0 < int(client.config_get("maxmemory")["maxmemory"]) < psutil.virtual_memory().total
+            )

@@ -69,7 +69,8 @@ async def track_frame(request: Request) -> Response:
     # FastAPI's own reading of parameters would cost more than the rest of this route.
     context, key = context_of(request), session_key_of(request)
     settings = context.settings
-    with context.admission.place_in(key.name), Allowance(context.admission) as allowance:
+    context.admission.check_room(key.name)
+    with Allowance(context.admission) as allowance:
         query = _read_query(request)
         parts = await read_parts(request, ("image", "meta"), settings.max_frame_bytes, allowance)
         meta, image = _NO_META, parts.get(RAW, parts.get("image"))
@@ -79,7 +80,7 @@ async def track_frame(request: Request) -> Response:
         elif "meta" in parts:
             meta = parse_json(parts["meta"], FrameMeta, settings)
         task = _frame_task(meta, query, image, idempotency_key_of(request), settings)
-        return json_response(await context.ask(key.name, task))
+        return json_response(await context.edit(key, task))
 
 
 @router.websocket("/v1/sessions/{session_id}/stream", dependencies=LONG_LIVED)
@@ -103,7 +104,7 @@ async def stream_frames(
 
 
 async def _answer(context: Context, key: SessionKey, data: bytes, is_text: bool) -> bytes:
-    with context.admission.place_in(key.name), Allowance(context.admission) as allowance:
+    with Allowance(context.admission) as allowance:
         allowance.grow_to(len(data))
         if is_text:
             text, image = data, b""
@@ -114,7 +115,7 @@ async def _answer(context: Context, key: SessionKey, data: bytes, is_text: bool)
         meta = parse_json(text, FrameMessage, context.settings)
         picture = image or meta.image
         task = _frame_task(meta, _NO_QUERY, picture, meta.idempotency_key, context.settings)
-        return await context.ask(key.name, task)
+        return await context.edit(key, task)
 
 
 def _read_query(request: Request) -> FrameQuery:

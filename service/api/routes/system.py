@@ -42,8 +42,9 @@ def check_readiness(context: Shared) -> Response:
     """Answers 200 if a frame could be tracked now."""
     context.store.sessions.ping()
     workers = context.broker.count_workers(FRAMES)
-    if context.draining or not context.sender.listening.is_set():
-        raise Problem(503, "not_ready", "This process is starting or stopping. Use another.")
+    context.sender.check_listening()
+    if context.draining:
+        raise Problem(503, "not_ready", "This process is stopping. Use another.")
     if not workers:
         raise Problem(503, "no_worker", "No worker is running. Start one with `keepsight worker`.")
     return json_response({"status": "ready", "workers": workers})

@@ -46,7 +46,8 @@ async def add_track(
     The track is `occluded` until one of the next frames shows it.
     """
     settings = context.settings
-    with context.admission.place_in(key.name), Allowance(context.admission) as allowance:
+    context.admission.check_room(key.name)
+    with Allowance(context.admission) as allowance:
         parts = await read_parts(request, ("image", "meta"), settings.max_frame_bytes, allowance)
         image = parts.get(RAW, parts.get("image", b""))
         in_json = RAW in parts and is_json(image)
@@ -63,7 +64,7 @@ async def add_track(
         target.label, target.ref = target.label or query.label, target.ref or query.ref
         content = target.model_dump(exclude={"image"})
         task = Task.new("add_track", content, image, idempotency_key=idempotency_key_of(request))
-        return json_response(await context.ask(key.name, task), 201)
+        return json_response(await context.edit(key, task), 201)
 
 
 @router.get("/v1/sessions/{session_id}/tracks", response_model=responses.TrackPage)

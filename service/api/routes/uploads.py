@@ -127,7 +127,7 @@ async def _receive(
     limits = {"meta": MOST_JSON_BYTES, "detections": settings.max_detections_bytes}
     parts: dict[str, bytearray] = {}
     async with contextmanager_in_threadpool(context.store.files.create(video_in(folder))) as file:
-        async for name, piece in stream_parts(request, names, settings.max_video_bytes):
+        async for name, piece in stream_parts(request, names, settings.max_video_bytes, allowance):
             if name in (RAW, "video"):
                 digest.update(piece)
                 unwritten += piece

@@ -2,7 +2,7 @@
 
 import { askForKey, authorization } from "./key.js";
 
-const TRY_AGAIN = [0, 429, 502, 503, 504];
+const TRY_AGAIN = [0, 408, 429, 502, 503, 504];
 
 class ApiError extends Error {
   constructor(status, body) {
@@ -43,16 +43,22 @@ export async function request(path, { json, headers = {}, ...options } = {}) {
 
 export const call = async (path, options) => (await request(path, options)).json();
 
+/** Reads a whole body, and waits for a server that is restarting or overloaded. */
+function readText(path, signal) {
+  const brokenOff = () => Promise.reject(signal?.aborted ? signal.reason : new ApiError(0));
+  return patiently(async () => (await request(path, { signal })).text().catch(brokenOff), signal);
+}
+
+export const read = async (path, signal) => JSON.parse(await readText(path, signal));
+
 export async function readResults(path, from, to, signal) {
-  const response = await request(`${path}/results?from=${from}&to=${to}`, { signal });
-  return (await response.text()).split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  return (await readText(`${path}/results?from=${from}&to=${to}`, signal)).split("\n").filter(Boolean).map((line) => JSON.parse(line));
 }
 
 /** The stored events after the id `after`. `whole` is false if some are no longer kept. */
 export async function readEvents(id, after, signal) {
   const query = after ? `&after=${after}` : "";
-  const response = await request(`${sessionPath(id)}/events?follow=false${query}`, { signal });
-  const lines = (await response.text()).split("\n");
+  const lines = (await readText(`${sessionPath(id)}/events?follow=false${query}`, signal)).split("\n");
   const data = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
   const events = data.filter((event) => event.track_id);
   return { events, whole: !events.length || events[0].id === (after ?? 0) + 1 };
@@ -61,7 +67,7 @@ export async function readEvents(id, after, signal) {
 /** An address that needs no header, for a video element or a download. */
 export async function withToken(address) {
   if (!authorization().Authorization) return address;
-  const { token } = await call("v1/tokens", { method: "POST" });
+  const { token } = await patiently(() => call("v1/tokens", { method: "POST" }));
   return `${address}${address.includes("?") ? "&" : "?"}token=${encodeURIComponent(token)}`;
 }
 

@@ -1,6 +1,6 @@
 // A job's results, fetched page by page, so that a video of any length opens at once.
 
-import { jobPath, patiently, readResults } from "./api.js";
+import { jobPath, readResults } from "./api.js";
 import { TRAIL_SECONDS } from "./paint.js";
 
 const PAGE = 200;
@@ -58,8 +58,7 @@ export class JobResults {
   /** Each page also holds the first result of the next, which says where it ends. */
   #page(number) {
     const [from, to] = [number * PAGE, Math.min((number + 1) * PAGE, this.frames - 1)];
-    const read = () => readResults(jobPath(this.#job.id), from, to, this.#signal);
-    const page = this.#pages.get(number) ?? patiently(read, this.#signal);
+    const page = this.#pages.get(number) ?? readResults(jobPath(this.#job.id), from, to, this.#signal);
     this.#pages.delete(number);
     this.#pages.set(number, page);
     if (this.#pages.size > KEPT_PAGES) this.#pages.delete(this.#pages.keys().next().value);

@@ -1,6 +1,6 @@
 // The list of sessions.
 
-import { call, request, sessionPath } from "./api.js";
+import { call, read, request, sessionPath } from "./api.js";
 import { el, iconButton } from "./dom.js";
 
 const list = document.getElementById("session-list");
@@ -11,7 +11,7 @@ export const sessionInHash = () => new URLSearchParams(location.hash.slice(1)).g
 
 export async function listSessions(cursor) {
   const query = cursor ? `&cursor=${encodeURIComponent(cursor)}` : "";
-  const page = await call(`v1/sessions?limit=50${query}`);
+  const page = await read(`v1/sessions?limit=50${query}`);
   const current = sessionInHash();
   if (!cursor && current && page.next_cursor && !page.items.some(({ id }) => id === current)) {
     // The open session is on a later page, or is gone, which its own view reports.

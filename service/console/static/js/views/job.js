@@ -1,6 +1,6 @@
 // A video job: its progress, and then its results on the video.
 
-import { call, jobPath, patiently, pause, readEvents, renderedVideo, request, sessionPath } from "../api.js";
+import { call, jobPath, pause, read, readEvents, renderedVideo, request, sessionPath } from "../api.js";
 import { card, checkbox, clock, el, muted, problemNote, warningsNote, workspace } from "../dom.js";
 import { paintRegions, paintTracks } from "../paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, isCounted, tracksPanel } from "../panels.js";
@@ -79,14 +79,13 @@ function progressCard(id) {
 
 /** The job once it has finished. */
 async function follow(job, progress, counts, warnings, signal) {
-  const read = (path) => patiently(() => call(path, { signal }), signal);
   while (pending(job)) {
     progress.show(job);
     await pause(300, signal);
-    job = await read(jobPath(job.id));
+    job = await read(jobPath(job.id), signal);
     warnings.show(job.warnings);
     if (job.frames_done) showLastFrame(job.first_frame + job.frames_done - 1);
-    counts.show(await read(`${sessionPath(job.session_id)}/counts`));
+    counts.show(await read(`${sessionPath(job.session_id)}/counts`, signal));
   }
   return job;
 }

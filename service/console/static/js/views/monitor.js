@@ -1,6 +1,6 @@
 // A session whose frames come from elsewhere. The server keeps no pictures, so none is shown.
 
-import { call, patiently, pause, readEvents, readResults, sessionPath } from "../api.js";
+import { pause, read, readEvents, readResults, sessionPath } from "../api.js";
 import { muted, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
 import { paintRegions, paintTracks } from "../paint.js";
@@ -23,7 +23,7 @@ export async function monitorView({ show, signal }, session, switcher) {
 
   let shown = null;
   async function refresh() {
-    session = await call(path, { signal });
+    session = await read(path, signal);
     const frame = session.last_frame;
     if (frame !== shown) {
       const results = await readResults(path, frame, frame, signal);
@@ -39,7 +39,7 @@ export async function monitorView({ show, signal }, session, switcher) {
     stage.repaint();
   }
   for (;;) {
-    await patiently(refresh, signal);
+    await refresh();
     await pause(POLL_MILLISECONDS, signal);
   }
 }

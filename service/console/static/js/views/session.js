@@ -1,6 +1,6 @@
 // An existing session: its latest video, or its live tracks if frames came after that.
 
-import { call, sessionPath } from "../api.js";
+import { read, sessionPath } from "../api.js";
 import { el } from "../dom.js";
 import { open } from "../router.js";
 import { jobView } from "./job.js";
@@ -10,8 +10,8 @@ const LIVE = "live";
 
 export async function sessionView(page, id, chosen) {
   const { signal } = page;
-  const session = await call(sessionPath(id), { signal });
-  const { items: jobs } = await call(`${sessionPath(id)}/jobs?limit=500`, { signal });
+  const session = await read(sessionPath(id), signal);
+  const { items: jobs } = await read(`${sessionPath(id)}/jobs?limit=500`, signal);
   jobs.sort((a, b) => (a.created_at > b.created_at ? 1 : -1));
   const latest = jobs.at(-1);
   const liveSince = !latest || (latest.status === "done" && session.last_frame >= latest.first_frame + latest.frames_done);

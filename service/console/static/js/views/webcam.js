@@ -1,6 +1,6 @@
 // The webcam, tracked live. One frame is in flight at a time, so a slow link skips frames.
 
-import { call, patiently, pause, randomName, sessionPath } from "../api.js";
+import { call, patiently, pause, randomName, read, sessionPath } from "../api.js";
 import { card, el, muted, showError, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
 import { createSession, motionChoice } from "../options.js";
@@ -56,7 +56,7 @@ export async function webcamView({ show, signal }) {
       summary.textContent = `frame ${result.frame.toLocaleString()} · ${result.width} × ${result.height}`;
       stage.repaint();
       if (result.events.length || result.frame % FRAMES_A_REFRESH === 0) {
-        const session = await patiently(() => call(path, { signal }), signal);
+        const session = await read(path, signal);
         live.counts.show(session.counts);
         warnings.show(session.warnings);
       }
