@@ -74,3 +74,15 @@ def test_a_kernel_is_loaded_from_the_cache_after_an_edit_that_does_not_reach_it(
     again = load(constants=SOURCES["constants"] + "UNUSED = 3\n")
     assert again() == 1
     assert again.stats.cache_hits and not again.stats.cache_misses
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 20])
+def test_a_cache_that_a_power_cut_damaged_is_made_again(load, tmp_path, files, kept):
+    load(**SOURCES)()
+    for path in (tmp_path / "cache").rglob(files):
+        path.write_bytes(path.read_bytes()[:kept])
+    assert load()() == 1
+    again = load()
+    assert again() == 1
+    assert again.stats.cache_hits

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar, cast
@@ -11,16 +13,31 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_COMPILE = numba.njit(
-    cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True
-)
+_COMPILE = numba.njit(fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
 _COMPILER_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
+
+
+class _MendingCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, compiling again where a power cut has left a file empty or cut short."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # The disk may be full.
+            super().save_overload(sig, data)
 
 
 def kernel(function: Function) -> Function:
@@ -36,7 +53,9 @@ def kernel(function: Function) -> Function:
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("keepsight") / "code"
     numba.config.CACHE_DIR = str(Path(root, digest.hexdigest()[:16]))
     try:
-        return cast(Function, _COMPILE(function))
+        compiled = _COMPILE(function)
+        compiled._cache = _MendingCache(function)
+        return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = users_folder
 

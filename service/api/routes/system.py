@@ -41,8 +41,8 @@ async def check_health() -> Response:
 def check_readiness(context: Shared) -> Response:
     """Answers 200 if a frame could be tracked now."""
     context.store.sessions.ping()
-    workers = context.broker.count_workers(FRAMES)
     context.sender.check_listening()
+    workers = context.broker.count_workers(FRAMES)
     if context.draining:
         raise Problem(503, "not_ready", "This process is stopping. Use another.")
     if not workers:
