@@ -29,9 +29,9 @@ def detections(shared: Path, every: int) -> str:
         runs = {}
         if every == 1:
             runs["Keepsight, no pixels"] = ours.from_detections(clip, pixels=False)
-        with ours.without("looks"):
+        with ours.without("appearance"):
             runs["Keepsight, no AdaSRA"] = ours.from_detections(clip, every)
-        with ours.without("rivalry"):
+        with ours.without("adasra"):
             runs["Keepsight, no common sample set"] = ours.from_detections(clip, every)
         runs["Keepsight"] = ours.from_detections(clip, every)
         for name, run in runs.items():

@@ -12,8 +12,10 @@ from tracker_core.errors import (
     UnknownTrackError,
 )
 from tracker_core.geometry import check_box
+from tracker_core.storage.parts import is_appearance
 from tracker_core.values import (
     Box,
+    Caution,
     Detection,
     Event,
     FrameResult,
@@ -43,6 +45,7 @@ _LAZY = {
 
 __all__ = [
     "Box",
+    "Caution",
     "Detection",
     "Event",
     "FrameResult",
@@ -62,6 +65,7 @@ __all__ = [
     "Zone",
     "check_box",
     "install_weights",
+    "is_appearance",
     "require_weights",
     "warm_up",
 ]

@@ -10,9 +10,9 @@ Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-"""State as named arrays, each stored again only when its bytes change.
+Record: TypeAlias = np.void
+"""One element of a structured array. It is a view: writing to it changes that array."""
+Records: TypeAlias = NDArray[np.void]
 
-A name that starts with `_` is a cache: it is not saved, so its owner must be able to derive it
-again, bit for bit, from the others.
-"""
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+"""Arrays by the names under which they are stored."""

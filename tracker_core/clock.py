@@ -8,9 +8,18 @@ _FASTEST_FPS = 60
 _SHORTEST_INTERVAL = 1e-5
 
 
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A frame's number, its timestamp, and the time on the session's clock."""
+
+    frame: int
+    timestamp: float
+    time: float
+
+
 @dataclass(slots=True)
 class Clock:
-    """All values are in seconds."""
+    """A session's clock. All values are in seconds."""
 
     usual_interval: float
     """The median of the latest intervals, so that a pause does not change it."""

@@ -1,9 +1,11 @@
-"""Checks and geometry of single boxes."""
+"""Checks and geometry of boxes and points."""
 
 from math import isfinite
 
 from tracker_core.errors import InvalidBoxError
 from tracker_core.values import Box
+
+Point = tuple[float, float]
 
 _MOST_FRAMES_ACROSS = 10
 
@@ -44,3 +46,8 @@ def scale(box: Box, across: float, down: float) -> Box:
 def grown(box: Box, across: float, down: float) -> Box:
     """`box` scaled about its centre, by `across` in width and `down` in height."""
     return Box.around(*box.centre, box.width * across, box.height * down)
+
+
+def signed_area(start: Point, end: Point, point: Point) -> float:
+    """Twice the area of a triangle, signed by the side of start-to-end on which `point` lies."""
+    return (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0])

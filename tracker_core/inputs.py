@@ -1,21 +1,18 @@
 """Checks of what a caller hands in. They run before anything changes."""
 
-import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
 
-from tracker_core.arrays import Doubles, Pixels
+from tracker_core.arrays import Pixels, Records
+from tracker_core.detectors.protocol import DETECTION, Detections, label_code
 from tracker_core.errors import InvalidBoxError, InvalidInputError
 from tracker_core.frame import Frame
 from tracker_core.geometry import check_box, clip, scale
-from tracker_core.identity import table as t
 from tracker_core.numeric.jit import kernel
-from tracker_core.values import Box, Detection, Object
-
-Size = tuple[int, int]
+from tracker_core.values import Box, Detection, Object, Size
 
 _LONGEST_SIDE = 32_766  # OpenCV's warps index pixels with 16 bits.
 _LARGEST_FRAME_NUMBER = 2**53
@@ -90,61 +87,60 @@ def read_object(given: Box | Object, drawn_on: Size, size: Size) -> Object:
     return Object(box, read_text(given.label, "label"), read_text(given.ref, "ref"), given.id)
 
 
-def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> t.Found:
+def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> Detections:
     """Detections in the frame's pixels. Those with nothing in view are left out."""
     numbers: list[float] = []
     labels: list[str | None] = []
     try:
         for detection in given:
             box, label = detection.box, detection.label
-            kind = 0 if label is None else _kind(label)
-            numbers += box.x, box.y, box.width, box.height, kind, detection.score, len(labels)
+            code = 0 if label is None else _checked_code(label)
+            numbers += box.x, box.y, box.width, box.height, code, detection.score, len(labels)
             labels.append(label)
-        rows = np.array(numbers, np.float64).reshape(len(labels), t.DETECTION_COLUMNS)
+        boxes = np.array(numbers, np.float64).view(DETECTION)
     except InvalidInputError:
         raise
     except (AttributeError, TypeError, ValueError, OverflowError) as error:
         raise InvalidInputError(
             f"Expected detections as Detection(Box(x, y, width, height), score, label): {error}."
         ) from None
-    kept, bad = _centre_in_view(rows, size[0] / drawn_on[0], size[1] / drawn_on[1], *size)
+    kept, bad = _centre_in_view(boxes, size[0] / drawn_on[0], size[1] / drawn_on[1], *size)
     if bad >= 0:
-        if not 0 <= (score := rows[bad, t.SCORE]) <= 1:
+        if not 0 <= (score := boxes[bad]["score"]) <= 1:
             raise InvalidInputError(
                 f"Detection {bad} has the score {score:g}: scores must be from 0 to 1."
             )
-        check_box(Box(*rows[bad, : t.KIND].tolist()), *drawn_on)
-    return t.Found(rows[:kept], labels)
+        check_box(Box(*boxes[bad].item()[:4]), *drawn_on)
+    return Detections(boxes[:kept], labels)
 
 
 @lru_cache(maxsize=1024)
-def _kind(label: str) -> int:
-    return 1 + zlib.crc32(str(read_text(label, "label")).encode())
+def _checked_code(label: str) -> int:
+    return label_code(str(read_text(label, "label")))
 
 
 @kernel
 def _centre_in_view(
-    rows: Doubles, across: float, down: float, width: int, height: int
+    boxes: Records, across: float, down: float, width: int, height: int
 ) -> tuple[int, int]:
     """Scale and clip boxes, and move those in view to the front, given by their centres.
 
-    Returns how many they are, and the first row that must be refused, or -1.
+    Returns how many they are, and the first box that must be refused, or -1.
     """
     kept = 0
-    for index in range(len(rows)):
-        row = rows[index]
-        x, y, wide, high = row[t.X], row[t.Y], row[t.WIDTH], row[t.HEIGHT]
+    for index in range(len(boxes)):
+        box = boxes[index]
+        x, y, wide, high = box["x"], box["y"], box["width"], box["height"]
         finite = np.isfinite(x) and np.isfinite(y) and np.isfinite(wide) and np.isfinite(high)
         fractions = min(wide, high) > 0 and max(wide, high, abs(x), abs(y)) <= 1
-        if not (finite and 0 <= row[t.SCORE] <= 1) or min(wide, high) < 0 or fractions:
+        if not (finite and 0 <= box["score"] <= 1) or min(wide, high) < 0 or fractions:
             return kept, index
         left, right = max(x * across, 0), min((x + wide) * across, width)
         top, bottom = max(y * down, 0), min((y + high) * down, height)
         if right - left >= 1 and bottom - top >= 1:
-            row[t.X], row[t.Y] = (left + right) / 2, (top + bottom) / 2
-            row[t.WIDTH], row[t.HEIGHT] = right - left, bottom - top
-            for column in range(t.DETECTION_COLUMNS):
-                rows[kept, column] = row[column]
+            box["x"], box["y"] = (left + right) / 2, (top + bottom) / 2
+            box["width"], box["height"] = right - left, bottom - top
+            boxes[kept] = box
             kept += 1
     return kept, -1
 

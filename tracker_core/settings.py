@@ -15,6 +15,7 @@ from pydantic import (
 
 from tracker_core.engines.registry import EngineName, options_type
 from tracker_core.errors import InvalidInputError
+from tracker_core.geometry import signed_area
 from tracker_core.options import Options
 
 DEFAULT_FPS = 25.0
@@ -41,11 +42,6 @@ Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_i
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-def turn(start: Point, end: Point, point: Point) -> float:
-    """Twice the signed area of the triangle; its sign is the side on which `point` lies."""
-    return (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0])
-
-
 class Region(Options):
     """What zones and lines have in common."""
 
@@ -67,7 +63,7 @@ class Zone(Region):
     def _has_area(self) -> Self:
         first, *others = self.points
 
-        if all(abs(turn(first, *edge)) < _FLAT for edge in pairwise(others)):
+        if all(abs(signed_area(first, *edge)) < _FLAT for edge in pairwise(others)):
             raise ValueError("the points lie on one line, so the zone has no area")
         return self
 
@@ -85,7 +81,7 @@ class Line(Region):
     def _has_sides(self) -> Self:
         if self.start == self.end:
             raise ValueError("start and end are the same point")
-        if abs(turn(self.start, self.end, self.inside)) < _FLAT:
+        if abs(signed_area(self.start, self.end, self.inside)) < _FLAT:
             raise ValueError("inside lies on the line: move it to the side that counts as in")
         return self
 
@@ -103,6 +99,8 @@ class Settings(Options):
     """Seconds unseen after which a track ends. More keeps ids through longer absences."""
     detector: Literal["motion"] | None = None
     """`motion` starts tracks on whatever moves in front of a fixed camera."""
+    identity: Literal["combined", "adasra", "src"] = "combined"
+    """How appearance decides which track a box belongs to."""
     zones: tuple[Zone, ...] = Field(default=(), max_length=100)
     lines: tuple[Line, ...] = Field(default=(), max_length=100)
 

@@ -1,24 +1,44 @@
-"""`Tracker`: one frame through predict, identify, follow, learn and report."""
+"""`Tracker`: one frame through predict, detect, associate, follow, learn, count and report."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
-from tracker_core import inputs, storage
-from tracker_core.arrays import Pixels
-from tracker_core.clock import Clock
+from tracker_core import inputs
+from tracker_core.appearance.registry import create_appearance
+from tracker_core.arrays import Floats, Pixels
+from tracker_core.association.duplicates import DuplicateSuppression
+from tracker_core.association.noise import box_noise
+from tracker_core.association.options import MEASUREMENT
+from tracker_core.association.update import ClearView, associate
+from tracker_core.clock import Clock, Moment
+from tracker_core.counting.events import forget_edited, watch
+from tracker_core.detectors.protocol import CLIENT, Detections, DetectorRun
+from tracker_core.detectors.registry import create_detector
+from tracker_core.engines import runner
+from tracker_core.engines.protocol import Sighting
 from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
-from tracker_core.identity import life
-from tracker_core.identity.detections import take
-from tracker_core.identity.following import Follower
-from tracker_core.identity.objects import add, place
-from tracker_core.identity.prediction import predict
-from tracker_core.identity.record import Moment, Record
-from tracker_core.identity.step import Step
-from tracker_core.scene import counting, movers
+from tracker_core.geometry import scale
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
-from tracker_core.state import Ledger, State
-from tracker_core.values import Box, Detection, FrameResult, Object, Track, TrackSummary
+from tracker_core.state import SessionState
+from tracker_core.storage import parts as stored_parts
+from tracker_core.storage import session as stored_session
+from tracker_core.timestep import Timestep
+from tracker_core.tracks import edits
+from tracker_core.tracks.events import PendingEvent
+from tracker_core.tracks.report import report, summarise
+from tracker_core.tracks.tracklet import Tracklet
+from tracker_core.values import (
+    Box,
+    Caution,
+    Detection,
+    FrameResult,
+    Object,
+    Size,
+    Track,
+    TrackSummary,
+)
 
 
 class Tracker:
@@ -29,12 +49,17 @@ class Tracker:
 
     _settings: Settings
     _stored_settings: bytes
-    _state: State
-    _follower: Follower
+    _state: SessionState
+    _runner: runner.EngineRunner
+    _ended: list[TrackSummary]
 
     def __init__(self, **settings: Any) -> None:
         parsed = parse_settings(settings)
-        self._load(parsed, State(Ledger(Clock(1 / (parsed.fps or DEFAULT_FPS)))))
+        clock, appearance = (
+            Clock(1 / (parsed.fps or DEFAULT_FPS)),
+            create_appearance(parsed.identity),
+        )
+        self._load(parsed, SessionState(clock, appearance, create_detector(parsed.detector)))
 
     def update(
         self,
@@ -59,55 +84,68 @@ class Tracker:
         """
         pixels = None if image is None else inputs.read_image(image)
         drawn_on, size = self._sizes(pixels, size)
-        wanted = [self._with_record(inputs.read_object(one, drawn_on, size)) for one in objects]
+        drawn = [self._with_track(inputs.read_object(one, drawn_on, size)) for one in objects]
         found = None if detections is None else inputs.read_detections(detections, drawn_on, size)
         step = self._advance(pixels, size, frame, timestamp, source)
 
-        predict(step, fixed_camera=self._settings.detector == "motion")
-        for given, record in wanted:
-            place(step, self._follower, given, record)
-        life.expire(step, self._settings.forget_after)
-        if pixels and self._settings.detector == "motion":
-            found = movers.detect(step, pixels, found)
-        clear = [] if found is None else take(step, found)
+        tracks = self._state.tracks
+        tracks.predict(step, self._camera_shift(step))
+        for given, track in drawn:
+            self._place(step, given, track)
+        tracks.expire(step.moment.time, self._settings.forget_after)
+        run = self._detect(step, found)
+        views = self._associate(step, run)
         if pixels:
-            self._follower.remodel(step, pixels, clear)
-            self._follower.follow(step, pixels)
-        life.miss_unseen(step)
-        if self._settings.zones or self._settings.lines:
-            counting.watch(self._state, self._settings)
-        return self._report(step)
+            sightings = self._runner.search(step, pixels, tracks)
+            accepted = self._suppress_duplicates(pixels, sightings)
+            followed = self._follow(step, sightings, accepted)
+            self._learn(pixels, views, sightings, accepted, followed)
+        tracks.age(step.moment.time)
+        events = watch(step, tracks, self._settings)
+        return self._report(step, events)
 
     def add_track(self, image: Pixels, target: Box | Object) -> int:
         """Start a track from a picture that may be a little old, and return its id.
 
         The track is `occluded` until one of the next frames shows it.
         """
-        picture = inputs.read_image(image)
+        picture, state = inputs.read_image(image), self._state
         size = picture.width, picture.height
-        given, record = self._with_record(inputs.read_object(target, size, size))
-        self._state.ended = []
-        return add(self._state, self._follower, picture, given, record)
+        given, track = self._with_track(inputs.read_object(target, size, size))
+        width, height = state.size = state.size or size
+        scaled = replace(given, box=scale(given.box, width / size[0], height / size[1]))
+        noise = box_noise(state.history.noise_model, 1.0)
+        track = edits.add(state.tracks, state.moment or Moment(0, 0.0, 0.0), scaled, track, noise)
+        self._model_afresh(picture, track, given.box)
+        self._ended = []
+        return state.tracks.confirm(track)
 
     def relabel(self, track_id: int, label: str | None) -> None:
         """Change a track's label."""
-        record = self._record(track_id)
-        record.label = inputs.read_text(label, "label")
-        self._state.lost.pop(record.key, None)
+        edits.relabel(self._track(track_id), inputs.read_text(label, "label"))
 
     def end_track(self, track_id: int) -> None:
         """End a track now. Its events come in the next result."""
-        record = self._record(track_id)
-        self._state.ended = []
-        life.end(self._state, record)
+        self._state.tracks.end([self._track(track_id)])
+        self._ended = self._forget_ended()
 
     def configure(self, settings: Settings) -> None:
         """Carry on under other settings. Tracks and totals stay."""
-        follower = Follower(settings)
-        counting.forget_edited(self._state, self._settings, settings)
-        if settings.detector is None:
-            self._state.background.clear()
-        self._load(settings, self._state, follower)
+        state, before = self._state, self._settings
+        engine_runner, detector = (
+            runner.EngineRunner(settings.engine, settings.engine_options),
+            create_detector(settings.detector),
+        )
+        state.tracks.events += forget_edited(state.tracks, before, settings)
+        if settings.detector != before.detector:
+            state.detector = detector
+        if settings.identity != before.identity:
+            galleries, state.appearance = (
+                state.appearance.save(),
+                create_appearance(settings.identity),
+            )
+            state.appearance.restore(galleries)
+        self._load(settings, state, engine_runner)
 
     @property
     def settings(self) -> Settings:
@@ -116,100 +154,195 @@ class Tracker:
     @property
     def last_frame(self) -> int | None:
         """The number of the latest frame; None before the first."""
-        moment = self._state.ledger.moment
+        moment = self._state.moment
         return None if moment is None else moment.frame
 
     @property
     def tracks(self) -> tuple[Track, ...]:
         """The current tracks, in the order of their ids."""
-        return life.report(self._state)
+        state = self._state
+        return report(state.tracks, state.size or (0, 0), state.clock.pace)
 
     @property
     def counts(self) -> dict[str, Any]:
         """Totals under `lines` and `zones`, by name, and within each under `labels`."""
-        return counting.totals(self._state, self._settings)
+        return self._state.totals.report(self._settings, self._state.tracks)
+
+    @property
+    def warnings(self) -> tuple[Caution, ...]:
+        """What may make the present results wrong or incomplete."""
+        return self._state.detector.warnings if self._state.detector else ()
 
     def summaries(self) -> list[TrackSummary]:
         """A row for each current track."""
-        rows = [life.summarise(r) for r in self._state.ledger.records if r.id is not None]
+        rows = [summarise(track) for track in self._state.tracks if track.id is not None]
         return sorted(rows, key=lambda row: row.id)
 
     def pop_ended(self) -> list[TrackSummary]:
         """A row for each track that the latest `update` or `end_track` ended. Not saved."""
-        ended, self._state.ended = self._state.ended, []
+        ended, self._ended = self._ended, []
         return ended
 
     def to_parts(self) -> dict[str, bytes]:
         """The state in named parts, so that a store need write only those that changed."""
-        return storage.to_parts(self._stored_settings, self._state)
+        return stored_session.to_parts(self._stored_settings, self._state)
 
     def to_bytes(self) -> bytes:
         """The state, from which `from_bytes` continues exactly as this tracker would."""
-        return storage.join(self.to_parts())
+        return stored_parts.join(self.to_parts())
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, bytes]) -> Self:
-        """The inverse of `to_parts`. Raises `StateError`."""
+    def from_parts(cls, parts: Mapping[str, bytes], stale_appearance: bool = False) -> Self:
+        """The inverse of `to_parts`. Raises `StateError`.
+
+        With `stale_appearance`, the parts for which `is_appearance` holds may all be those of one
+        earlier call, or all be missing. Tracks then carry on under their ids, but not bit for bit.
+        """
         tracker = cls.__new__(cls)
-        tracker._load(*storage.from_parts(parts))
+        tracker._load(*stored_session.from_parts(parts, stale_appearance))
         return tracker
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """The inverse of `to_bytes`. Raises `StateError`."""
-        return cls.from_parts(storage.split(data))
+        return cls.from_parts(stored_parts.split(data))
 
-    def _load(self, settings: Settings, state: State, follower: Follower | None = None) -> None:
-        self._settings, self._state = settings, state
+    def _load(
+        self, settings: Settings, state: SessionState, ready: runner.EngineRunner | None = None
+    ) -> None:
+        self._runner = ready or runner.EngineRunner(settings.engine, settings.engine_options)
+        self._settings, self._state, self._ended = settings, state, []
         self._stored_settings = settings.model_dump_json().encode()
-        self._follower = follower or Follower(settings)
 
-    def _sizes(
-        self, pixels: Frame | None, given: inputs.Size | None
-    ) -> tuple[inputs.Size, inputs.Size]:
+    def _sizes(self, pixels: Frame | None, given: Size | None) -> tuple[Size, Size]:
         """The size that the caller's boxes refer to, and that of the frame."""
         given = None if given is None else inputs.read_size(given)
-        size = (pixels.width, pixels.height) if pixels else given or self._state.ledger.size
+        size = (pixels.width, pixels.height) if pixels else given or self._state.size
         if size is None:
             raise InvalidInputError("Without an image, give the frame's width and height.")
         return given or size, size
 
-    def _record(self, track_id: int) -> Record:
-        for record in self._state.ledger.records:
-            if record.id is not None and record.id == track_id:
-                return record
+    def _track(self, track_id: int) -> Tracklet:
+        for track in self._state.tracks:
+            if track.id is not None and track.id == track_id:
+                return track
         raise UnknownTrackError(f"No current track has the id {track_id}: it may have ended.")
 
-    def _with_record(self, given: Object) -> tuple[Object, Record | None]:
-        return given, None if given.id is None else self._record(given.id)
+    def _with_track(self, given: Object) -> tuple[Object, Tracklet | None]:
+        return given, None if given.id is None else self._track(given.id)
 
     def _advance(
         self,
         pixels: Frame | None,
-        size: inputs.Size,
+        size: Size,
         frame: int | None,
         timestamp: float | None,
         source: str | None,
-    ) -> Step:
-        """Check the frame's number and time, which are the last things that can be refused."""
-        ledger = self._state.ledger
+    ) -> Timestep:
+        """Check the frame's number and time, the last things that can be refused, and go to it."""
+        state, clock = self._state, self._state.clock
         frame = inputs.read_frame_number(frame, self.last_frame)
         source = inputs.read_text(source, "source")
         if timestamp is None:
             fps = self._settings.fps or DEFAULT_FPS
             timestamp, source = frame / fps, f"{source} at {fps} frames a second"
         timestamp = inputs.read_timestamp(timestamp)
-        interval = ledger.clock.advance(timestamp, source)
-        ledger.moment = Moment(frame, timestamp, ledger.clock.now)
-        self._state.ended = []
-        return Step(self._state, pixels, size, ledger.moment, interval)
+        interval = clock.advance(timestamp, source)
+        state.moment = Moment(frame, timestamp, clock.now)
+        if state.size != size:
+            before, state.size = state.size or size, size
+            state.tracks.rescale(size[0] / before[0], size[1] / before[1])
+            state.camera.thumbnail = None
+        return Timestep(pixels, size, state.moment, interval, clock.usual_interval, clock.pace)
 
-    def _report(self, step: Step) -> FrameResult:
-        ledger, frame, timestamp = self._state.ledger, step.moment.frame, step.moment.timestamp
-        events = []
-        for notice in ledger.notices:
-            ledger.last_event_id += 1
-            events.append(notice.event(ledger.last_event_id, frame, timestamp))
-            counting.count(self._state, events[-1])
-        ledger.notices.clear()
-        return FrameResult(frame, timestamp, *step.size, self.tracks, tuple(events))
+    def _camera_shift(self, step: Timestep) -> tuple[float, float]:
+        detector = self._state.detector
+        return self._state.camera.shift(None if detector and detector.fixed_camera else step.frame)
+
+    def _place(self, step: Timestep, given: Object, track: Tracklet | None) -> None:
+        noise = box_noise(self._state.history.noise_model, 1.0)
+        track = edits.place(self._state.tracks, step, given, track, noise)
+        if step.frame:
+            self._model_afresh(step.frame, track, given.box)
+
+    def _detect(self, step: Timestep, found: Detections | None) -> DetectorRun | None:
+        if step.frame and self._state.detector:
+            return self._state.detector.detect(step, self._state.tracks, found)
+        return None if found is None else DetectorRun(CLIENT, step.moment, None, found)
+
+    def _associate(self, step: Timestep, run: DetectorRun | None) -> list[ClearView]:
+        state = self._state
+        return associate(step, run, state.history, state.tracks, state.appearance) if run else []
+
+    def _suppress_duplicates(
+        self, frame: Frame, sightings: dict[Tracklet, Sighting]
+    ) -> dict[Tracklet, bool]:
+        state = self._state
+        context = frame, state.tracks, sightings, state.appearance, state.history.noise_model
+        return DuplicateSuppression(*context).accepted()
+
+    def _follow(
+        self, step: Timestep, sightings: dict[Tracklet, Sighting], accepted: dict[Tracklet, bool]
+    ) -> set[Tracklet]:
+        """Move tracks to their accepted sightings. Returns those that the engine alone decides."""
+        history, followed = self._state.history, set()
+        paused = step.moment.frame - (history.last_frame or 0) > runner.OPTIONS.longest_propagation
+        for track, clear in accepted.items():
+            sighting = sightings[track]
+            if track.drawn or paused:
+                box = runner.follow(track, sighting)
+                followed.add(track)
+            else:
+                box = runner.propagate(track, sighting, clear, history.noise_model)
+            confidence, visibility = float(sighting.confidence), float(sighting.visibility)
+            self._state.tracks.see(track, step, box, confidence, visibility)
+        return followed
+
+    def _learn(
+        self,
+        frame: Frame,
+        views: list[ClearView],
+        sightings: dict[Tracklet, Sighting],
+        accepted: dict[Tracklet, bool],
+        followed: set[Tracklet],
+    ) -> None:
+        """Update engine models and galleries from this frame's detections and sightings."""
+        for track, box, feature, stride in views:
+            self._runner.remodel(frame, track, stride)
+            self._learn_gallery(frame, track, box, MEASUREMENT.learn_every, feature)
+        for track, clear in accepted.items():
+            if self._runner.learn(frame, track, sightings[track], track in followed) and clear:
+                self._learn_gallery(frame, track, track.box, runner.OPTIONS.learn_every)
+
+    def _learn_gallery(
+        self, frame: Frame, track: Tracklet, box: Box, every: float, feature: Floats | None = None
+    ) -> None:
+        """Add a view to the track's gallery, unless that has learnt in the last `every` seconds."""
+        appearance, now = self._state.appearance, self._state.clock.now
+        if not appearance.knows(track.key) or now - track.gallery_time >= every:
+            feature = appearance.describe(frame, box) if feature is None else feature
+            appearance.learn(track.key, frame, box, feature)
+            track.gallery_time = now
+
+    def _model_afresh(self, frame: Frame, track: Tracklet, box: Box) -> None:
+        """Forget what the track looked like: if it is being corrected, that was another object."""
+        self._runner.start(frame, track, box)
+        self._state.appearance.forget(track.key)
+        self._learn_gallery(frame, track, box, 0.0)
+
+    def _forget_ended(self) -> list[TrackSummary]:
+        """Drop the galleries of the tracks that have ended, and summarise the confirmed ones."""
+        ended = self._state.tracks.pop_ended()
+        for track in ended:
+            self._state.appearance.forget(track.key)
+        return [summarise(track, ended=True) for track in ended if track.id is not None]
+
+    def _report(self, step: Timestep, counted: list[PendingEvent]) -> FrameResult:
+        state, moment, events = self._state, step.moment, []
+        for pending in state.tracks.events + counted:
+            state.last_event_id += 1
+            events.append(pending.numbered(state.last_event_id, moment))
+            state.totals.add(events[-1])
+        state.tracks.events.clear()
+        self._ended = self._forget_ended()
+        return FrameResult(moment.frame, moment.timestamp, *step.size, self.tracks, tuple(events))

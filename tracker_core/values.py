@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+Size = tuple[int, int]
+"""A picture's width and height in pixels."""
 Status = Literal["tracking", "occluded", "lost"]
 EventType = Literal[
     "track_started",
@@ -102,6 +104,14 @@ class Event:
     direction: Literal["in", "out"] | None = None
     zone: str | None = None
     dwell: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """A warning that results may be wrong or incomplete. `code` is stable; `detail` says why."""
+
+    code: str
+    detail: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from unittest.mock import patch
 
 from benchmarks.multi.sequences import Row, Sequence
 from tracker_core import Box, Event, Object, Tracker
-from tracker_core.identity import recognition
+from tracker_core.appearance import registry
+from tracker_core.appearance.options import CombinedOptions
 
 LINES = [
     {"name": "across", "start": (0.5, 0.0), "end": (0.5, 1.0), "inside": (1.0, 0.5)},
@@ -85,10 +86,9 @@ def matched(crossings: list[Event], truth: list[Event]) -> int:
 
 @contextmanager
 def without(part: str) -> Iterator[None]:
-    """Take `rivalry` (AdaSRA's codes over a common set) or `looks` (all of it) out of scores."""
-    with patch.multiple(
-        recognition, RIVALS=1, **{"LIKENESS_WEIGHT": 0.0} if part == "looks" else {}
-    ):
+    """Take `adasra` (codes over a common sample set) or all `appearance` out of affinities."""
+    changes = {"contenders": 1} | ({"cosine_weight": 0.0} if part == "appearance" else {})
+    with patch.object(registry, "CombinedOptions", lambda: CombinedOptions(**changes)):
         yield
 
 

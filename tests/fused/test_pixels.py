@@ -10,7 +10,7 @@ from scipy import ndimage
 from tests.fused.scenes import BACKGROUND, picture, texture
 from tracker_core import Box
 from tracker_core.features import cells, colours
-from tracker_core.features.camera_motion import camera_shift
+from tracker_core.features.camera_motion import CameraMotion
 from tracker_core.frame import Frame
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
@@ -109,13 +109,14 @@ def test_the_palette_holds_each_flat_colour_and_the_objects_own_is_foreground():
 
 @given(st.integers(-60, 60), st.integers(-40, 40))
 def test_a_pan_is_measured(right, down):
-    world, state = texture(2, 800, 600, 20), {}
+    world, camera = texture(2, 800, 600, 20), CameraMotion()
     for x, y in (80, 60), (80 - right, 60 - down):
-        shift = camera_shift(Frame(world[y : y + 480, x : x + 640].copy()), state)
+        shift = camera.shift(Frame(world[y : y + 480, x : x + 640].copy()))
     assert shift == pytest.approx((right, down), abs=1.5)
 
 
 def test_a_moving_object_and_a_step_in_the_light_are_no_pan():
-    state, noise = {}, np.random.default_rng(0).integers(30, 34, BACKGROUND.shape, np.uint8)
-    camera_shift(Frame(picture(Box(100, 100, 80, 80))), state)
-    assert camera_shift(Frame(cv2.add(picture(Box(110, 104, 80, 80)), noise)), state) == (0, 0)
+    camera = CameraMotion()
+    noise = np.random.default_rng(0).integers(30, 34, BACKGROUND.shape, np.uint8)
+    camera.shift(Frame(picture(Box(100, 100, 80, 80))))
+    assert camera.shift(Frame(cv2.add(picture(Box(110, 104, 80, 80)), noise))) == (0, 0)

@@ -3,7 +3,8 @@ import pytest
 
 from tests.tracker.stage import SIZE, detected, happenings, in_view, person, picture
 from tracker_core import Box, Object, Tracker
-from tracker_core.identity import life, looks
+from tracker_core.appearance.adasra import CommonSet
+from tracker_core.tracks import track_set
 
 
 def test_each_track_says_which_detection_it_took():
@@ -108,13 +109,13 @@ def test_adasra_recognises_tracks_that_return_in_each_others_places():
     ]
 
 
-def test_adasra_codes_a_box_over_a_few_rivals_however_many_tracks_there_are(monkeypatch):
-    rivals, rivalry = [], looks.rivalry
-    monkeypatch.setattr(looks, "rivalry", lambda *a: rivals.append(len(a[0])) or rivalry(*a))
+def test_adasra_codes_a_box_over_a_few_contenders_however_many_tracks_there_are(monkeypatch):
+    sizes, create = [], CommonSet.__init__
+    monkeypatch.setattr(CommonSet, "__init__", lambda *a: sizes.append(len(a[1])) or create(*a))
     tracker, boxes = Tracker(), [person(20 + 8 * who) for who in range(30)]
     for _ in range(2):
         tracker.update(np.zeros((240, 320, 3), np.uint8), detections=detected(*boxes))
-    assert 0 < len(rivals) <= len(boxes) and max(rivals) <= 4
+    assert 0 < len(sizes) <= len(boxes) and max(sizes) <= 4
 
 
 @pytest.mark.parametrize("pixels", [True, False])
@@ -129,7 +130,7 @@ def test_200_tracks_keep_their_ids(pixels):
 
 
 def test_a_full_session_ends_the_detected_tracks_that_are_longest_unseen(monkeypatch):
-    monkeypatch.setattr(life, "MOST_TRACKS", 3)
+    monkeypatch.setattr(track_set, "LIFE_CYCLE", track_set.LIFE_CYCLE._replace(most_tracks=3))
     tracker = Tracker()
     tracker.update(objects=[person(0, 0)], size=SIZE)
     for who in range(6):

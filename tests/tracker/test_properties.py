@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from tests.tracker.stage import DOOR, SIZE, YARD, picture
 from tracker_core import Box, Detection, Tracker
-from tracker_core.identity import motion
-from tracker_core.identity import table as t
+from tracker_core.detectors.protocol import unlabelled
+from tracker_core.tracks import motion
+from tracker_core.tracks.estimate import ESTIMATE, shared_area
+from tracker_core.tracks.options import MOTION
 
 boxes = st.builds(Box, st.floats(-1, 300), st.floats(-1, 220), st.floats(3, 150), st.floats(3, 150))
 detections = st.builds(Detection, boxes, st.floats(0, 1), st.sampled_from([None, "car", "=dog"]))
@@ -71,24 +73,25 @@ def test_results_are_consistent_and_survive_a_restore(script, detector):
 def test_motion_agrees_with_a_kalman_filter_written_with_matrices(measurements):
     """Errors stay small, so that the filter has no cause to doubt its own prediction."""
     side, noise = 20.0, (0.01, 0.01, 0.01)
-    tracks = motion.start(Box.around(0, 0, side, side), noise)[None]
-    state, covariance = np.zeros(2), np.diag([noise[0], motion.STARTING_SPEED**2])
+    tracks = np.zeros(1, ESTIMATE)
+    motion.start(tracks[0], Box.around(0, 0, side, side), noise)
+    state, covariance = np.zeros(2), np.diag([noise[0], MOTION.starting_speed**2])
     for gap, error in measurements:
-        push = motion.AGILITY + motion.TURNING * (state[1] / side) ** 2
+        push = MOTION.velocity_noise + MOTION.manoeuvre_noise * (state[1] / side) ** 2
         move = np.array([[1, gap], [0, 1]])
         gained = push * np.array([[gap**3 / 3, gap**2 / 2], [gap**2 / 2, gap]])
         state = move @ state
-        covariance = move @ covariance @ move.T + gained + np.diag([motion.WANDER * gap, 0])
+        covariance = move @ covariance @ move.T + gained + np.diag([MOTION.position_noise * gap, 0])
         motion.predict(tracks, gap, 1.0, 1.0, 0.0, 0.0)
         motion.correct(tracks[0], state[0] + error, 0.0, side, side, noise)
         gain = covariance[0] / (covariance[0, 0] + noise[0])
         state, covariance = state + gain * error, covariance - np.outer(gain, covariance[0])
-    assert tracks[0, [t.X, t.VELOCITY_X]] == pytest.approx(state, abs=1e-9)
-    assert tracks[0, t.POSITION_VARIANCE] == pytest.approx(covariance[0, 0])
+    assert [tracks[0]["x"], tracks[0]["velocity_x"]] == pytest.approx(state, abs=1e-9)
+    assert tracks[0]["position_variance"] == pytest.approx(covariance[0, 0])
 
 
 @given(boxes, boxes)
 def test_the_shared_area_agrees_with_the_overlap(one, other):
-    shared = t.shared_area(*t.as_rows([one, other]))
+    shared = shared_area(*unlabelled([one, other]))
     union = one.width * one.height + other.width * other.height - shared
     assert shared / union == pytest.approx(one.overlap(other), abs=1e-9)

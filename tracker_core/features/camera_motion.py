@@ -1,35 +1,54 @@
 """How far the whole picture moved since the previous frame."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 
-from tracker_core.arrays import Arrays, Floats, Pixels
+from tracker_core.arrays import Floats, Pixels
 from tracker_core.frame import Frame
 from tracker_core.numeric.jit import kernel
 
-# All in pixels and grey levels of the thumbnail.
-_SMALLEST_SIDE = 16
-_COARSE_REACH = 5
-_OUTLIER = 16.0
-_NOISE = 3.0
-_STILL = 0.05
-_UNCHANGED = 0.5
-# A jump is believed only if it explains the frame this much better than standing still.
-_JUMP_GAIN = 0.85
+
+class CameraMotionOptions(NamedTuple):
+    """In pixels and grey levels of the frame's thumbnail."""
+
+    smallest_side: int = 16
+    """A narrower thumbnail is taken to stand still."""
+    coarse_reach: int = 5
+    """How far the search goes at a quarter of the thumbnail's size."""
+    outlier: float = 16.0
+    """A pixel's difference counts as at most this, so that moving objects weigh little."""
+    noise: float = 3.0
+    least_shift: float = 0.05
+    least_mismatch: float = 0.5
+    """The mean difference below which two frames are the same."""
+    jump_gain: float = 0.85
+    """A jump is believed only if its mismatch is below this share of that of standing still."""
 
 
-def camera_shift(frame: Frame, state: Arrays) -> tuple[float, float]:
-    """The pixels by which the background moved right and down; exactly zero for a fixed camera.
+OPTIONS = CameraMotionOptions()
 
-    `state` starts empty and keeps the previous thumbnail.
-    """
-    current, previous = frame.thumbnail, state.get("thumbnail")
-    state["thumbnail"] = current
-    if previous is None or previous.shape != current.shape or min(current.shape) < _SMALLEST_SIDE:
-        return 0.0, 0.0
-    right, down = _align(previous, current)
-    if abs(right) < _STILL and abs(down) < _STILL:
-        return 0.0, 0.0
-    return right * frame.width / current.shape[1], down * frame.height / current.shape[0]
+
+@dataclass(slots=True)
+class CameraMotion:
+    """Estimates the background's shift between consecutive frames."""
+
+    thumbnail: Pixels | None = None
+    """That of the previous frame."""
+
+    def shift(self, frame: Frame | None) -> tuple[float, float]:
+        """The pixels by which the background moved right and down; exactly 0 for a fixed camera."""
+        previous, self.thumbnail = self.thumbnail, frame.thumbnail if frame else None
+        if frame is None or previous is None:
+            return 0.0, 0.0
+        current = frame.thumbnail
+        if previous.shape != current.shape or min(current.shape) < OPTIONS.smallest_side:
+            return 0.0, 0.0
+        right, down = _align(previous, current)
+        if max(abs(right), abs(down)) < OPTIONS.least_shift:
+            return 0.0, 0.0
+        return right * frame.width / current.shape[1], down * frame.height / current.shape[0]
 
 
 @kernel
@@ -37,16 +56,16 @@ def _align(previous: Pixels, current: Pixels) -> tuple[float, float]:
     """Search whole pixels from coarse to fine, then fit the remaining fraction."""
     before, after = _centred(previous), _centred(current)
     unmoved = _mismatch(before, after, 0, 0)
-    if unmoved < _UNCHANGED:
+    if unmoved < OPTIONS.least_mismatch:
         return 0.0, 0.0
     half_before, half_after = _halved(before), _halved(after)
-    reach = min(_COARSE_REACH, min(before.shape[0], before.shape[1]) // 12)
+    reach = min(OPTIONS.coarse_reach, min(before.shape[0], before.shape[1]) // 12)
     x = y = 0
     quarter = _halved(half_before), _halved(half_after)
     for level in quarter, (half_before, half_after), (before, after):
         x, y = _best_shift(level[0], level[1], 2 * x, 2 * y, reach)
         reach = 1
-    if _mismatch(before, after, x, y) >= _JUMP_GAIN * unmoved:
+    if _mismatch(before, after, x, y) >= OPTIONS.jump_gain * unmoved:
         x = y = 0
     right, down = _fraction(before, after, x, y)
     return x + right, y + down
@@ -93,12 +112,12 @@ def _best_shift(before: Floats, after: Floats, x: int, y: int, reach: int) -> tu
 def _mismatch(before: Floats, after: Floats, x: int, y: int) -> float:
     """The mean difference where the pictures overlap, capped to discount moving objects."""
     height, width = before.shape[0] - abs(y), before.shape[1] - abs(x)
-    total = np.float32(0)
+    total, cap = np.float32(0), np.float32(OPTIONS.outlier)
     for row in range(height):
         old, new = before[row + max(-y, 0), max(-x, 0) :], after[row + max(y, 0), max(x, 0) :]
         for column in range(width):
             difference = abs(new[column] - old[column])
-            total += difference if difference < np.float32(_OUTLIER) else np.float32(_OUTLIER)
+            total += difference if difference < cap else cap
     return float(total / max(height * width, 1))
 
 
@@ -118,7 +137,7 @@ def _fraction(before: Floats, after: Floats, x: int, y: int) -> tuple[float, flo
                 along = (below[column + 1] - above[column + 1]) * np.float32(0.5)
                 change = old[column + 1] - new[column + 1]
                 error = change - across * right - along * down
-                weight = np.float32(1) / (np.float32(_NOISE**2) + error * error)
+                weight = np.float32(1) / (np.float32(OPTIONS.noise**2) + error * error)
                 xx += weight * across * across
                 xy += weight * across * along
                 yy += weight * along * along

@@ -1,0 +1,1 @@
+"""Which box belongs to which track, and what a match does to the track."""

@@ -1,0 +1,77 @@
+"""The measurement update: what matched detections do to their tracks' estimates."""
+
+import numpy as np
+
+from tracker_core.arrays import Doubles, Record, Records
+from tracker_core.association.noise import box_noise, learn_clutter, learn_jitter, score_logit
+from tracker_core.association.options import EXISTENCE, MEASUREMENT
+from tracker_core.numeric.jit import kernel
+from tracker_core.tracks.motion import correct, reshaping
+
+
+@kernel
+def measure(
+    tracks: Records, boxes: Records, matches: Records, noise: Record, stride: int
+) -> Doubles:
+    """Apply a run that came `stride` frames after the previous one, and learn its noise.
+
+    Returns a row for each box, about its track or the one that it would start: x, y, width and
+    height, existence, and confidence.
+    """
+    outcomes = np.empty((len(boxes), 6))
+    continued = 0
+    for track in tracks:
+        track["misses"] += 1
+    for column in range(len(boxes)):
+        box, match, outcome = boxes[column], matches[column], outcomes[column]
+        logit = score_logit(noise, box["score"])
+        penalty = EXISTENCE.duplicate_penalty * match["duplication"]
+        if match["track"] < 0:
+            # Where the detector seldom runs, waiting for its next run costs many frames.
+            existence = logit + min(np.log(stride), EXISTENCE.confirm_at) - penalty
+            x, y, width, height = box["x"], box["y"], box["width"], box["height"]
+            real = 1 / (1 + np.exp(-existence))
+        else:
+            track = tracks[match["track"]]
+            continued += track["misses"] == 1
+            if track["frames_unseen"] > 0:
+                _correct(track, box, match, noise, logit, stride)
+            gain = logit + EXISTENCE.match_gain
+            least = 0.0 if track["confirmed"] > 0 else min(gain, EXISTENCE.duplicate_share * gain)
+            gain = max(gain - penalty * (1 - track["confirmed"]), least)
+            existence = track["existence"] = min(track["existence"] + gain, EXISTENCE.most)
+            x, y, width, height = track["x"], track["y"], track["width"], track["height"]
+            real = 1.0 if track["drawn"] > 0 else 1 / (1 + np.exp(-existence))
+            track["misses"], track["label_code"] = 0, max(track["label_code"], box["label_code"])
+        outcome[0], outcome[1] = x - width / 2, y - height / 2
+        outcome[2], outcome[3], outcome[4] = width, height, existence
+        outcome[5] = real / (1 + np.exp(min(-match["margin"], 10.0)))
+    for track in tracks:
+        if track["misses"] > 0:
+            track["existence"] = max(track["existence"] - EXISTENCE.miss_loss, EXISTENCE.least)
+    if len(tracks) > 0 and len(boxes) > 0:
+        learn_clutter(noise, continued / len(boxes))
+    return outcomes
+
+
+@kernel
+def _correct(
+    track: Record, box: Record, match: Record, noise: Record, logit: float, stride: int
+) -> None:
+    """Correct the track's Kalman filter, by less if the box is doubtful."""
+    width, height = box["width"], box["height"]
+    if track["misses"] == 1 and track["detected_height"] > 0:
+        taller, wider = reshaping(track["detected_width"], track["detected_height"], width, height)
+        learn_jitter(noise, taller, wider, track["width"] / track["height"], stride)
+    contested = match["margin"] < MEASUREMENT.contested_margin
+    scale = 1 + MEASUREMENT.weak_noise * max(track["mean_logit"] - logit, 0.0)
+    scale += MEASUREMENT.crowded_noise * match["crowding"] + MEASUREMENT.contested_noise * contested
+    # The box of a part, or of two objects, has an odd shape.
+    usual, least = box_noise(noise, scale), MEASUREMENT.least_shape_variance
+    taller, wider = reshaping(track["width"], track["height"], width, height)
+    odd = taller**2 / (track["height_variance"] + usual[1] + least)
+    odd += wider**2 / (track["aspect_variance"] + usual[2] + least)
+    variances = box_noise(noise, scale * (1 + odd / MEASUREMENT.odd_shape))
+    correct(track, box["x"], box["y"], width, height, variances)
+    track["detected_width"], track["detected_height"] = width, height
+    track["mean_logit"] += MEASUREMENT.logit_rate * (logit - track["mean_logit"])

@@ -1,0 +1,1 @@
+"""From tracks to the events and totals of zones and lines."""

@@ -1,0 +1,1 @@
+"""The sources of detections, behind one protocol."""

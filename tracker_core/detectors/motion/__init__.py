@@ -1,0 +1,1 @@
+"""The `motion` detector: background subtraction for a fixed camera."""

@@ -1,1 +1,0 @@
-"""Which track is which: assignment, recognition and the life cycle."""

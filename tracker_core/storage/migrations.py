@@ -1,0 +1,49 @@
+"""Turning the parts of an older format into those of the present one.
+
+A migration works on stored names alone, and imports no type that a later release may change.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from tracker_core.storage.encoding import read_array
+from tracker_core.stored import check_names
+
+_LEDGER_1 = "clock moment size records notices last_run last_key last_track_id last_event_id"
+_COLUMNS_1 = """x y width height label_code velocity_x velocity_y seen_x seen_y first_x first_y
+    detected_width detected_height position_variance covariance velocity_variance height_variance
+    aspect_variance noise_scale age seconds_unseen frames_unseen misses existence mean_logit
+    confirmed drawn drift_variance"""
+_NOISE_MODEL_1 = "position height aspect clutter_rate best_score boxes runs"
+
+
+def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The parts of version 2. Raises `LookupError`, `TypeError` or `ValueError` on damage."""
+    ledger = orjson.loads(old["ledger"])
+    check_names("The ledger", set(ledger), set(_LEDGER_1.split()))
+    arrays = {
+        name.replace("background/", "detector/", 1): old[name]
+        for name in orjson.loads(old["arrays"])
+    }
+    table, habits = (read_array(arrays.pop(f"tracks/{name}")) for name in ("table", "habits"))
+    records, models = ledger.pop("records"), {}
+    for record in records:
+        del record["row"], record["drawn"]
+        record["corrections"] = 0
+        models[str(record["key"])] = record.pop("engine"), 0
+    noise_model = dict(zip(_NOISE_MODEL_1.split(), habits.tolist(), strict=True))
+    plain: dict[str, Any] = {
+        "session": ledger | {"keys": [record["key"] for record in records], "noise": noise_model},
+        "columns": [(name, "<f8") for name in _COLUMNS_1.split()],
+        "appearance": {"arrays": sorted(arrays), "tracks": models},
+        **{f"tracks/{record['key']}": record for record in records},
+    }
+    return {
+        "settings": old["settings"],
+        "totals": old["tallies"],
+        "estimates": table.astype("<f8").tobytes(),
+        **{name: orjson.dumps(value) for name, value in plain.items()},
+        **arrays,
+    }

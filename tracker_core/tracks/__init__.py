@@ -1,0 +1,1 @@
+"""The tracks of a session: their Kalman filters, life cycle, manual edits and reports."""
