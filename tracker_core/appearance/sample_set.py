@@ -124,13 +124,16 @@ class SampleCoder:
         share = float(weights @ sample_set.on_object) / max(float(weights.sum()), 1e-9)
         return Coding(feature, code, float(np.abs(code - sample_set.prior).sum()), share)
 
-    def learn(self, sample_set: SampleSet, feature: Floats) -> None:
-        """Correct the filter with the object's latest feature, which at times replaces a sample."""
+    def learn(self, sample_set: SampleSet, feature: Floats, reserved: int = 0) -> None:
+        """Correct the filter with the object's latest feature, which at times replaces a sample.
+
+        The last `reserved` samples are never the one that is replaced.
+        """
         due = self.replaces_next(sample_set)
         sample_set.filter(self.encode(sample_set.atoms, feature), self.options)
         if due:
             draw = int(sample_set.updates[0]) // self.options.replace_every
-            slot = random_slot(draw, len(sample_set.samples))
+            slot = random_slot(draw, len(sample_set.samples) - reserved)
             self.replace(sample_set, slot, feature, on_object=True)
 
     def replaces_next(self, sample_set: SampleSet) -> bool:
