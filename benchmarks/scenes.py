@@ -30,13 +30,13 @@ def detections(shared: Path, every: int) -> str:
         if every == 1:
             runs["Keepsight, no pixels"] = ours.from_detections(clip, pixels=False)
         with ours.without("appearance"):
-            runs["Keepsight, no AdaSRA"] = ours.from_detections(clip, every)
+            runs["Keepsight, no appearance"] = ours.from_detections(clip, every)
         with ours.without("adasra"):
-            runs["Keepsight, no common sample set"] = ours.from_detections(clip, every)
+            runs["Keepsight, cosine distance alone"] = ours.from_detections(clip, every)
         runs["Keepsight"] = ours.from_detections(clip, every)
         for name, run in runs.items():
             results.setdefault(name, []).append((clip, run.rows, run.seconds))
-    return _scores(results)
+    return scores_table(results)
 
 
 def motion(shared: Path) -> str:
@@ -46,7 +46,7 @@ def motion(shared: Path) -> str:
         both = _peers(clip, {"MOG2 into ByteTrack": ("from_motion",)})
         both["Keepsight"] = clip, run.rows, run.seconds
         results |= {f"{name}, `{clip.folder.name}`": [one] for name, one in both.items()}
-    return _scores(results)
+    return scores_table(results)
 
 
 def drawn(shared: Path) -> str:
@@ -55,7 +55,7 @@ def drawn(shared: Path) -> str:
     results = _peers(clip, {name: ("from_first_boxes", p, weights) for name, p in names.items()})
     run = ours.from_first_boxes(clip)
     results["Keepsight"] = clip, run.rows, run.seconds
-    return _scores({name: [result] for name, result in results.items()})
+    return scores_table({name: [result] for name, result in results.items()})
 
 
 def crossings(shared: Path) -> str:
@@ -115,7 +115,7 @@ def _peers(clip: Sequence, jobs: dict[str, tuple]) -> dict[str, Result]:
     return {name: (clip, *reply) for name, reply in zip(jobs, replies, strict=True)}
 
 
-def _scores(results: Results) -> str:
+def scores_table(results: Results) -> str:
     """Means over clips, but for the sum of switches."""
     request = [(str(clip.folder), rows) for runs in results.values() for clip, rows, _ in runs]
     replies, lines = iter(peers.call("benchmarks.multi.scoring", request)), []

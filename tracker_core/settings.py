@@ -100,7 +100,8 @@ class Settings(Options):
     detector: Literal["motion"] | None = None
     """`motion` starts tracks on whatever moves in front of a fixed camera."""
     identity: Literal["combined", "adasra", "src"] = "combined"
-    """How appearance decides which track a box belongs to."""
+    """How appearance decides which track a box belongs to. `adasra` and `src` are the classifiers
+    of Han et al., which are slower and less accurate than `combined`."""
     zones: tuple[Zone, ...] = Field(default=(), max_length=100)
     lines: tuple[Line, ...] = Field(default=(), max_length=100)
 

@@ -8,10 +8,12 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.multi.sequences import Sequence
+from benchmarks.multi.ours import from_detections
+from benchmarks.multi.sequences import WITH_DETECTIONS, Sequence
 from benchmarks.papers.claims import claims_table
+from benchmarks.scenes import scores_table
 from benchmarks.tables import table
-from tracker_core import Box
+from tracker_core import Box, warm_up
 from tracker_core.appearance.classifiers import AdasraGalleries, SrcGalleries
 from tracker_core.appearance.gallery import CombinedGalleries
 from tracker_core.appearance.options import ClassifierOptions, CombinedOptions
@@ -83,9 +85,21 @@ def measure(shared: Path, _jobs: int) -> dict[str, str]:
     claims = [above(f"AdaSRA beats SRC at {n} samples", (ADASRA, n), (SRC, n)) for n in (FEW, MANY)]
     claims.append(above("SRC gains from more samples", (SRC, MANY), (SRC, FEW)))
     return {
+        "identity-sessions": _sessions(shared),
         "identity-claims": claims_table(claims),
         "identity": table(["Share named rightly", "Samples a class", *clips, "Mean"], rows),
     }
+
+
+def _sessions(shared: Path) -> str:
+    """Whole sessions on public detections, under each value of the setting `identity`."""
+    warm_up()
+    clips = [Sequence(shared / "data" / "multi" / name) for name in WITH_DETECTIONS]
+    results = {}
+    for identity in "combined", "adasra", "src":
+        runs = (from_detections(clip, identity=identity) for clip in clips)
+        results[f"`{identity}`"] = [(run.clip, run.rows, run.seconds) for run in runs]
+    return scores_table(results)
 
 
 def _tests(sequence: Sequence) -> dict[tuple[str, int], list[bool]]:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tracker_core.appearance.options import SampleOptions as SampleOptions
+from tracker_core.appearance.options import SampleOptions
 from tracker_core.engines.search_options import SearchOptions
 from tracker_core.options import share, within
 
