@@ -15,6 +15,9 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("KEEPSIGHT_")]:
     if name != "KEEPSIGHT_TEST_DATA":
         del os.environ[name]
+# Nor a publisher of weights, nor the weights that this user has installed.
+os.environ["KEEPSIGHT_DOWNLOAD_MODELS"] = "false"
+os.environ["KEEPSIGHT_MODEL_DIR"] = os.devnull
 # Tests keep every core busy, which would starve jobs that give way.
 os.environ["KEEPSIGHT_JOB_NICENESS"] = "0"
 

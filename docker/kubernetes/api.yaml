@@ -44,8 +44,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-          volumeMounts: [{ name: cache, mountPath: /cache }]
-      volumes: [{ name: cache, emptyDir: {} }]
+          volumeMounts:
+            - { name: cache, mountPath: /cache }
+            - { name: models, mountPath: /data/models }
+      volumes: [{ name: cache, emptyDir: {} }, { name: models, emptyDir: {} }]
 ---
 apiVersion: v1
 kind: Service

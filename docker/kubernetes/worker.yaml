@@ -36,8 +36,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-          volumeMounts: [{ name: cache, mountPath: /cache }]
-      volumes: [{ name: cache, emptyDir: {} }]
+          volumeMounts:
+            - { name: cache, mountPath: /cache }
+            - { name: models, mountPath: /data/models }
+      volumes: [{ name: cache, emptyDir: {} }, { name: models, emptyDir: {} }]
 ---
 # The two metrics must reach the external metrics API: see docs/operations.md.
 apiVersion: autoscaling/v2

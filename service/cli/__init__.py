@@ -12,7 +12,7 @@ import typer
 from service.cli.camera import camera
 from service.cli.demo import demo
 from service.cli.evaluate import evaluate
-from service.cli.models import install
+from service.cli.models import models
 from service.cli.serve import api, serve, worker
 from service.cli.terminal import CommandError, say
 from service.cli.track import track
@@ -36,9 +36,6 @@ app.command("eval")(evaluate)
 app.command()(serve)
 app.command()(api)
 app.command()(worker)
-
-models = typer.Typer(help="Manage the weights of the neural engine.", no_args_is_help=True)
-models.command()(install)
 app.add_typer(models, name="models")
 
 

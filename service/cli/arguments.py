@@ -32,7 +32,8 @@ Detector = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="What starts tracks. `motion` is on by itself without boxes or detections.",
+        help="What starts tracks: people-vehicles, motion, or one from `keepsight models add`.",
+        show_default="people-vehicles, without boxes or detections",
     ),
 ]
 Engine = Annotated[

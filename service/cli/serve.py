@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from service.cli.downloads import fetch_for_role, fetch_for_service
 from service.cli.terminal import CommandError, say
 
 _LOOPBACK = "127.0.0.1"
@@ -48,6 +49,7 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _leave)
+    fetch_for_service()
     try:
         with launch(settings, host, port, workers or default_workers(), say=say) as service:
             typer.echo(f"Keepsight is ready at {service.url}")
@@ -66,7 +68,9 @@ def api(host: Host = _LOOPBACK, port: Port = 8000) -> None:
     from service.api import run
     from service.settings import ServiceSettings
 
-    run(ServiceSettings(), host, port)
+    settings = ServiceSettings()
+    fetch_for_role("api", settings.log_level)
+    run(settings, host, port)
 
 
 def worker() -> None:
@@ -82,7 +86,9 @@ def worker() -> None:
 
     gc.freeze()
     gc.enable()
-    run(ServiceSettings())
+    settings = ServiceSettings()
+    fetch_for_role("worker", settings.log_level)
+    run(settings)
 
 
 def _leave(*_: object) -> NoReturn:

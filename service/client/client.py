@@ -9,6 +9,7 @@ from service.client.connection import Connection, OnRetry, path_of
 from service.client.inputs import given, json_body
 from service.client.job import Job
 from service.client.session import Session
+from tracker_core.networks import Model
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -52,6 +53,14 @@ class Client:
 
     def job(self, id: str) -> Job:
         return Job(self._connection, self._connection.call("GET", path_of("jobs", id)))
+
+    def models(self) -> list[Model]:
+        """The server's detectors and other networks, with those that it has not installed."""
+        rows = self._connection.call("GET", "/v1/models")["items"]
+        return [
+            Model(row["name"], row["kind"], row["installed"], tuple(row["labels"]), row["default"])
+            for row in rows
+        ]
 
     def close(self) -> None:
         self._connection.http.close()

@@ -101,6 +101,8 @@ def launch(
             "KEEPSIGHT_QUEUE_URL": queue_url,
             "KEEPSIGHT_DATA_DIR": str(data_dir),
             "TMPDIR": str(temporary),
+            # The command that launches them has fetched what it could.
+            "KEEPSIGHT_DOWNLOAD_MODELS": "false",
         }
         start = partial(start_keepsight, group, env=env, output=output)
         pool = [start("worker-1", ["worker"])]

@@ -13,6 +13,7 @@ import orjson
 
 from service.client import ApiError, Client, ClientError, Object, Session
 from service.client.inputs import Image
+from service.relay.detector import DefaultDetector
 from service.relay.errors import CameraError
 
 _REPEAT_AFTER_SECONDS = 10.0
@@ -38,6 +39,7 @@ class Relay:
         self._outlets = outlets
         self._stop = stop
         self._say = say
+        self._default_detector = DefaultDetector(say)
         self._quiet_until = 0.0
 
     def run(
@@ -62,13 +64,15 @@ class Relay:
                     self._complain(f"A frame was refused: {error}")
                     continue
                 boxes = ()
+                self._default_detector.watch(result)
                 for event in result.events:
                     message = orjson.dumps({"session": session.id, **dataclasses.asdict(event)})
                     for outlet in self._outlets:
                         outlet(message)
+            self._default_detector.finish()
 
     def _open_session(self, id: str | None, settings: dict[str, Any], has_boxes: bool) -> Session:
-        """The named session with `settings` applied; else a new one, by default with motion."""
+        """The named session with `settings` applied; else a new one, by default with a detector."""
         if "id" in settings:
             raise CameraError("Name the session with --session, not in its settings.")
         if id is not None:
@@ -82,10 +86,11 @@ class Relay:
                     session.configure(**settings)
                 current = session.read()
                 if not (has_boxes or current["tracks"] or current["detector"]):
-                    self._say("This session has no tracks and no detector: try --detector motion.")
+                    self._say("This session has no tracks and no detector: give it a --detector.")
                 return session
-        defaults: dict[str, Any] = {} if has_boxes else {"detector": "motion"}
-        return self._client.create_session(id, **(defaults | settings))
+        if not has_boxes and "detector" not in settings:
+            settings = settings | {"detector": self._default_detector.choose(self._client)}
+        return self._client.create_session(id, **settings)
 
     def _before_retry(self, failure: ClientError) -> None:
         if self._stop.is_set():

@@ -54,13 +54,14 @@ def test_weights_are_installed_from_a_folder(keepsight, shared, monkeypatch, tmp
     track = "track", "clip.mp4", "--box=8,8,16,16", "--engine=neural"
     for arguments, cure in (
         (track, "models install"),
-        (("models", "install", "--from=."), "no nano"),
+        (("models", "install", "--from=."), "no published weights"),
     ):
         done = keepsight(*arguments)
         assert (done.code, done.err.count("\n")) == (1, 1)
         assert cure in done.err
 
-    done = keepsight("models", "install", "--from", shared / "models")
+    done = keepsight("models", "install", "--from", shared / "models" / "nanotrack")
+    assert "still missing: people-vehicles, person-embedder" in done.err
     assert done[:2] == (0, f"The weights are in {tmp_path}/models/nanotrack\n")
     assert keepsight(*track).code == 0
 

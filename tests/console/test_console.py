@@ -35,7 +35,7 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     console.zone((0.6, 0.4), (0.75, 0.4), (0.75, 0.6), (0.6, 0.6))
     page.get_by_label("Name").first.fill(MARKUP)
     page.get_by_label("Loitering after").fill("0.5")
-    expect(page.get_by_label("Track whatever moves")).not_to_be_checked()
+    expect(page.get_by_label("Detector")).to_have_value("")
     name = console.track()
 
     counts = console.card("Counts").get_by_role("listitem")

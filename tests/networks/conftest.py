@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import pytest
 
+from tests.cli.conftest import keepsight  # noqa: F401
 from tracker_core.networks.weights import BUILT_IN
 
 

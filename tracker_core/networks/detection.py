@@ -8,20 +8,15 @@ from typing import Protocol
 import numpy as np
 
 from tracker_core.arrays import Doubles, Pixels
-from tracker_core.errors import MissingWeightsError
+from tracker_core.networks.added import load_added
+from tracker_core.networks.limits import LEAST_SCORE, MOST_CANDIDATES, MOST_DETECTIONS
 from tracker_core.networks.runtime import CompiledNetwork, for_pictures, read_graph
 from tracker_core.networks.weights import PEOPLE_VEHICLES, require_weights
-
-LEAST_SCORE = 0.05
-"""No detection has a lower score."""
 
 _BYTES_A_SIZE, _BYTES_A_PIXEL = 14 << 20, 120
 """The memory that the graph holds once it is compiled for one input size, as measured."""
 _MOST_BYTES = 1 << 30
 """Past this, the least recently used sizes are dropped. Compiling one again takes about 0.16 s."""
-_MOST_CANDIDATES = 2000
-"""Boxes of one class that enter non-maximum suppression. The published 200 lose most of a crowd."""
-_MOST_DETECTIONS = 500
 
 
 class DetectionNetwork(Protocol):
@@ -30,7 +25,10 @@ class DetectionNetwork(Protocol):
     labels: tuple[str, ...]
     """Class names, by class index."""
     input_size: tuple[int, int] | None
-    """The width and height of its input, or `None` if each may be any multiple of 32."""
+    """The width and height of its input, or `None` if each may be any multiple of 32.
+
+    A picture is brought to a fixed size by letterboxing: scaled evenly, and padded with 114.
+    """
 
     def detect(self, image: Pixels) -> Doubles:
         """The objects in a (height, width, 3) BGR picture that already has the input size.
@@ -45,7 +43,7 @@ class DetectionNetwork(Protocol):
 def load_detector(name: str) -> DetectionNetwork:
     """The detector of this name. Raises `MissingWeightsError`, which gives the cure."""
     if name != PEOPLE_VEHICLES.name:
-        raise MissingWeightsError(f"No detector named {name!r} is installed.")
+        return load_added(name)
     return _people_vehicles(require_weights(name))
 
 
@@ -63,8 +61,8 @@ class _PeopleVehicles:
         self._graph = read_graph(*PEOPLE_VEHICLES.read(folder))
         suppression = self._graph.get_results()[0].input_value(0).get_node()
         suppression.set_attribute("confidence_threshold", LEAST_SCORE)
-        suppression.set_attribute("top_k", _MOST_CANDIDATES)
-        suppression.set_attribute("keep_top_k", [_MOST_DETECTIONS])
+        suppression.set_attribute("top_k", MOST_CANDIDATES)
+        suppression.set_attribute("keep_top_k", [MOST_DETECTIONS])
         self._by_size: dict[tuple[int, int], CompiledNetwork] = {}  # Least recently used first.
         self._lock = threading.Lock()
 

@@ -1,14 +1,19 @@
 """How published weights get into the model folder: from a folder, a mirror or their publisher."""
 
 import os
+import re
 import uuid
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from pathlib import Path
+from threading import Thread
+from typing import TypeVar
 
 from tracker_core.errors import MissingWeightsError
 from tracker_core.networks.weights import BUILT_IN, NANOTRACK, PublishedFile, Weights
 
 _SILENT_SECONDS = 30.0
+_Result = TypeVar("_Result")
 
 
 def install_weights(
@@ -97,24 +102,39 @@ def _download(
 
     content = bytearray()
     cure = "Fetch the files on another machine, and run `keepsight models install --from FOLDER`."
+    shown = re.sub(r"//.*@", "//", address)  # A mirror's address may hold a password.
     try:
-        shown = str(httpx.URL(address).copy_with(userinfo=b""))
-    except httpx.InvalidURL as error:
-        raise MissingWeightsError(f"KEEPSIGHT_MODEL_MIRROR is not an address: {error}.") from error
-    try:
-        with httpx.stream("GET", address, follow_redirects=True, timeout=timeout) as response:
+        with httpx.Client(follow_redirects=True, timeout=timeout) as client:
+            request = client.build_request("GET", address)
+            response = _within(timeout, lambda: client.send(request, stream=True))
             if not response.is_success:
-                cause = f"the server answers {response.status_code}"
-                raise MissingWeightsError(f"Cannot download {shown}: {cause}. {cure}")
+                raise httpx.HTTPError(f"the server answers {response.status_code}")
             for piece in response.iter_bytes():
                 content += piece
                 progress(len(piece))
                 if len(content) > published.size:
                     break
-    except httpx.HTTPError as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".") or "timed out"
         raise MissingWeightsError(f"Cannot download {shown}: {cause}. {cure}") from error
     return _checked(bytes(content), published, shown, cure)
+
+
+def _within(seconds: float, work: Callable[[], _Result]) -> _Result:
+    """The result of `work`, or `TimeoutError`.
+
+    A socket's own timeout does not cover looking up a name, and starts again for each address.
+    """
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future.result(seconds)
 
 
 def _checked(content: bytes, published: PublishedFile, origin: str, cure: str) -> bytes:

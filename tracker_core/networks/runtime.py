@@ -3,6 +3,8 @@
 import sys
 import threading
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -43,6 +45,25 @@ class CompiledNetwork:
 def read_graph(model: bytes, weights: bytes = b"") -> Graph:
     """An ONNX file, or the two files of OpenVINO's own format. Raises `RuntimeError`."""
     return _core().read_model(model, weights)
+
+
+def read_onnx(path: Path) -> Graph:
+    """An ONNX file, whose weights may lie in a file beside it. Raises `RuntimeError`."""
+    return _core().read_model(path)
+
+
+def save_graph(graph: Graph) -> tuple[bytes, bytes]:
+    """The two files of OpenVINO's own format, with the weights as they are."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "network.xml")
+        openvino().save_model(graph, path, compress_to_fp16=False)
+        return path.read_bytes(), path.with_suffix(".bin").read_bytes()
+
+
+def metadata(graph: Graph, key: str) -> str | None:
+    """An entry of the ONNX file's `metadata_props`."""
+    place = ["framework", key]
+    return graph.get_rt_info(place).astype(str) if graph.has_rt_info(place) else None
 
 
 def for_pictures(

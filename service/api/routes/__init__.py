@@ -5,6 +5,7 @@ from service.api.routes import (
     events,
     frames,
     jobs,
+    models,
     results,
     sessions,
     system,
@@ -14,5 +15,5 @@ from service.api.routes import (
 
 ROUTERS = [
     module.router
-    for module in (frames, sessions, tracks, counts, events, uploads, jobs, results, system)
+    for module in (frames, sessions, tracks, counts, events, uploads, jobs, results, models, system)
 ]

@@ -1,7 +1,7 @@
 // The settings that a new session is created with.
 
 import { call, randomName } from "./api.js";
-import { checkbox, el } from "./dom.js";
+import { el } from "./dom.js";
 
 const ENGINES = {
   fused: "fused (default)",
@@ -14,11 +14,6 @@ export function engineChoice(chosen = "fused") {
   const options = Object.entries(ENGINES).map(([value, text]) => el("option", { value, selected: value === chosen }, text));
   const select = el("select", {}, options);
   return { select, element: el("label", {}, "Engine", select) };
-}
-
-export function motionChoice(checked) {
-  const input = el("input", { type: "checkbox", checked });
-  return { input, element: checkbox(input, "Track whatever moves") };
 }
 
 /** The session is named after its source, so that it can be told apart in the list. */

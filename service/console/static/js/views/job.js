@@ -1,6 +1,7 @@
 // A video job: its progress, and then its results on the video.
 
 import { call, jobPath, pause, read, readEvents, renderedVideo, request, sessionPath } from "../api.js";
+import { methodOf, nobodyFound } from "../detectors.js";
 import { card, checkbox, clock, el, muted, problemNote, warningsNote, workspace } from "../dom.js";
 import { paintRegions, paintTracks } from "../paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, isCounted, tracksPanel } from "../panels.js";
@@ -43,7 +44,7 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
   const problem = job.status !== "done" && problemNote(job.error?.detail ?? "The job was cancelled.");
   if (!job.frames_done) return show(workspace(session.id, "", [problem, warnings.element], [switcher, again]));
 
-  const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${session.engine}`);
+  const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${methodOf(session)}`);
   const downloads = downloadsPanel(jobPath(job.id), job.id, signal);
   const present = (left, right) =>
     show(workspace(session.id, summary, [problem, warnings.element, stage.element, ...left], [switcher, counts.element, ...right], downloads));
@@ -135,5 +136,6 @@ async function review(session, job, stage, video, signal) {
   player.mark(counted.length ? counted : events);
   stage.canvas.onclick = () => player.toggle();
   tracks.element.append(el("div", { className: "actions" }, checkbox(trails, "Trails"), checkbox(lost, "Draw lost tracks")));
-  return { player, cards: [log.element, tracks.element] };
+  const empty = stored.whole && !events.length && !session.tracks.length && nobodyFound(session);
+  return { player, cards: [empty, log.element, tracks.element] };
 }

@@ -1,6 +1,7 @@
 // A session whose frames come from elsewhere. The server keeps no pictures, so none is shown.
 
 import { pause, read, readEvents, readResults, sessionPath } from "../api.js";
+import { methodOf } from "../detectors.js";
 import { muted, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
 import { paintRegions, paintTracks } from "../paint.js";
@@ -32,7 +33,7 @@ export async function monitorView({ show, signal }, session, switcher) {
       stage.reshape(results[0]?.width, results[0]?.height);
       shown = frame;
     }
-    summary.textContent = frame === null ? "No frames yet" : `frame ${frame.toLocaleString()} · ${session.engine}`;
+    summary.textContent = frame === null ? "No frames yet" : `frame ${frame.toLocaleString()} · ${methodOf(session)}`;
     warnings.show(session.warnings);
     live.counts.show(session.counts);
     live.tracks.show(session.tracks);

@@ -1,8 +1,9 @@
 // One picture of a video: draw on it, choose the settings, and upload.
 
 import { request, sessionPath, upload } from "../api.js";
+import { detectorChoice } from "../detectors.js";
 import { card, el, fileButton, iconButton, muted, problemNote, workspace } from "../dom.js";
-import { createSession, engineChoice, motionChoice } from "../options.js";
+import { createSession, engineChoice } from "../options.js";
 import { setHash } from "../router.js";
 import { listSessions, sessionHash } from "../sessions.js";
 import { pixelBox, Shapes } from "../shapes.js";
@@ -28,7 +29,7 @@ export async function setupView({ show, signal }, draft, still) {
   stage.show(picture);
 
   const engine = engineChoice(draft.engine);
-  const motion = motionChoice(draft.motion ?? true);
+  const detector = await detectorChoice(signal, draft.detector);
   const detections = detectionsChoice(draft.detections, changed);
   const shapes = new Shapes(changed, draft.shapes, still?.frame);
   const sketch = new Sketch(stage, (tool, points) => shapes.add(tool, points), signal);
@@ -38,11 +39,11 @@ export async function setupView({ show, signal }, draft, still) {
   const start = el("button", { className: "primary", onclick: send }, "Start tracking");
   let guided = Boolean(shapes.boxes.length || detections.file);
 
-  /** Motion is the only way to start tracks until there are boxes or detections. */
+  /** A detector is the only way to start tracks until there are boxes or detections. */
   function changed() {
     const now = Boolean(shapes.boxes.length || detections.file);
-    if (now !== guided || !now) motion.input.checked = !now;
-    motion.input.disabled = !now;
+    detector.allowNone(now);
+    if (now && !guided && !detector.picked) detector.choose(null);
     guided = now;
     nothingDrawn.hidden = shapes.element.children.length > 0;
     stage.repaint();
@@ -50,7 +51,7 @@ export async function setupView({ show, signal }, draft, still) {
 
   async function send() {
     sketch.finish();
-    const chosen = { file: draft.file, detections: detections.file, shapes, engine: engine.select.value, motion: motion.input.checked };
+    const chosen = { file: draft.file, detections: detections.file, shapes, engine: engine.select.value, detector: detector.settings };
     [start.disabled, progress.hidden, problem.hidden] = [true, false, true];
     try {
       const id = await startJob(chosen, sizeOf(picture), (share) => (progress.value = share), signal);
@@ -67,11 +68,10 @@ export async function setupView({ show, signal }, draft, still) {
     sketch.paint(surface);
   });
   changed();
-  const hint = muted("Motion needs a fixed camera.");
   show(
     workspace(draft.file.name, muted(`frame ${still?.frame ?? 0} · ${sizeOf(picture).join(" × ")}`), [sketch.toolbar, stage.element], [
       card("Boxes, lines and zones", shapes.element, nothingDrawn),
-      card("Settings", motion.element, hint, detections.element, engine.element),
+      card("Settings", detector.element, detections.element, engine.element),
       start,
       progress,
       problem,
@@ -119,8 +119,8 @@ function detectionsChoice(file, onChange) {
 }
 
 /** Returns the new session's id. An upload that fails leaves no session behind. */
-async function startJob({ file, detections, shapes, engine, motion }, [width, height], onProgress, signal) {
-  const settings = { ...shapes.regions, engine, detector: motion ? "motion" : null };
+async function startJob({ file, detections, shapes, engine, detector }, [width, height], onProgress, signal) {
+  const settings = { ...shapes.regions, engine, ...detector };
   const { id } = await createSession(file.name, settings);
   const objects = shapes.boxes.map(({ points, label, frame }) => ({ box: pixelBox(points, width, height), label: label || null, frame }));
   const body = new FormData();

@@ -4,7 +4,7 @@ import { el, fileButton, icon, muted, problemNote } from "../dom.js";
 import { open } from "../router.js";
 
 const STEPS = [
-  ["Follow", "Draw a box on anything, or let motion or your detector start the tracks."],
+  ["Follow", "People and vehicles, whatever moves, or anything that you draw a box on."],
   ["Count", "Draw lines and zones to count crossings, visits and loitering."],
   ["Export", "Download CSV, JSON, MOT or CVAT files, or the video with its tracks."],
 ];

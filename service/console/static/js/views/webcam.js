@@ -1,9 +1,10 @@
 // The webcam, tracked live. One frame is in flight at a time, so a slow link skips frames.
 
 import { call, patiently, pause, randomName, read, sessionPath } from "../api.js";
+import { detectorChoice, isNetwork } from "../detectors.js";
 import { card, el, muted, showError, warningsNote, workspace } from "../dom.js";
 import { Live } from "../live.js";
-import { createSession, motionChoice } from "../options.js";
+import { createSession } from "../options.js";
 import { paintTracks } from "../paint.js";
 import { open, setHash } from "../router.js";
 import { listSessions, sessionHash } from "../sessions.js";
@@ -16,14 +17,16 @@ const FRAMES_A_REFRESH = 30;
 
 export async function webcamView({ show, signal }) {
   const video = await openCamera(signal);
-  const { id } = await createSession("webcam", {});
+  const detector = await detectorChoice(signal, undefined, configure);
+  // Motion would only outline parts of whoever sits at the camera.
+  if (!isNetwork(detector.usual)) detector.choose(null);
+  const { id } = await createSession("webcam", detector.settings);
   const path = sessionPath(id);
   setHash(sessionHash(id));
   listSessions();
 
   const stage = new Stage(signal);
   const live = new Live(id, signal);
-  const motion = motionChoice(false);
   const shapes = new Shapes(configure);
   const boxes = [];
   const sketch = new Sketch(stage, (tool, points) => (tool === "box" ? boxes.push(points) : shapes.add(tool, points)), signal);
@@ -32,18 +35,17 @@ export async function webcamView({ show, signal }) {
   const warnings = warningsNote();
 
   async function configure() {
-    const json = { ...shapes.regions, detector: motion.input.checked ? "motion" : null };
+    const json = { ...shapes.regions, ...detector.settings };
     live.counts.show((await call(path, { method: "PATCH", json, signal })).counts);
   }
 
-  motion.input.onchange = configure;
   stage.show(video);
   stage.paintWith((surface) => {
     shapes.paint(surface);
     paintTracks(surface, live.recent, { lost: true });
     sketch.paint(surface);
   });
-  const settings = card("Settings", motion.element, shapes.element, stop);
+  const settings = card("Settings", detector.element, shapes.element, stop);
   show(workspace(id, summary, [sketch.toolbar, stage.element, warnings.element], [settings, ...live.cards], live.downloads));
   await video.play();
 

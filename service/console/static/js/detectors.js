@@ -1,0 +1,88 @@
+// The choice of what starts tracks, from the detectors that the server has.
+
+import { call } from "./api.js";
+import { card, checkbox, el, muted } from "./dom.js";
+
+const MOTION = "motion";
+const BUILT_IN = "people-vehicles";
+const NAMES = { [BUILT_IN]: "People and vehicles", [MOTION]: "Whatever moves" };
+const LABELS_IN_VIEW = 6;
+
+export const isNetwork = (detector) => Boolean(detector) && detector !== MOTION;
+
+/** A session's engine and detector, for the line beside its name. */
+export const methodOf = ({ engine, detector }) => (detector ? `${engine} · ${detector}` : engine);
+
+/** What to try when a video has ended without one track. */
+export const nobodyFound = ({ detector }) =>
+  isNetwork(detector) &&
+  card("Nobody found", muted(`The ${detector} detector found nobody. For other things in front of a fixed camera, try the motion detector, “${NAMES[MOTION]}”.`));
+
+/** `chosen` is the `settings` of an earlier choice. */
+export async function detectorChoice(signal, chosen, onChange = () => {}) {
+  const { items } = await call("v1/models", { signal });
+  return new DetectorChoice(items.filter(({ kind }) => kind === "detector"), chosen, onChange);
+}
+
+class DetectorChoice {
+  #detectors;
+  #none = el("option", { value: "" }, "None");
+  #select;
+  #best = el("input", { type: "checkbox" });
+  #labels = [];
+  #options = el("div", { className: "fields" });
+  #hint = muted("");
+  /** Whether the user has changed anything here. */
+  picked = false;
+
+  constructor(detectors, chosen, onChange) {
+    this.#detectors = detectors;
+    this.usual = detectors.find((detector) => detector.default).name;
+    const option = ({ name, installed }) =>
+      el("option", { value: name, disabled: !installed }, (Object.hasOwn(NAMES, name) ? NAMES[name] : name) + (installed ? "" : " (not installed)"));
+    this.#select = el("select", { "aria-label": "Detector", onchange: () => this.choose(this.#select.value) }, detectors.map(option), this.#none);
+    const onchange = () => {
+      this.picked = true;
+      onChange();
+    };
+    this.element = el("div", { className: "fields", onchange }, el("label", {}, "Detector", this.#select), this.#options, this.#hint);
+    this.#best.checked = chosen?.detector_options?.effort === "best";
+    this.choose(chosen ? chosen.detector : this.usual, chosen?.detector_options?.labels);
+  }
+
+  /** As a session's settings hold it. */
+  get settings() {
+    const detector = this.#select.value || null;
+    const labels = this.#labels.filter((input) => input.checked).map((input) => input.value);
+    const options = {
+      ...(labels.length < this.#labels.length && { labels }),
+      ...(isNetwork(detector) && this.#best.checked && { effort: "best" }),
+    };
+    return { detector, ...(Object.keys(options).length && { detector_options: options }) };
+  }
+
+  /** Something must start tracks, so "None" is offered only beside boxes or detections. */
+  allowNone(allowed) {
+    this.#none.disabled = !allowed;
+    if (!allowed && !this.#select.value) this.choose(this.usual);
+  }
+
+  choose(name, wanted) {
+    this.#select.value = name ?? "";
+    const labels = isNetwork(name) ? [...new Set(this.#detectors.find((detector) => detector.name === name)?.labels)] : [];
+    // The last label stays on, since a detector that looks for nothing is of no use.
+    const onclick = () => this.#labels.some((input) => input.checked);
+    this.#labels = labels.map((value) => el("input", { type: "checkbox", value, checked: wanted?.includes(value) ?? true, onclick }));
+    const boxes = el("div", { className: "actions" }, this.#labels.map((input) => checkbox(input, input.value)));
+    const list = labels.length > LABELS_IN_VIEW ? el("details", {}, el("summary", {}, "What to look for"), boxes) : boxes;
+    this.#options.replaceChildren(list, checkbox(this.#best, "Best quality, but slower"));
+    this.#options.hidden = !isNetwork(name);
+
+    const hints = [
+      name === MOTION && "Motion needs a fixed camera.",
+      this.usual === MOTION && "To find people and vehicles, run “keepsight models install” on the server, and reload this page.",
+    ];
+    this.#hint.textContent = hints.filter(Boolean).join(" ");
+    this.#hint.hidden = !this.#hint.textContent;
+  }
+}
