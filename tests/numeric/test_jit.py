@@ -1,6 +1,7 @@
 """The cache of compiled kernels must follow every edit that changes their code, and no other."""
 
 import importlib
+import re
 import sys
 
 import pytest
@@ -86,3 +87,22 @@ def test_a_cache_that_a_power_cut_damaged_is_made_again(load, tmp_path, files, k
     again = load()
     assert again() == 1
     assert again.stats.cache_hits
+
+
+LONG_CALLEE = """
+import numpy as np
+from tracker_core.numeric.jit import kernel
+
+@kernel
+def inner():
+    values = np.sort(np.sin(np.arange(99.0)))
+    return (values * values).sum()
+"""
+
+
+def test_a_kernel_shares_no_compiled_callee_whose_rounding_could_depend_on_the_cache(load):
+    outer = load(**SOURCES | {"callee": LONG_CALLEE})
+    assert outer() == pytest.approx(49, abs=1)
+    [code] = outer.inspect_llvm().values()
+    assert "outer" in code
+    assert not re.findall(r"call [^@\n]*@_ZN6sample\w*", code)

@@ -20,7 +20,11 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_COMPILE = numba.njit(fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
+# Without `forceinline`, each caller holds its own copy of a callee, optimised and so rounded in its
+# own way. The copy that a process met first would serve all, and results would depend on the cache.
+_COMPILE = numba.njit(
+    fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True, forceinline=True
+)
 _COMPILER_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
 
 
