@@ -105,4 +105,4 @@ def test_a_kernel_shares_no_compiled_callee_whose_rounding_could_depend_on_the_c
     assert outer() == pytest.approx(49, abs=1)
     [code] = outer.inspect_llvm().values()
     assert "outer" in code
-    assert not re.findall(r"call [^@\n]*@_ZN6sample\w*", code)
+    assert not re.findall(r"(?:call|define) [^@\n]*@_ZN6sample6callee", code)
