@@ -1,11 +1,15 @@
 """Getting a process ready to track without a pause at its first frames."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from tracker_core.engines.registry import ENGINE_NAMES
 from tracker_core.errors import MissingWeightsError
+from tracker_core.networks import MOTION, list_models
+from tracker_core.networks.detection import load_detector
 from tracker_core.tracker import Tracker
 from tracker_core.values import Box, Detection
 
@@ -13,7 +17,7 @@ _SIDE = 24
 
 
 def warm_up() -> None:
-    """Cap this process at one compute thread, and compile or load every kernel.
+    """Cap this process at one compute thread, and compile or load every kernel and network.
 
     Each engine, and then the motion detector, tracks a tiny scene that takes all paths: following,
     crossing, absence and detections.
@@ -26,6 +30,10 @@ def warm_up() -> None:
             continue
         _rehearse(tracker)
     _rehearse(Tracker(detector="motion", fps=5))
+    for model in list_models():
+        if model.kind == "detector" and model.name != MOTION:
+            with suppress(MissingWeightsError):
+                load_detector(model.name)
     # Last, because it reaches only the libraries that are loaded by now.
     threadpool_limits(1)
 

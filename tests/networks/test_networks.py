@@ -95,11 +95,14 @@ def refuse(event, arguments):
         raise PermissionError(event)
 threads = psutil.Process().num_threads()
 sys.addaudithook(refuse)
+from tracker_core import require_weights
+from tracker_core.engines.neural import network as nanotrack
 from tracker_core.networks.detection import load_detector
 from tracker_core.networks.embedding import load_embedder
 picture = np.zeros((96, 96, 3), np.uint8)
 load_detector("people-vehicles").detect(picture)
 load_embedder().embed(picture)
+nanotrack.load(require_weights())
 print(events, [name for name in sys.modules if "telemetry" in name])
 print(psutil.Process().net_connections("all"), psutil.Process().num_threads() - threads, flush=True)
 if os.fork() == 0:

@@ -1,4 +1,1 @@
-import os
-
-# ONNX Runtime reports to its makers unless this is set before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+"""The `neural` engine: `fused`, with the proposals of NanoTrack."""
