@@ -26,9 +26,9 @@ def stored_as(name: str, optional: bool = False) -> Any:
     return field(metadata={"stored": _Entry(name, optional=optional)})
 
 
-def stored_each(name: str) -> Any:
-    """A dataclass field that holds a list of arrays, which are saved as `name_0`, `name_1`..."""
-    return field(metadata={"stored": _Entry(name, numbered=True)})
+def stored_each(prefix: str) -> Any:
+    """A dataclass field that holds a list of arrays, each saved as `prefix` and its index."""
+    return field(metadata={"stored": _Entry(prefix, numbered=True)})
 
 
 def nested(kind: type, optional: bool = False) -> Any:
@@ -46,7 +46,7 @@ def to_arrays(model: Any) -> Arrays:
         if entry.kind:
             arrays |= to_arrays(value)
         elif entry.numbered:
-            arrays |= {f"{entry.name}_{index}": array for index, array in enumerate(value)}
+            arrays |= {f"{entry.name}{index}": array for index, array in enumerate(value)}
         else:
             arrays[entry.name] = value
     return arrays
@@ -88,8 +88,8 @@ def _names(entry: _Entry, arrays: Arrays) -> list[str]:
     if entry.kind:
         names = list(_expected_names(entry.kind, arrays))
     elif entry.numbered:
-        count = sum(name.startswith(f"{entry.name}_") for name in arrays)
-        names = [f"{entry.name}_{index}" for index in range(max(count, 1))]
+        count = sum(name.startswith(entry.name) for name in arrays)
+        names = [f"{entry.name}{index}" for index in range(max(count, 1))]
     else:
         names = [entry.name]
     return [] if entry.optional and arrays.keys().isdisjoint(names) else names

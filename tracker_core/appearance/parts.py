@@ -23,7 +23,7 @@ _FIRST_SHIFTS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
 class PartModel:
     """The target templates of one object's patches, which are numbered row by row."""
 
-    raw_templates: list[Pixels] = stored_each("templates")
+    raw_templates: list[Pixels] = stored_each("templates_")
     """For each patch, its (templates, pixels) grey levels. Slot 0 is from the first frame."""
     weights: Floats = stored_as("template_weights")
     """(patches, templates): how useful each template has been of late."""
