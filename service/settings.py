@@ -30,8 +30,8 @@ class ServiceSettings(BaseSettings):
     queue_url: str | None = Field(default=None, repr=False)
     """The memory-only Redis that holds frames in flight: one server, not a cluster."""
     media_url: str | None = None
-    """Where videos and job results go: a folder or `s3://bucket/prefix`. Default: `media` in the
-    data folder."""
+    """Where videos, job results and older history go: a folder or `s3://bucket/prefix`. Default:
+    `media` in the data folder."""
     data_dir: Path = Field(default_factory=lambda: user_data_path("keepsight"))
     """The folder for media, and for the Redis files of `keepsight serve`."""
     model_dir: Path | None = None
@@ -71,12 +71,17 @@ class ServiceSettings(BaseSettings):
     request_seconds: PositiveFloat = 30
     """How long a request may wait for a worker, or stall while it sends its body."""
 
-    history_frames: PositiveInt = 10_000
-    """Results of live frames that a session keeps."""
-    history_events: PositiveInt = 10_000
-    """Events that a session keeps."""
-    history_tracks: PositiveInt = 100_000
-    """Rows of ended tracks that a session keeps."""
+    history_days: PositiveFloat | None = None
+    """Days for which a session keeps live results, events and rows of ended tracks. Unset: 30, and
+    the last 10,000 results, 10,000 events and 100,000 rows at any age."""
+    history_bytes: PositiveInt = 4 * GIB
+    """Compressed size of that history, for each session. Beyond it, the oldest results go first."""
+    history_frames: PositiveInt | None = None
+    """Keeps only this many results of live frames, in Redis, whatever their age."""
+    history_events: PositiveInt | None = None
+    """Keeps only this many events, likewise."""
+    history_tracks: PositiveInt | None = None
+    """Keeps only this many rows of ended tracks, likewise."""
 
     worker_cache_bytes: PositiveInt = 64 * MIB
     """Saved size of the sessions that a worker keeps loaded."""

@@ -25,7 +25,7 @@ from service.api.openapi import describe
 from service.api.pages import serve_page
 from service.api.routes import ROUTERS
 from service.logs import configure_logs
-from service.problems import Problem, invalid_request
+from service.problems import REDIS_ERRORS, Problem, invalid_request
 from service.settings import ServiceSettings
 from service.supervisor import beat
 
@@ -88,7 +88,7 @@ class _Server(uvicorn.Server):
 def _create_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        chores = context.sender.listen(), _keep_beating(context.settings)
+        chores = context.sender.listen(), _keep_beating(context.settings), _register(context)
         tasks = [asyncio.create_task(chore) for chore in chores]
         with suppress(TimeoutError):
             await asyncio.wait_for(context.sender.listening.wait(), 1)
@@ -128,6 +128,14 @@ def _create_app(context: Context) -> FastAPI:
 async def _keep_beating(settings: ServiceSettings) -> None:
     while settings.heartbeat_file:
         beat(settings.heartbeat_file)
+        await asyncio.sleep(1)
+
+
+async def _register(context: Context) -> None:
+    """Tell the workers which media folder this process reads, as soon as Redis answers."""
+    while True:
+        with suppress(OSError, *REDIS_ERRORS):
+            return await asyncio.to_thread(context.store.files.register_reader)
         await asyncio.sleep(1)
 
 

@@ -107,6 +107,8 @@ class SessionSummary(SessionSettings):
 class Session(SessionSummary):
     tracks: list[Track]
     counts: Counts
+    warnings: list[Caution]
+    """What may make the present results wrong or incomplete."""
 
 
 class JobError(Open):

@@ -1,11 +1,19 @@
-"""Every Redis key and script, and the media folder."""
+"""Every key and script of the state Redis, and the media store."""
 
 from service.settings import ServiceSettings
+from service.store.archive import Archive
+from service.store.archiver import Archiver
+from service.store.clock import SteadyClock
 from service.store.connection import Database
+from service.store.counts import Counts
+from service.store.expiry import Expiry
 from service.store.files import Files
-from service.store.history import History
+from service.store.hand_over import HandOver
 from service.store.jobs import Jobs
 from service.store.sessions import Sessions
+from service.store.state import States
+from service.store.streams import Events, Results
+from service.store.tracks import TrackRows
 
 
 class Store:
@@ -19,8 +27,28 @@ class Store:
             )
         self.redis_url = settings.redis_url
         self.queue_url = settings.queue_url
-        self.database = Database(self.redis_url)
-        self.files = Files(settings.media_location, self.database)
-        self.sessions = Sessions(self.database, self.files, settings.max_sessions)
-        self.history = History(self.database, settings)
-        self.jobs = Jobs(self.database, self.files, settings.max_pending_jobs)
+        self.database = database = Database(self.redis_url)
+        memory = Database(self.queue_url)
+        self.files = files = Files(settings, database)
+        self.sessions = sessions = Sessions(database, memory, files, settings.max_sessions)
+        self.states = States(database, memory, sessions)
+        self.jobs = Jobs(database, files, settings.max_pending_jobs)
+        self.hand_over = HandOver(database, sessions, self.jobs)
+
+        self.archive = archive = Archive(database, files)
+        self.results = Results(database, sessions, archive, settings.history_frames)
+        self.events = Events(database, sessions, archive, settings.history_events)
+        self.tracks = TrackRows(database, archive, settings.history_tracks)
+        self.counts = Counts(database, files, archive)
+
+        self.clock = clock = SteadyClock()
+        self.expiry = Expiry(database, sessions, clock)
+        histories = self.results, self.events, self.tracks
+        self.archiver = Archiver(
+            settings, database, files, sessions, archive, histories, self.counts, clock
+        )
+
+    def ping(self) -> None:
+        """Raise unless the state Redis and the media store answer."""
+        self.sessions.ping()
+        self.files.ping()

@@ -5,7 +5,7 @@ No command is ever repeated behind the caller's back, unless a cluster has said 
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
@@ -81,6 +81,10 @@ class Database:
         if self._clustered or len(commands) == 1:
             return [self.call(*command) for command in commands]
         return self.batch(commands)
+
+    def scan(self, pattern: str) -> Iterator[str]:
+        """The keys that match a pattern, on every node. One may come twice."""
+        return (key.decode() for key in self._client.scan_iter(pattern, count=1000))
 
     def run(
         self,

@@ -11,17 +11,21 @@ from typing import Any, Literal, Protocol
 
 import orjson
 
+from service.store.compression import compress, decompress
 from service.store.connection import Database
 from service.store.files import Files
 from service.store.keys import SHARDS, SessionKey, Shard
 from service.store.records import FORMAT, JOB
-from service.store.sessions import Sessions, session_not_found
+from service.store.sessions import Session, Sessions, session_not_found
 from service.store.transaction import Conflict, Transaction
 from service.store_errors import BusyError, NotFoundError
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 _JOB_ID = re.compile(r"[01][0-9a-f]{31}")
 _PAGE = 500
+_PROBED_JOBS = 8
+_CHUNK_SUFFIX = ".jsonl.zst"
+"""Format 1 wrote plain `.jsonl`."""
 
 
 class Failure(Protocol):
@@ -136,11 +140,11 @@ class Jobs:
             if session.incarnation != incarnation:
                 raise session_not_found(key)
             self.check_room(key)
-            transaction = Transaction(self._database, shard)
+            transaction = Transaction(self._database)
             session.expect_same(transaction, "incarnation", "jobs_made")
             transaction.expect(None, "GET", shard.job(job.id))
             session.update(transaction, jobs_made=session.jobs_made + 1)
-            transaction.add("SET", shard.job(job.id), _record(job))
+            transaction.add("SET", shard.job(job.id), to_record(job))
             transaction.add("ZADD", key.keys.jobs, session.jobs_made, job.id)
             transaction.add("RPUSH", key.keys.pending, job.id)
             transaction.add("SADD", shard.busy, key.name)
@@ -157,10 +161,17 @@ class Jobs:
         return None if record is None else StoredJob(_parse(record), record)
 
     def read(self, owner: str, job_id: str) -> Job:
-        stored = self.find(job_id)
+        stored = self.find(job_id) or self._find_moved(job_id)
         if stored is None or stored.job.owner != owner:
             raise NotFoundError("job_not_found", f"There is no job {job_id!r}. Check its id.")
         return stored.job
+
+    def _find_moved(self, job_id: str) -> StoredJob | None:
+        """The job that had this id before its session was handed over."""
+        if not _JOB_ID.fullmatch(job_id):
+            return None
+        records = self._database.batch(("GET", s.job(moved_id(job_id, s))) for s in SHARDS)
+        return next((StoredJob(_parse(record), record) for record in records if record), None)
 
     def page(self, key: SessionKey, after: int, limit: int) -> list[tuple[int, Job]]:
         """Jobs with their places in the session, in the order accepted."""
@@ -171,15 +182,37 @@ class Jobs:
             return self.page(key, after, limit)
         return list(zip(map(int, words[1::2]), map(_parse, records), strict=True))
 
-    def all(self, key: SessionKey) -> Iterator[Job]:
-        after = 0
-        while page := self.page(key, after, _PAGE):
-            yield from (job for _, job in page)
-            after = page[-1][0]
+    def covering(self, session: Session, first: int, last: int) -> Iterator[Job]:
+        """The started jobs that may hold some of the session's frames `first` to `last`, in order.
+
+        Jobs start in the order accepted, so a bisection over their places finds the first of them.
+        """
+        key, low, high = session.key, 0, session.jobs_made
+        while low < high:  # No job at or before `low` reaches the frame `first`.
+            middle = (low + high) // 2
+            place, job = next(self._started(key, middle), (0, None))
+            if job and (job.first_frame or 0) + job.frames_done <= first:
+                low = place
+            else:
+                high = middle
+        for _, job in self._started(key, low):
+            if (job.first_frame or 0) > last:
+                return
+            yield job
+
+    def _started(self, key: SessionKey, after: int) -> Iterator[tuple[int, Job]]:
+        limit = _PROBED_JOBS
+        while page := self.page(key, after, limit):
+            for place, job in page:
+                if job.first_frame is not None:
+                    yield place, job
+                elif job.is_pending:
+                    return
+            after, limit = page[-1][0], min(2 * limit, _PAGE)
 
     def write(self, transaction: Transaction, stored: StoredJob, job: Job) -> StoredJob:
         """Replace a job, unless it has changed since it was read."""
-        key, record = _shard(job.id).job(job.id), _record(job)
+        key, record = _shard(job.id).job(job.id), to_record(job)
         transaction.expect(stored.record, "GET", key)
         transaction.add("SET", key, record)
         if not job.is_pending:
@@ -189,7 +222,7 @@ class Jobs:
     def change(self, job_id: str, edit: Callable[[Job], Job]) -> None:
         """Apply `edit` to the job as it is now, if it still exists."""
         while stored := self.find(job_id):
-            transaction = Transaction(self._database, _shard(job_id), frees=True)
+            transaction = Transaction(self._database, frees=True)
             self.write(transaction, stored, edit(stored.job))
             with suppress(Conflict):
                 return transaction.commit()
@@ -206,17 +239,19 @@ class Jobs:
         )
 
     def remove(self, job: Job) -> None:
-        """Delete a finished job with its video and its results."""
+        """Delete a job with its video and its results."""
         shard = _shard(job.id)
-        transaction = Transaction(self._database, shard, frees=True)
-        transaction.add("UNLINK", shard.job(job.id), shard.chunks(job.id))
+        transaction = Transaction(self._database, frees=True)
+        for key in (shard.job(job.id), shard.chunks(job.id)):
+            transaction.add("UNLINK", key)
+        transaction.add("LREM", job.session_key.keys.pending, 1, job.id)
         transaction.add("ZREM", job.session_key.keys.jobs, job.id)
         self._files.commit_without(transaction, shard, job.folder)
 
     def write_chunk(self, transaction: Transaction, job: Job, results: Sequence[bytes]) -> str:
         """Store the results that follow `job.frames_done`, and name them in `transaction`."""
-        name = f"{job.frames_done}-{len(results)}-{secrets.token_hex(4)}.jsonl"
-        self._files.write(f"{job.folder}/{name}", b"\n".join(results))
+        name = f"{job.frames_done}-{len(results)}-{secrets.token_hex(4)}{_CHUNK_SUFFIX}"
+        self._files.write(f"{job.folder}/{name}", compress(b"\n".join(results)))
         transaction.add("RPUSH", _shard(job.id).chunks(job.id), name)
         return f"{job.folder}/{name}"
 
@@ -229,7 +264,8 @@ class Jobs:
         for name in map(bytes.decode, chunks):
             start, count = map(int, name.split("-")[:2])
             if start <= last and start + count > first:
-                lines = self._files.read(f"{job.folder}/{name}").split(b"\n")
+                data = self._files.read(f"{job.folder}/{name}")
+                lines = (decompress(data) if name.endswith(_CHUNK_SUFFIX) else data).split(b"\n")
                 yield from list(enumerate(lines, start))[max(first - start, 0) : last - start + 1]
 
     def first_pending(self, key: SessionKey) -> str | None:
@@ -246,7 +282,7 @@ class Jobs:
             if job_id:
                 pending.append(key)
                 continue
-            transaction = Transaction(self._database, key.shard, frees=True)
+            transaction = Transaction(self._database, frees=True)
             transaction.expect(None, "LINDEX", key.keys.pending, 0)
             transaction.add("SREM", key.shard.busy, key.name)
             with suppress(Conflict):
@@ -254,15 +290,23 @@ class Jobs:
         return pending
 
 
+def moved_id(job_id: str, shard: Shard) -> str:
+    """A job's id once its session has been handed to an owner in this shard."""
+    return f"{shard.number:02x}{job_id[2:]}"
+
+
 def _shard(job_id: str) -> Shard:
     return SHARDS[int(job_id[:2], 16)]
 
 
 def _parse(record: bytes) -> Job:
-    values, later = JOB.read(orjson.loads(record))
+    stored = orjson.loads(record)
+    JOB.check_format(stored.get("format", 0))
+    values, later = JOB.read(stored)  # Format 1 has the same names.
+    values["format"] = FORMAT
     return Job(**values, later_fields=later)
 
 
-def _record(job: Job) -> bytes:
+def to_record(job: Job) -> bytes:
     values = {name: getattr(job, attribute) for attribute, name in JOB.names.items()}
     return orjson.dumps(values | job.later_fields)

@@ -28,13 +28,23 @@ class Shard:
         return self.key("expiring")
 
     @property
+    def checkpoints(self) -> str:
+        """Sorted set: sessions whose latest appearance is not durable, by when it must be."""
+        return self.key("checkpoints")
+
+    @property
+    def archiving(self) -> str:
+        """Sorted set: sessions that have history, by the time of the archiver's next visit."""
+        return self.key("archiving")
+
+    @property
     def busy(self) -> str:
         """Set: sessions that may have pending jobs."""
         return self.key("busy")
 
     @property
     def trash(self) -> str:
-        """Sorted set: media folders that nothing refers to, by the time at which to remove them."""
+        """Sorted set: media that nothing refers to, by the time at which to remove it."""
         return self.key("trash")
 
     def job(self, job_id: str) -> str:
@@ -48,6 +58,9 @@ class Shard:
 
 SHARDS = tuple(Shard(number) for number in range(32))
 
+MEDIA_READERS = SHARDS[0].key("media-readers")
+"""Set: the marks that API processes have left in their default media folders."""
+
 
 @dataclass(frozen=True)
 class SessionKey:
@@ -60,6 +73,10 @@ class SessionKey:
     def parse(cls, name: str) -> Self:
         return cls(*map(unquote, name.split(":")))
 
+    @classmethod
+    def of_record(cls, redis_key: str) -> Self:
+        return cls.parse(redis_key.split(":", 3)[3])
+
     @cached_property
     def name(self) -> str:
         return f"{quote(self.owner, safe='')}:{quote(self.id, safe='')}"
@@ -68,29 +85,69 @@ class SessionKey:
     def shard(self) -> Shard:
         return SHARDS[zlib.crc32(self.name.encode()) % len(SHARDS)]
 
+    @property
+    def leaving(self) -> str:
+        """Hash: the session's record, while it is being handed to another owner."""
+        return self.shard.key(f"leaving:{self.name}")
+
     @cached_property
     def keys(self) -> "SessionKeys":
-        return SessionKeys(*(self.shard.key(f"{kind}:{self.name}") for kind in SessionKeys._fields))
+        return SessionKeys(*(self.shard.key(f"{kind}:{self.name}") for kind in _STORED_NAMES))
 
 
 class SessionKeys(NamedTuple):
+    """All the keys of one session, but for those of its jobs."""
+
     session: str
     """Hash: settings, version, and what `GET` shows of the tracks."""
     state: str
-    """Hash: the tracker's parts."""
+    """Hash: the tracker's parts, compressed. Appearance is as of the last checkpoint."""
     receipts: str
     """List: the latest requests that were applied."""
     results: str
-    """Stream: live frames' results, by frame."""
+    """Stream: recent live frames' results, by frame."""
     events: str
-    """Stream: events, by id."""
+    """Stream: recent events, by id."""
     ended: str
-    """Sorted set: the rows of ended tracks, by id."""
-    tallies: str
-    """Hash: counts by minute, line or zone, and label."""
+    """Sorted set: the rows of recently ended tracks, by id."""
+    totals: str
+    """Hash: counts by line or zone, and label."""
     minutes: str
-    """Sorted set: the fields of `tallies`, by minute."""
+    """Hash: recent counts by minute, line or zone, and label."""
+    folding: str
+    """Hash: the same, set aside while the archiver adds them to their blocks."""
+    count_blocks: str
+    """Hash: which files in the media store hold the older counts."""
+    minute_index: str
+    """Sorted set: the fields of `minutes`, in format 1 only."""
+    segments: str
+    """Sorted set: the index of the archive, by kind and number."""
+    archive: str
+    """Hash: the archive's revision, and how much it holds of each kind."""
     jobs: str
     """Sorted set: all job ids, in the order accepted."""
     pending: str
     """List: the ids of queued and running jobs, in the order accepted."""
+
+
+_STORED_NAMES = SessionKeys(
+    session="session",
+    state="state",
+    receipts="receipts",
+    results="results",
+    events="events",
+    ended="ended",
+    totals="totals",
+    minutes="tallies",
+    folding="folding",
+    count_blocks="count-blocks",
+    minute_index="minutes",
+    segments="segments",
+    archive="archive",
+    jobs="jobs",
+    pending="pending",
+)
+
+SESSION_RECORDS = f"keepsight:{{??}}:{_STORED_NAMES.session}:*"
+"""The pattern of all sessions' records."""
+LEAVING_RECORDS = "keepsight:{??}:leaving:*"

@@ -12,7 +12,7 @@ from typing import Any
 
 from service.store_errors import DamagedRecordError, NewerFormatError
 
-FORMAT = 1
+FORMAT = 2
 """The version of what is stored. Each session and job records the one that wrote it."""
 
 _OPTIONAL = "+"
@@ -25,10 +25,12 @@ class Layout:
     kind: str
     names: Mapping[str, str]
 
+    def check_format(self, stored: int) -> None:
+        if stored > FORMAT:
+            raise NewerFormatError(f"this {self.kind} in format {stored}")
+
     def read(self, stored: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """A record's values by attribute, and by stored name those of later releases."""
-        if stored.get("format", 0) > FORMAT:
-            raise NewerFormatError(f"this {self.kind} in format {stored['format']}")
         later = {name: stored[name] for name in stored.keys() - self._attributes.keys()}
         unknown = sorted(name for name in later if not name.startswith(_OPTIONAL))
         missing = sorted(self._required - stored.keys())
@@ -64,7 +66,11 @@ SESSION = Layout(
         "tracks_ended": "tracks_ended",
         "tracks": "tracks",
         "summaries": "summaries",
-        "counts": "counts",
+        "occupancy": "occupancy",
+        "checkpoint_at": "checkpoint_at",
+        "appearance_version": "appearance_version",
+        "history_bytes": "history_bytes",
+        "warnings": "+warnings",
     },
 )
 

@@ -1,4 +1,4 @@
-"""Sessions: their settings, the tracker's state, and the receipts of recent requests."""
+"""Sessions' records: their settings, their version, and what `GET` shows of them."""
 
 import heapq
 import secrets
@@ -6,22 +6,23 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import orjson
 
 from service.session_settings import to_stored, with_defaults
+from service.store.appearance import RecentAppearance
+from service.store.compression import compress, decompress
 from service.store.connection import Argument, Database
 from service.store.files import Files
-from service.store.keys import SHARDS, SessionKey
+from service.store.keys import SESSION_RECORDS, SHARDS, SessionKey
+from service.store.migration import migrate_session
 from service.store.records import FORMAT, SESSION
 from service.store.transaction import Conflict, Transaction
-from service.store_errors import NotFoundError, QuotaError, StoreError
+from service.store_errors import NotFoundError, QuotaError
 
-RECEIPTS = 256
-"""How many of a session's latest requests are recognised by their `Idempotency-Key`."""
-
+_COMPRESSED = SESSION.names["tracks"], SESSION.names["summaries"]
 _LISTED = "settings", "last_frame", "created_at", "updated_at"
 
 
@@ -30,9 +31,22 @@ def session_not_found(key: SessionKey) -> NotFoundError:
     return NotFoundError("session_not_found", detail)
 
 
+def new_version() -> str:
+    return secrets.token_hex(8)
+
+
+def unlist(transaction: Transaction, key: SessionKey) -> None:
+    """Take a session out of its shard's indexes."""
+    shard = key.shard
+    transaction.add("ZREM", shard.sessions(key.owner), key.id)
+    for schedule in (shard.expiring, shard.checkpoints, shard.archiving):
+        transaction.add("ZREM", schedule, key.name)
+    transaction.add("SREM", shard.busy, key.name)
+
+
 @dataclass
 class Session:
-    """A session's record. Each field is stored as JSON."""
+    """A session's record. Each field is stored as JSON, and those with a row a track compressed."""
 
     key: SessionKey
     format: int
@@ -49,15 +63,26 @@ class Session:
     jobs_made: int = 0
     tracks_ended: int = 0
     tracks: Any = ()
-    """Stored as null while they are those of the last live frame, whose result has them."""
+    """None while they are those of the last live frame, whose result has them."""
     summaries: Any = ()
-    counts: Any = None
+    occupancy: Any = ()
+    """Rows of a zone's name, a label and how many such tracks are in it. No label means all."""
+    warnings: Any = ()
+    checkpoint_at: float = 0
+    """When the appearance parts were last written to the state Redis."""
+    appearance_version: str | None = None
+    """Names the later appearance in the memory-only Redis, if there is any."""
+    history_bytes: int = 0
+    """How much history the session has ever written."""
 
     @classmethod
     def parse(cls, key: SessionKey, fields: Mapping[bytes, bytes]) -> "Session":
-        if not fields:
-            raise session_not_found(key)
-        values, _ = SESSION.read({name.decode(): orjson.loads(v) for name, v in fields.items()})
+        SESSION.check_format(int(fields.get(b"format", 0)))
+        values, _ = SESSION.read({name.decode(): data for name, data in fields.items()})
+        for field, data in values.items():
+            values[field] = orjson.loads(
+                decompress(data) if SESSION.names[field] in _COMPRESSED else data
+            )
         values["settings"] = with_defaults(values["settings"])
         return cls(key, **values)
 
@@ -69,61 +94,27 @@ class Session:
     def update(self, transaction: Transaction, **fields: object) -> None:
         vars(self).update(fields)
         words: list[Argument] = []
-        for name, value in fields.items():
-            stored = to_stored(self.settings) if name == "settings" else value
-            words += SESSION.names[name], orjson.dumps(stored)
+        for field, value in fields.items():
+            name = SESSION.names[field]
+            data = orjson.dumps(to_stored(self.settings) if field == "settings" else value)
+            words += name, compress(data) if name in _COMPRESSED else data
         transaction.add("HSET", self.key.keys.session, *words)
 
     def touch(self, transaction: Transaction, **fields: object) -> None:
         """Update fields under a new version, and start the idle time again."""
         if "settings" in fields:
             transaction.add("ZREM", self.key.shard.expiring, self.key.name)
-        self.update(transaction, version=secrets.token_hex(8), updated_at=time.time(), **fields)
+        self.update(transaction, version=new_version(), updated_at=time.time(), **fields)
         if ttl := self.settings["ttl"]:
             transaction.add("ZADD", self.key.shard.expiring, self.updated_at + ttl, self.key.name)
 
 
-@dataclass
-class State:
-    """All that a worker needs to continue a session, as of one version."""
-
-    session: Session
-    parts: dict[str, bytes]
-    receipts: dict[str, bytes]
-    """By name, oldest first. Each is the name, a digest and an outcome, with spaces between."""
-    pending_job: str | None
-
-    def write_parts(self, transaction: Transaction, parts: dict[str, bytes]) -> None:
-        """Write those of the tracker's parts that changed."""
-        key, before = self.session.key.keys.state, self.parts
-        changed: list[Argument] = []
-        for name, data in parts.items():
-            if before.get(name) != data:
-                changed += name, data
-        transaction.add_each("HSET", key, changed)
-        transaction.add_each("HDEL", key, list(before.keys() - parts.keys()))
-        self.parts = parts
-
-    def find_receipt(self, name: str) -> tuple[str, bytes] | None:
-        """The content's digest and the outcome of the recent request called `name`."""
-        if (receipt := self.receipts.get(name)) is None:
-            return None
-        _, digest, outcome = receipt.split(b" ", 2)
-        return digest.decode(), outcome
-
-    def write_receipt(
-        self, transaction: Transaction, name: str, digest: str, outcome: bytes
-    ) -> None:
-        receipt = self.receipts[name] = f"{name} {digest} ".encode() + outcome
-        if len(self.receipts) > RECEIPTS:
-            del self.receipts[next(iter(self.receipts))]
-        transaction.add("RPUSH", self.session.key.keys.receipts, receipt)
-        transaction.add("LTRIM", self.session.key.keys.receipts, -RECEIPTS, -1)
-
-
 class Sessions:
-    def __init__(self, database: Database, files: Files, max_sessions: int) -> None:
+    def __init__(
+        self, database: Database, memory: Database, files: Files, max_sessions: int
+    ) -> None:
         self._database = database
+        self._memory = memory
         self._files = files
         self._max_sessions = max_sessions
 
@@ -132,13 +123,19 @@ class Sessions:
         while True:
             if session := self.find(key):
                 return session, False
+            if self._database.call("EXISTS", key.leaving):
+                detail = (
+                    f"The session {key.id!r} is being handed to another key. Choose another id."
+                )
+                raise QuotaError("session_exists", detail)
             sizes = self._database.batch(("ZCARD", shard.sessions(key.owner)) for shard in SHARDS)
             if sum(sizes) >= self._max_sessions:
                 detail = f"The limit is {self._max_sessions:,} sessions. Delete some, or set a ttl."
                 raise QuotaError("too_many_sessions", detail)
             session = Session(key, FORMAT, secrets.token_hex(12), "", settings, time.time(), 0)
-            transaction = Transaction(self._database, key.shard)
+            transaction = Transaction(self._database)
             transaction.expect(None, "HGET", key.keys.session, "version")
+            transaction.expect(0, "EXISTS", key.leaving)
             transaction.add("ZADD", key.shard.sessions(key.owner), 0, key.id)
             unwritten = {"key", "version", "updated_at"}
             session.touch(
@@ -158,36 +155,22 @@ class Sessions:
         return session
 
     def find(self, key: SessionKey) -> Session | None:
-        if not (fields := self._database.call("HGETALL", key.keys.session)):
-            return None
-        session = Session.parse(key, fields)
-        if session.tracks is None:
-            frame = session.last_live_frame or 0
-            entries = self._database.call("XRANGE", key.keys.results, frame, frame)
-            if not entries and self._database.call("HGETALL", key.keys.session) != fields:
-                return self.find(key)  # It was deleted, or moved on by a whole window.
-            session.tracks = orjson.loads(entries[0][1][b"result"])["tracks"] if entries else []
-        return session
+        return Session.parse(key, fields) if (fields := self._fields(key)) else None
 
-    def load(self, key: SessionKey) -> State:
-        keys = key.keys
-        while True:
-            fields, parts, receipts, pending, version = self._database.batch(
-                [
-                    ("HGETALL", keys.session),
-                    ("HGETALL", keys.state),
-                    ("LRANGE", keys.receipts, 0, -1),
-                    ("LINDEX", keys.pending, 0),
-                    ("HGET", keys.session, "version"),
-                ]
-            )
-            if fields.get(b"version") == version:  # No commit came between the reads.
-                return State(
-                    Session.parse(key, fields),
-                    {name.decode(): data for name, data in parts.items()},
-                    {receipt.partition(b" ")[0].decode(): receipt for receipt in receipts},
-                    pending and pending.decode(),
-                )
+    def is_unchanged(self, session: Session, field: str) -> bool:
+        stored = self._database.call("HGET", session.key.keys.session, SESSION.names[field])
+        return bool(stored == orjson.dumps(getattr(session, field)))
+
+    def check_exists(self, session: Session) -> None:
+        """Raise if the session has been deleted, even if another has taken its id."""
+        if not self.is_unchanged(session, "incarnation"):
+            raise session_not_found(session.key)
+
+    def migrate_all(self) -> None:
+        """Bring to the current format those sessions too that no request touches."""
+        for record in self._database.scan(SESSION_RECORDS):
+            if self._database.call("HGET", record, "format") == b"1":
+                self._fields(SessionKey.of_record(record))
 
     def page(self, owner: str, after: str | None, limit: int) -> list[dict[str, Any]]:
         """The id, settings and times of up to `limit` sessions, in the order of their ids."""
@@ -211,32 +194,31 @@ class Sessions:
     def delete(self, key: SessionKey) -> None:
         while True:
             with suppress(Conflict):
-                transaction = Transaction(self._database, key.shard, frees=True)
-                return self._delete(self.read(key), transaction)
+                return self.commit_without(Transaction(self._database, frees=True), key)
 
-    def expire(self) -> None:
-        """Delete the sessions that have been idle for their `ttl`."""
-        now = time.time()
-        due = self._database.batch(("ZRANGEBYSCORE", shard.expiring, 0, now) for shard in SHARDS)
-        for name in chain.from_iterable(due):
-            with suppress(Conflict, StoreError):
-                session = self.read(key := SessionKey.parse(name.decode()))
-                if (ttl := session.settings["ttl"]) and session.updated_at + ttl <= now:
-                    transaction = Transaction(self._database, key.shard, frees=True)
-                    session.expect_same(transaction, "version")
-                    transaction.expect(None, "LINDEX", key.keys.pending, 0)
-                    self._delete(session, transaction)
+    def commit_without(self, transaction: Transaction, key: SessionKey) -> None:
+        """Delete a session with all its data. It reads little, so a damaged record will do."""
+        record, shard = key.keys.session, key.shard
+        names = [SESSION.names[f] for f in ("format", "incarnation", "jobs_made", "checkpoint_at")]
+        stored = self._database.call("HMGET", record, *names)
+        if stored[1] is None:
+            raise session_not_found(key)
+        version, incarnation, _, checkpoint_at = (orjson.loads(each or b"0") for each in stored)
+        SESSION.check_format(version)
+        for name, value in zip(names, stored, strict=True):
+            transaction.expect(value, "HGET", record, name)
+        job_ids = map(bytes.decode, self._database.call("ZRANGE", key.keys.jobs, 0, -1))
+        of_jobs = (each for id_ in job_ids for each in (shard.job(id_), shard.chunks(id_)))
+        for each in (*key.keys, *of_jobs):
+            transaction.add("UNLINK", each)
+        unlist(transaction, key)
+        transaction.on_commit.append(
+            RecentAppearance(self._memory, incarnation, checkpoint_at).clear
+        )
+        self._files.commit_without(transaction, shard, incarnation)
 
-    def _delete(self, session: Session, transaction: Transaction) -> None:
-        key, shard = session.key, session.key.shard
-        session.expect_same(transaction, "incarnation", "jobs_made")
-        for job_id in map(bytes.decode, self._database.call("ZRANGE", key.keys.jobs, 0, -1)):
-            transaction.add("UNLINK", shard.job(job_id), shard.chunks(job_id))
-        transaction.add("UNLINK", *key.keys)
-        transaction.add("ZREM", shard.sessions(key.owner), key.id)
-        transaction.add("ZREM", shard.expiring, key.name)
-        transaction.add("SREM", shard.busy, key.name)
-        if session.jobs_made:
-            self._files.commit_without(transaction, shard, session.incarnation)
-        else:
-            transaction.commit()
+    def _fields(self, key: SessionKey) -> dict[bytes, bytes]:
+        """The stored record, which is migrated first if it has an earlier format."""
+        while (fields := self._database.call("HGETALL", key.keys.session)).get(b"format") == b"1":
+            migrate_session(self._database, key, fields)
+        return dict(fields)

@@ -1,9 +1,10 @@
 """The one way in which the state Redis is written: all or nothing, if nothing has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from redis.exceptions import ResponseError
 
 from service.store.connection import Argument, Database, Script
-from service.store.keys import Shard
 
 _GROWING = Script(__package__, "transaction.lua")
 _FREEING = Script(__package__, "transaction.lua", flags="allow-oom")
@@ -15,30 +16,47 @@ class Conflict(Exception):
 
 
 class Transaction:
-    """Writes to one shard. One that `frees` memory is accepted by a full Redis too."""
+    """Writes to keys of one shard. One that `frees` memory is accepted by a full Redis too."""
 
-    def __init__(self, database: Database, shard: Shard, frees: bool = False) -> None:
+    def __init__(self, database: Database, frees: bool = False) -> None:
         self._database = database
-        self._shard = shard
         self._script = _FREEING if frees else _GROWING
+        self._keys: set[str] = set()
         self._expectations = 0
         self._reads: list[Argument] = []
         self._writes: list[Argument] = []
+        self.on_commit: list[Callable[[], None]] = []
+        self.on_refusal: list[Callable[[], None]] = []
+        """Called if it is certain that nothing was written. After a lost connection it is not."""
 
-    def expect(self, reply: Argument | None, *read: Argument) -> None:
-        """Commit only if the command `read` still gives `reply`."""
+    def expect(self, reply: Argument | None, command: str, key: str, *words: Argument) -> None:
+        """Commit only if this read still gives `reply`."""
+        self._keys.add(key)
         self._expectations += 1
-        self._reads += len(read), *read, "" if reply is None else reply
+        self._reads += len(words) + 2, command, key, *words, "" if reply is None else reply
 
-    def add(self, *write: Argument) -> None:
-        self._writes += len(write), *write
+    def add(self, command: str, key: str, *words: Argument) -> None:
+        """Add a write to one key. `HADD key field amount` adds to a number in a hash."""
+        self._keys.add(key)
+        self._writes += len(words) + 2, command, key, *words
 
     def add_each(self, command: str, key: str, words: Sequence[Argument]) -> None:
         """Add a command that takes any number of words or pairs, unless there are none."""
         for start in range(0, len(words), _MOST_WORDS):
             self.add(command, key, *words[start : start + _MOST_WORDS])
 
+    def rename(self, key: str, new_key: str) -> None:
+        self._keys.add(new_key)
+        self.add("RENAME", key, new_key)
+
     def commit(self) -> None:
         words = self._expectations, *self._reads, *self._writes
-        if self._database.run(self._script, self._shard.key(""), *words) != [1]:
-            raise Conflict
+        try:
+            if self._database.run(self._script, self._keys, *words) != [1]:
+                raise Conflict
+        except (Conflict, ResponseError):
+            for undo in self.on_refusal:
+                undo()
+            raise
+        for follow_up in self.on_commit:
+            follow_up()

@@ -19,7 +19,7 @@ from typing import Any
 
 from service.logs import configure_logs
 from service.queue.broker import Broker
-from service.queue.queues import FRAMES, JOBS, RENDERS
+from service.queue.queues import FRAMES, JOBS, PROBES, RENDERS
 from service.queue.receiver import Receiver
 from service.settings import ServiceSettings
 from service.store import Store
@@ -27,8 +27,9 @@ from service.supervisor import Supervisor, beat
 from service.worker.frames import FrameHandler
 from service.worker.jobs import JobHandler
 from service.worker.loop import Shutdown, serve
+from service.worker.probes import ProbeHandler
 from service.worker.renders import RenderHandler
-from service.worker.sweep import sweep_forever
+from service.worker.sweep import attempt, sweep_forever, tend_files_forever
 from tracker_core import warm_up
 
 log = logging.getLogger(__name__)
@@ -45,11 +46,17 @@ def run(settings: ServiceSettings) -> None:
     child = _JobsProcess(settings)
     shutdown = Shutdown()
     keeper = _thread(lambda: _keep_child(settings, child, shutdown))
+    # A probe waits for the media store and decodes outside the GIL, so a thread delays no frame.
+    prober = _thread(
+        lambda: serve(Receiver(broker, PROBES), ProbeHandler(settings, store), shutdown)
+    )
     receiver = Receiver(broker, FRAMES)
     log.info("Ready")
     handler = FrameHandler(settings, store, receiver)
     serve(receiver, handler, shutdown, _FRAME_STALL_SECONDS, _DRAIN_SECONDS)
+    attempt(store.states.checkpoint_all)
     keeper.join()
+    prober.join(_DRAIN_SECONDS)
 
 
 def _run_child(settings: ServiceSettings, alive: c_bool) -> None:
@@ -59,12 +66,14 @@ def _run_child(settings: ServiceSettings, alive: c_bool) -> None:
     _thread(lambda: _show_life(alive))
     shutdown = Shutdown()
     _thread(lambda: sweep_forever(store, broker))
+    _thread(lambda: tend_files_forever(store))
     renders = Receiver(broker, RENDERS)
-    _thread(lambda: serve(renders, RenderHandler(settings, store), shutdown))
+    renderer = _thread(lambda: serve(renders, RenderHandler(settings, store, shutdown), shutdown))
     serve(
         Receiver(broker, JOBS), JobHandler(settings, store, shutdown), shutdown, _JOB_STALL_SECONDS
     )
     # A render can take minutes, so it is left for another worker to start again.
+    renderer.join(_DRAIN_SECONDS)
     renders.leave()
     os._exit(0)
 

@@ -1,7 +1,7 @@
 """Live requests: frames and edits, each applied to its session once."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import orjson
 from pydantic import ValidationError
@@ -10,9 +10,8 @@ from xxhash import xxh3_64_hexdigest
 from service import logs
 from service.formats.exports import encode_result
 from service.media.errors import MediaError
-from service.media.images import decode_image, encode_jpeg
-from service.media.videos import probe_video, read_frames
-from service.problems import Problem, as_problem, idempotency_conflict, too_many_objects
+from service.media.images import decode_image
+from service.problems import Problem, idempotency_conflict, too_many_objects
 from service.queue.queues import Reply
 from service.queue.receiver import Delivery, Receiver
 from service.queue.tasks import Task
@@ -22,15 +21,15 @@ from service.store import Store
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
 from service.store_errors import StoreError
-from service.worker.loaded import LoadedSession, SessionCache, to_detection, to_object
-from service.worker.loop import Turn, check_deaths
+from service.worker.loaded import LiveResult, LoadedSession, SessionCache, to_detection, to_object
+from service.worker.loop import Handler, Turn, check_deaths, refusal
 from tracker_core import Object, Settings, TrackerError
 
 _REFUSALS = Problem, StoreError, TrackerError, MediaError, ValidationError
 """The errors that leave a tracker as it was."""
 
 
-class FrameHandler:
+class FrameHandler(Handler):
     def __init__(self, settings: ServiceSettings, store: Store, receiver: Receiver) -> None:
         self._settings = settings
         self._store = store
@@ -44,11 +43,12 @@ class FrameHandler:
             task = Task.from_bytes(delivery.request)
             logs.request_id.set(task.request_id)
             check_deaths(delivery)
-            if task.kind in ("probe", "preview"):
-                return self._look_at_video(task)
             return self._answer_from_latest(delivery, task)
         except Exception as error:
-            return _refusal(error)
+            return refusal(error)
+
+    def tidy(self) -> None:
+        self._cache.evict_idle()
 
     def _answer_from_latest(self, delivery: Delivery, task: Task) -> Reply | Turn:
         cached = self._cache.take(delivery.group)
@@ -71,7 +71,7 @@ class FrameHandler:
                 apply = self._track if task.kind == "frame" else self._edit
                 return apply(loaded, task, name)
         except _REFUSALS as error:
-            reply = _refusal(error)
+            reply = refusal(error)
         loaded.confirm()  # No commit has shown that the answer came from the latest state.
         return reply
 
@@ -89,7 +89,7 @@ class FrameHandler:
             frame = int(outcome)
         if frame is None or last_frame is None or frame > last_frame:
             return None
-        stored = self._store.history.find_result(loaded.session.key, frame)
+        stored = self._store.results.find(loaded.session, frame)
         if stored and stored[0] == task.digest:
             return Reply(200, stored[1])
         raise Problem(
@@ -120,12 +120,12 @@ class FrameHandler:
             size=content["size"] and tuple(content["size"]),
             source=source,
         )
-        body, frame = encode_result(result), result.frame
-        transaction = loaded.begin()
-        self._store.history.write_result(transaction, loaded.session, frame, task.digest, body)
+        body, transaction = encode_result(result), loaded.begin()
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
-            loaded.state.write_receipt(transaction, name, task.digest, b"%d" % frame)
-        loaded.commit(transaction, result.events, tracker.pop_ended(), last_live_frame=frame)
+            loaded.state.write_receipt(transaction, name, task.digest, b"%d" % result.frame)
+        live = LiveResult(result.frame, task.digest, body)
+        is_drawn = any(given.id is None for given in objects)
+        loaded.commit(transaction, result.events, tracker.pop_ended(), live, checkpoint=is_drawn)
         return Reply(200, body)
 
     def _edit(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
@@ -150,7 +150,7 @@ class FrameHandler:
         body = orjson.dumps(outcome)
         transaction = loaded.begin()
         loaded.state.write_receipt(transaction, name, task.digest, body)
-        loaded.commit(transaction, (), tracker.pop_ended(), **fields)
+        loaded.commit(transaction, (), tracker.pop_ended(), live=None, checkpoint=True, **fields)
         return Reply(200, body)
 
     def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:
@@ -158,21 +158,8 @@ class FrameHandler:
         if new and new + len(loaded.tracker.tracks) > self._settings.max_objects:
             raise too_many_objects(self._settings.max_objects)
 
-    def _look_at_video(self, task: Task) -> Reply:
-        with self._store.files.open(task.content["file"]) as file:
-            info = probe_video(file, self._settings.max_pixels)
-            if task.kind == "probe":
-                return Reply(200, orjson.dumps(info))
-            with closing(read_frames(file, self._settings.max_pixels)) as pictures:
-                return Reply(200, encode_jpeg(next(pictures).image, pixel_aspect=info.pixel_aspect))
-
 
 def _receipt_name(delivery: Delivery, task: Task) -> str:
     """The same for each delivery of a request, and for each use of one `Idempotency-Key`."""
     key = task.idempotency_key
     return delivery.id if key is None else xxh3_64_hexdigest(f"{task.kind} {key}".encode())
-
-
-def _refusal(error: Exception) -> Reply:
-    problem = as_problem(error)
-    return Reply(problem.status, problem.to_json())

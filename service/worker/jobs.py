@@ -26,18 +26,22 @@ from service.store.jobs import Job, JobStatus, StoredJob, detections_in, video_i
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
 from service.worker.loaded import LoadedSession, to_object
-from service.worker.loop import Shutdown, Turn, check_deaths
+from service.worker.loop import Handler, Shutdown, Turn, check_deaths
+from service.worker.memory import release_freed
 from tracker_core import Event, TrackerError, TrackSummary
 
 log = logging.getLogger(__name__)
 
 _OPEN_RUNS = 4
+_IDLE_RUN_SECONDS = 30
+_TURNS_AN_OPENING = 20
+"""A job that had to be opened again keeps its turn for this many times as long as that took."""
 _NAP_SECONDS = 1e-4
 """Linux moves a waiting process to a core when that core falls idle. Without a nap after each
 frame, live workers would queue for one core while a job has another to itself."""
 
 
-class JobHandler:
+class JobHandler(Handler):
     """A request means that its session has jobs to run; the session says which is first."""
 
     def __init__(self, settings: ServiceSettings, store: Store, shutdown: Shutdown) -> None:
@@ -63,6 +67,12 @@ class JobHandler:
             return Turn.FINISHED  # The sweep queues it again.
         return Turn.UNFINISHED
 
+    def tidy(self) -> None:
+        """Close the jobs that have gone to another worker or been deleted."""
+        for name, run in list(self._runs.items()):
+            if time.monotonic() - run.used_at > _IDLE_RUN_SECONDS:
+                self._close(name)
+
     def _take_turn(self, delivery: Delivery, key: SessionKey, job_id: str) -> None:
         try:
             check_deaths(delivery)
@@ -70,10 +80,12 @@ class JobHandler:
             if not (run and delivery.warm and run.job.id == job_id):
                 self._close(key.name)
                 if len(self._runs) >= _OPEN_RUNS:
-                    self._close(next(iter(self._runs)))
+                    self._close(next(reversed(self._runs)))  # Its next turn is the furthest off.
                 run = self._runs[key.name] = _Run(self._settings, self._store, key, job_id)
             self._runs.move_to_end(key.name)
             run.advance(self._shutdown)
+            while run.job.is_pending and run.is_owed_time() and not self._shutdown.requested:
+                run.advance(self._shutdown)
         except Conflict:
             raise
         except Exception as error:
@@ -83,9 +95,10 @@ class JobHandler:
             self._store.jobs.stop(job_id, "failed", problem)
             self._close(key.name)
 
-    def _close(self, line: str) -> None:
-        if run := self._runs.pop(line, None):
-            run.close()
+    def _close(self, name: str) -> None:
+        if name in self._runs:
+            self._runs.pop(name).close()
+            release_freed()
 
 
 class _Run:
@@ -96,11 +109,14 @@ class _Run:
     ) -> None:
         self._settings = settings
         self._store = store
+        self.used_at = self._opened_at = time.monotonic()
         self._loaded = LoadedSession(store, key)
         stored = store.jobs.find(job_id)
         if stored is None or self._loaded.state.pending_job != job_id or not stored.job.is_pending:
             raise Conflict
         self._stored: StoredJob = stored
+        # Until when it keeps its turn. For a job that resumes, its first frame will tell.
+        self._turn_ends_at = None if stored.job.frames_done else 0.0
         with ExitStack() as resources:
             file = resources.enter_context(store.files.open(video_in(self.job.folder)))
             if self.job.status == "queued":
@@ -119,8 +135,12 @@ class _Run:
     def job(self) -> Job:
         return self._stored.job
 
+    def is_owed_time(self) -> bool:
+        """Whether giving way now would let opening the video cost more than its share."""
+        return time.monotonic() < (self._turn_ends_at or 0)
+
     def advance(self, shutdown: Shutdown) -> None:
-        """Track for one turn, and commit."""
+        """Track for `job_commit_seconds`, and commit."""
         deadline = time.monotonic() + self._settings.job_commit_seconds
         results: list[bytes] = []
         events: list[Event] = []
@@ -133,6 +153,10 @@ class _Run:
                 events += result.events
                 ended += self._loaded.tracker.pop_ended()
                 last_timestamp = picture.timestamp
+                self.used_at = time.monotonic()
+                if self._turn_ends_at is None:
+                    opening = self.used_at - self._opened_at
+                    self._turn_ends_at = self.used_at + _TURNS_AN_OPENING * opening
                 time.sleep(_NAP_SECONDS)
                 if time.monotonic() > deadline or shutdown.requested:
                     status = "running"
@@ -194,7 +218,7 @@ class _Run:
         chunk = self._store.jobs.write_chunk(transaction, self.job, results) if results else None
         self._stored = self._store.jobs.write(transaction, self._stored, job)
         try:
-            self._loaded.commit(transaction, events, ended)
+            self._loaded.commit(transaction, events, ended, checkpoint=True)
         except (Conflict, OutOfMemoryError):  # After any other error, the commit may have happened.
             if chunk:
                 self._store.files.remove(chunk)

@@ -1,17 +1,30 @@
 """A session in a worker's memory, and the commit that saves it."""
 
+import time
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from service.session_settings import check_known, tracker_settings
 from service.store import Store
+from service.store.archiver import note_growth
 from service.store.keys import SessionKey
+from service.store.state import CHECKPOINT_SECONDS
 from service.store.transaction import Transaction
+from service.worker.memory import release_freed
 from tracker_core import Box, Detection, Event, Object, Tracker, TrackSummary
 
 _OVERHEAD_BYTES = 64 * 1024
+_RELEASE_BYTES = 8 * 1024**2
+
+
+class LiveResult(NamedTuple):
+    """A live frame's result, with the digest of its request."""
+
+    frame: int
+    digest: str
+    body: bytes
 
 
 class LoadedSession:
@@ -19,11 +32,13 @@ class LoadedSession:
 
     def __init__(self, store: Store, key: SessionKey) -> None:
         self._store = store
-        self.state = store.sessions.load(key)
+        self.state = store.states.load(key)
         self.session = self.state.session
         check_known(self.session.settings)
         if self.state.parts:
-            self.tracker = Tracker.from_parts(self.state.parts)
+            self.tracker = Tracker.from_parts(
+                self.state.parts, stale_appearance=self.state.stale_appearance
+            )
         else:
             self.tracker = Tracker(**tracker_settings(self.session.settings))
 
@@ -34,7 +49,7 @@ class LoadedSession:
     def begin(self, frees: bool = False) -> Transaction:
         """A transaction that fails if the session has changed since it was loaded or committed."""
         key = self.session.key
-        transaction = Transaction(self._store.database, key.shard, frees)
+        transaction = Transaction(self._store.database, frees)
         self.session.expect_same(transaction, "version")
         transaction.expect(self.state.pending_job, "LINDEX", key.keys.pending, 0)
         return transaction
@@ -46,47 +61,96 @@ class LoadedSession:
     def commit(
         self,
         transaction: Transaction,
-        events: Sequence[Event],
-        ended: Sequence[TrackSummary],
+        events: Sequence[Event] = (),
+        ended: Sequence[TrackSummary] = (),
+        live: LiveResult | None = None,
+        checkpoint: bool = False,
         **fields: object,
     ) -> None:
-        """Save the tracker with what it reported, and `fields` of the session's record."""
-        tracker, history, key = self.tracker, self._store.history, self.session.key
-        self.state.write_parts(transaction, tracker.to_parts())
-        if events:
-            history.write_events(transaction, key, [asdict(event) for event in events])
-        if ended:
-            history.write_ended(transaction, self.session, ended)
-        if (counts := tracker.counts) != self.session.counts:
-            fields["counts"] = counts
-        self.session.touch(
-            transaction,
-            last_frame=tracker.last_frame,
-            tracks=None if "last_live_frame" in fields else tracker.tracks,
-            summaries=tracker.summaries(),
-            **fields,
-        )
+        """Save the tracker with what it reported, and `fields` of the session's record.
+
+        `checkpoint` makes its appearance durable too, where it could not be learnt again.
+        """
+        tracker, session = self.tracker, self.session
+        if size := self._write_history(transaction, events, ended, live):
+            note_growth(transaction, session, size)
+        if live:
+            fields["last_live_frame"] = live.frame
+        shown = {
+            "tracks": None if live else tracker.tracks,
+            "summaries": tracker.summaries(),
+            "occupancy": _occupancy(tracker),
+            "warnings": [asdict(warning) for warning in tracker.warnings],
+        }
+        fields |= {name: now for name, now in shown.items() if now != getattr(session, name)}
+        session.touch(transaction, last_frame=tracker.last_frame, **fields)
+        self.state.write_parts(transaction, tracker.to_parts(), checkpoint)
         transaction.commit()
+
+    def _write_history(
+        self,
+        transaction: Transaction,
+        events: Sequence[Event],
+        ended: Sequence[TrackSummary],
+        live: LiveResult | None,
+    ) -> int:
+        """Returns the bytes that this adds to Redis."""
+        store, session, size = self._store, self.session, 0
+        if live:
+            size += store.results.write(transaction, session, *live)
+        if events:
+            rows = [asdict(event) for event in events]
+            size += store.events.write(transaction, session, rows)
+            store.counts.write(transaction, session, rows)
+        if ended:
+            size += store.tracks.write_ended(transaction, session, ended)
+        return size
 
 
 class SessionCache:
-    """The sessions that a worker served last, up to a total size."""
+    """The sessions that a worker served last, up to a total size and for a limited time."""
 
     def __init__(self, most_bytes: int) -> None:
         self._room = most_bytes
-        self._sessions: OrderedDict[str, tuple[LoadedSession, int]] = OrderedDict()
+        self._sessions: OrderedDict[str, tuple[LoadedSession, int, float]] = OrderedDict()
+        self._evicted_bytes = 0
 
     def take(self, name: str) -> LoadedSession | None:
-        loaded, size = self._sessions.pop(name, (None, 0))
+        loaded, size, _ = self._sessions.pop(name, (None, 0, 0))
         self._room += size
         return loaded
 
     def put(self, name: str, loaded: LoadedSession) -> None:
         size = loaded.size
         while self._sessions and size > self._room:
-            self.take(next(iter(self._sessions)))
-        self._sessions[name] = loaded, size
+            self._evict_oldest()
+        self._sessions[name] = loaded, size, time.monotonic()
         self._room -= size
+
+    def evict_idle(self) -> None:
+        """An idle session may have been deleted, and if not, the sweep is about to change it."""
+        oldest = time.monotonic() - CHECKPOINT_SECONDS
+        while self._sessions and next(iter(self._sessions.values()))[2] < oldest:
+            self._evict_oldest()
+        if self._evicted_bytes > _RELEASE_BYTES:
+            self._evicted_bytes = 0
+            release_freed()
+
+    def _evict_oldest(self) -> None:
+        _, (_, size, _) = self._sessions.popitem(last=False)
+        self._room += size
+        self._evicted_bytes += size
+
+
+def _occupancy(tracker: Tracker) -> list[list[object]]:
+    if not tracker.settings.zones:
+        return []
+    return [
+        [name, label, row["occupancy"]]
+        for name, zone in tracker.counts["zones"].items()
+        for label, row in [(None, zone), *zone["labels"].items()]
+        if row["occupancy"]
+    ]
 
 
 def to_object(fields: Mapping[str, Any]) -> Object:

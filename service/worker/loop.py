@@ -5,12 +5,12 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from enum import Enum, auto
 from threading import Event, Thread
 
-from service.problems import REDIS_ERRORS, Problem
+from service.problems import REDIS_ERRORS, Problem, as_problem
 from service.queue.queues import Reply
 from service.queue.receiver import Delivery, Receiver
 
@@ -27,7 +27,14 @@ class Turn(Enum):
     UNFINISHED = auto()
 
 
-Handler = Callable[[Delivery], Reply | Turn]
+class Handler(ABC):
+    """Does the work of one queue."""
+
+    @abstractmethod
+    def __call__(self, delivery: Delivery) -> Reply | Turn: ...
+
+    def tidy(self) -> None:  # noqa: B027
+        """Let go of what has not been used for a while. Called between any two requests."""
 
 
 class Shutdown:
@@ -54,6 +61,11 @@ def check_deaths(delivery: Delivery) -> None:
         raise Problem(500, "worker_crashed", detail)
 
 
+def refusal(error: Exception) -> Reply:
+    problem = as_problem(error)
+    return Reply(problem.status, problem.to_json())
+
+
 def serve(
     receiver: Receiver,
     handle: Handler,
@@ -68,11 +80,12 @@ def serve(
         delivery and time.monotonic() < shutdown.since + drain_seconds
     ):
         lease.progress_at = time.monotonic()
+        handle.tidy()
         try:
             if delivery is None:
                 delivery = receiver.wait() if connected else receiver.take()
                 connected = True
-            elif (outcome := handle(delivery)) is Turn.UNFINISHED:
+            elif (outcome := _outcome(handle, delivery)) is Turn.UNFINISHED:
                 delivery = receiver.requeue()
             else:
                 delivery = receiver.finish(delivery, None if outcome is Turn.FINISHED else outcome)
@@ -81,6 +94,15 @@ def serve(
             delivery, connected = None, False
             time.sleep(0.1)
     lease.end()
+
+
+def _outcome(handle: Handler, delivery: Delivery) -> Reply | Turn:
+    """No request may end the loop, whose lease another thread would go on renewing."""
+    try:
+        return handle(delivery)
+    except Exception as error:
+        log.warning("Dropped the request %s: %s", delivery.id, as_problem(error).detail)
+        return Turn.FINISHED
 
 
 class _Lease:

@@ -13,7 +13,7 @@ import redis
 from service.media.encoding import write_video
 from service.media.images import encode_jpeg
 from service.media.pictures import Picture
-from service.store.sessions import RECEIPTS
+from service.store.state import RECEIPTS
 from tests.api.support import (
     BOXES,
     LINE,

@@ -23,6 +23,20 @@ def state(servers):
 
 
 @pytest.fixture
-def store(servers, state, tmp_path):
-    urls = {"redis_url": servers.state.url, "queue_url": servers.queue.url}
-    return Store(ServiceSettings(**urls, data_dir=tmp_path, history_frames=3, history_events=3))
+def memory(servers):
+    """A plain client of the memory-only Redis, which starts empty."""
+    with redis.from_url(servers.queue.url) as client:
+        client.flushall()
+        yield client
+
+
+@pytest.fixture
+def store_with(servers, state, memory, tmp_path):
+    """Makes stores of the same data, with other settings."""
+    usual = {"redis_url": servers.state.url, "queue_url": servers.queue.url, "data_dir": tmp_path}
+    return lambda **settings: Store(ServiceSettings(**usual | settings))
+
+
+@pytest.fixture
+def store(store_with):
+    return store_with()

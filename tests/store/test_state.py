@@ -7,12 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from redis.exceptions import OutOfMemoryError
 
-from service.store.history import Tally
-from service.store.jobs import Job, job_id_for, video_in
+from service.store.jobs import Job, job_id_for, to_record, video_in
 from service.store.keys import SessionKey
-from service.store.sessions import RECEIPTS
+from service.store.state import RECEIPTS
 from service.store.transaction import Conflict, Transaction
-from service.store_errors import GoneError
+from service.store_errors import BusyError, NotFoundError, QuotaError
 
 KEY = SessionKey("ann", "door")
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -23,7 +22,7 @@ def create(store, key=KEY, ttl=None):
 
 
 def begin(store, session):
-    transaction = Transaction(store.database, session.key.shard)
+    transaction = Transaction(store.database)
     session.expect_same(transaction, "version")
     session.touch(transaction)
     return transaction
@@ -43,8 +42,14 @@ def files(folder):
 
 
 def wait(monkeypatch, seconds):
-    later = time.time() + seconds
-    monkeypatch.setattr(time, "time", lambda: later)
+    step_clock(monkeypatch, seconds)
+    steady = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: steady() + seconds)
+
+
+def step_clock(monkeypatch, seconds):
+    wall = time.time
+    monkeypatch.setattr(time, "time", lambda: wall() + seconds)
 
 
 @given(st.text(), st.text(), st.text(), st.text())
@@ -57,14 +62,14 @@ def test_a_key_is_of_one_owner_and_stays_in_its_shard(owner, name, other_owner, 
 
 def test_a_stale_commit_writes_nothing(store):
     create(store)
-    first, second = store.sessions.load(KEY), store.sessions.load(KEY)
+    first, second = store.states.load(KEY), store.states.load(KEY)
     winner, loser = begin(store, first.session), begin(store, second.session)
     first.write_parts(winner, {"a": b"1"})
     second.write_parts(loser, {"a": b"2", "b": b"2"})
     winner.commit()
     with pytest.raises(Conflict):
         loser.commit()
-    assert store.sessions.load(KEY).parts == {"a": b"1"}
+    assert store.states.load(KEY).parts == {"a": b"1"}
 
 
 def test_a_commit_does_not_reach_a_later_session_of_its_name(store):
@@ -79,34 +84,34 @@ def test_a_commit_does_not_reach_a_later_session_of_its_name(store):
 @given(st.lists(st.dictionaries(st.sampled_from("abcd"), st.binary(max_size=4)), max_size=4))
 def test_the_stored_parts_are_the_last_ones_written(store, versions):
     create(store)
-    loaded = store.sessions.load(KEY)
+    loaded = store.states.load(KEY)
     for parts in versions:
         transaction = begin(store, loaded.session)
         loaded.write_parts(transaction, parts)
         transaction.commit()
-        assert store.sessions.load(KEY).parts == parts
+        assert store.states.load(KEY).parts == parts
 
 
 def test_only_changed_parts_are_sent_however_many_there_are(store, state):
     create(store)
-    loaded, parts = store.sessions.load(KEY), {str(n): bytes(100) for n in range(9000)}
+    loaded, parts = store.states.load(KEY), {str(n): bytes(100) for n in range(9000)}
     for version in (parts, parts | {"7": b"new"}):
         before = state.info("stats")["total_net_input_bytes"]
         transaction = begin(store, loaded.session)
         loaded.write_parts(transaction, version)
         transaction.commit()
     assert state.info("stats")["total_net_input_bytes"] - before < 1000
-    assert store.sessions.load(KEY).parts == version
+    assert store.states.load(KEY).parts == version
 
 
 def test_the_latest_receipts_are_kept(store):
     create(store)
-    loaded = store.sessions.load(KEY)
+    loaded = store.states.load(KEY)
     transaction = begin(store, loaded.session)
     for number in range(RECEIPTS + 1):
         loaded.write_receipt(transaction, f"r{number}", "digest", b"an outcome")
     transaction.commit()
-    for each in (loaded, store.sessions.load(KEY)):
+    for each in (loaded, store.states.load(KEY)):
         assert (each.find_receipt("r0"), each.find_receipt("r1")) == (
             None,
             ("digest", b"an outcome"),
@@ -124,7 +129,7 @@ def test_a_full_redis_refuses_a_whole_commit_and_still_deletes(store, state):
         store.sessions.delete(KEY)
     finally:
         state.config_set("maxmemory", 0)
-    assert state.keys() == []
+    assert state.keys() == [KEY.shard.trash.encode()]
 
 
 def test_a_commit_outlives_a_kill_and_the_next_call_reconnects(store, servers):
@@ -137,38 +142,12 @@ def test_a_commit_outlives_a_kill_and_the_next_call_reconnects(store, servers):
     begin(store, session).commit()
 
 
-def test_a_window_of_results_knows_a_skipped_frame_from_a_dropped_one(store):
-    session = create(store)
-    for frame in (0, 5, 10, 15):
-        transaction = begin(store, session)
-        store.history.write_result(transaction, session, frame, "digest", b"%d" % frame)
-        session.update(transaction, last_live_frame=frame)
-        transaction.commit()
-    assert list(store.history.results(KEY, 1, 10, False)) == [(5, b"5"), (10, b"10")]
-    assert store.history.find_result(KEY, 10) == ("digest", b"10")
-    assert store.history.find_result(KEY, 9) is None
-    with pytest.raises(GoneError, match="from=1 "):
-        list(store.history.results(KEY, 0, 10, False))
-
-
-def test_counts_by_minute_outlast_their_events(store):
-    crossing = {"type": "line_crossed", "line": "door", "direction": "in", "label": None}
-    events = [crossing | {"id": n + 1, "timestamp": 30.0 * n - 60} for n in range(1200)]
-    transaction = begin(store, create(store))
-    store.history.write_events(transaction, KEY, events)
-    transaction.commit()
-    assert list(store.history.events(KEY)) == events[-3:]
-    tally = Tally("lines", "door", None, "in")
-    expected = [(minute, tally, 2) for minute in range(-60, 35_000, 60)]
-    assert list(store.history.minutes(KEY, -60, 35_000)) == expected
-
-
 @reusing_fixtures
 @given(st.lists(st.integers(1, 4), max_size=4), st.integers(-2, 17), st.integers(-2, 17))
 def test_any_range_of_a_job_is_read_from_its_chunks(store, sizes, first, last):
     job = add_job(store, create(store))
     for size in sizes:
-        stored, transaction = store.jobs.find(job.id), Transaction(store.database, KEY.shard)
+        stored, transaction = store.jobs.find(job.id), Transaction(store.database)
         frames = range(job.frames_done, job.frames_done + size)
         store.jobs.write_chunk(transaction, job, [b"%d" % frame for frame in frames])
         job = store.jobs.write(transaction, stored, replace(job, frames_done=frames.stop)).job
@@ -180,7 +159,7 @@ def test_any_range_of_a_job_is_read_from_its_chunks(store, sizes, first, last):
 def test_a_cancelled_job_takes_no_more_commits_and_the_next_is_first(store):
     session = create(store)
     first, second = add_job(store, session), add_job(store, session)
-    transaction = Transaction(store.database, KEY.shard)
+    transaction = Transaction(store.database)
     store.jobs.write(transaction, store.jobs.find(first.id), first.with_status("done"))
     store.jobs.stop(first.id, "cancelled")
     with pytest.raises(Conflict):
@@ -192,15 +171,100 @@ def test_a_cancelled_job_takes_no_more_commits_and_the_next_is_first(store):
 
 def test_a_ttl_waits_for_jobs_and_then_leaves_nothing(store, state, tmp_path, monkeypatch):
     job = add_job(store, create(store, ttl=100))
-    wait(monkeypatch, 101)
-    store.sessions.expire()
+    wait(monkeypatch, 41)
+    store.expiry.run()
+    wait(monkeypatch, 60)
+    store.expiry.run()
     assert store.jobs.read(KEY.owner, job.id) == job
     store.jobs.stop(job.id, "cancelled")
-    store.sessions.expire()
+    store.expiry.run()
     store.files.write(f"{job.folder}/late", b"from a worker that had not noticed")
     wait(monkeypatch, 61)
     store.files.empty_trash()
     assert (state.keys(), files(tmp_path)) == ([], [])
+
+
+def test_a_step_of_the_clock_is_not_idle_time(store, monkeypatch):
+    create(store, ttl=3600)
+    step_clock(monkeypatch, 7200)
+    for seconds in (0, 100, 3450):
+        wait(monkeypatch, seconds)
+        store.expiry.run()
+        assert store.sessions.find(KEY)
+    wait(monkeypatch, 61)
+    store.expiry.run()
+    assert store.sessions.find(KEY) is None
+
+
+def test_a_new_process_gives_a_camera_a_minute_to_show_that_it_is_live(store, monkeypatch):
+    live, idle = create(store, ttl=3600), create(store, SessionKey("ann", "idle"), ttl=3600)
+    wait(monkeypatch, 7200)  # To a process that starts later, a step looks the same.
+    store.expiry.run()
+    begin(store, live).commit()
+    wait(monkeypatch, 60)
+    store.expiry.run()
+    assert [store.sessions.find(each.key) is not None for each in (live, idle)] == [True, False]
+
+
+@reusing_fixtures
+@given(st.lists(st.none() | st.integers(0, 3), max_size=12), st.integers(0, 20), st.integers(0, 9))
+def test_the_jobs_that_hold_a_range_of_frames_are_found(store, state, lengths, first, span):
+    state.flushall()
+    session, frame, expected = create(store), 0, []
+    for length in lengths:  # None is a job that was cancelled before it started.
+        job = add_job(store, session)
+        ran = {} if length is None else {"first_frame": frame, "frames_done": length}
+        store.jobs.change(job.id, lambda job, ran=ran: replace(job, status="cancelled", **ran))
+        if length and frame <= first + span and frame + length > first:
+            expected.append(job.id)
+        frame += length or 0
+    found = store.jobs.covering(store.sessions.read(KEY), first, first + span)
+    assert [job.id for job in found if job.frames_done] == expected
+
+
+def test_a_few_frames_among_many_jobs_cost_a_few_reads(store, state):
+    job = replace(add_job(store, create(store)), status="done", frames_done=10)
+    with state.pipeline() as many:
+        for place in range(1, 5001):
+            each = replace(job, id=f"{job.id[:28]}{place:04x}", first_frame=10 * place)
+            many.set(KEY.shard.job(each.id), to_record(each)).zadd(KEY.keys.jobs, {each.id: place})
+        many.zrem(KEY.keys.jobs, job.id).hset(KEY.keys.session, "jobs_made", 5000).execute()
+    before = state.info("stats")["total_commands_processed"]
+    found = store.jobs.covering(store.sessions.read(KEY), 31_008, 31_012)
+    assert [job.first_frame for job in found] == [31_000, 31_010]
+    assert state.info("stats")["total_commands_processed"] - before < 200
+
+
+def test_a_hand_over_moves_everything_and_can_be_repeated_after_a_kill(store, state, monkeypatch):
+    job = add_job(store, create(store, ttl=100))
+    with pytest.raises(BusyError):
+        store.hand_over.move(KEY, "bob")
+    transaction = Transaction(store.database)
+    store.jobs.write_chunk(transaction, job, [b"result"])
+    store.jobs.write(
+        transaction, store.jobs.find(job.id), replace(job, status="done", frames_done=1)
+    )
+    transaction.commit()
+    commit = Transaction.commit
+
+    def commit_and_die(transaction):
+        commit(transaction)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Transaction, "commit", commit_and_die)
+    while KEY in store.hand_over.sessions_by_owner().get("ann", ()):
+        with pytest.raises(KeyboardInterrupt):
+            store.hand_over.move(KEY, "bob")
+    monkeypatch.undo()
+    assert not state.keys("*ann*")
+    assert [row["id"] for row in store.sessions.page("bob", None, 9)] == ["door"]
+    assert list(store.jobs.results(store.jobs.read("bob", job.id), 0, 9)) == [(0, b"result")]
+    with pytest.raises(NotFoundError):
+        store.jobs.read("ann", job.id)
+    create(store)
+    with pytest.raises(QuotaError):
+        store.hand_over.move(KEY, "bob")
+    assert store.sessions.find(KEY)
 
 
 def test_an_abandoned_upload_is_removed_and_an_accepted_one_is_not(store, tmp_path, monkeypatch):

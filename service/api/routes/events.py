@@ -7,14 +7,16 @@ from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Header, Query, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from service.api import openapi, responses
 from service.api.context import LONG_LIVED, Context, Key, Shared
 from service.api.requests import LAST_NUMBER, EventsQuery
 from service.problems import REDIS_ERRORS
-from service.store.history import wait_for_events
-from service.store.sessions import Session
+from service.store.sessions import Session, session_not_found
+from service.store.streams import Entry
+from service.store_errors import NotFoundError
 
 router = APIRouter(tags=["Counts and events"])
 
@@ -41,7 +43,7 @@ def stream_events(
     session = context.store.sessions.read(key)
     after = query.after if last_event_id is None else last_event_id
     opening = b"retry: 1000\n\n"
-    if after > context.store.history.last_event_id(key):
+    if after > context.store.events.last_id(session):
         # The id is from an earlier session of this name, or from commits that a failover lost.
         opening, after = opening + _gap(after, 1), 0
     return StreamingResponse(
@@ -59,22 +61,34 @@ async def _messages(
     # A follower reconnects by itself, and resumes. Any other reader must see that it was cut off.
     with suppress(*(REDIS_ERRORS if follow else ())):
         while not (follow and context.draining):
-            wait = _WAIT_SECONDS if follow else 0
-            events = await wait_for_events(context.event_reader, session, after, wait)
+            events = await _next_events(context, session, after, _WAIT_SECONDS if follow else 0)
+            if events is None and not follow:
+                raise session_not_found(session.key)
             if events is None or not (events or follow):
                 return
             messages = []
-            for data in events:
-                event = orjson.loads(data)
-                if event["id"] != after + 1:
-                    messages.append(_gap(after, event["id"]))
-                after = event["id"]
-                messages.append(
-                    b"id: %d\nevent: %b\ndata: %b\n\n" % (after, event["type"].encode(), data)
-                )
+            for event in events:
+                if event.number != after + 1:
+                    messages.append(_gap(after, event.number))
+                after, kind = event.number, orjson.loads(event.data)["type"].encode()
+                messages.append(b"id: %d\nevent: %b\ndata: %b\n\n" % (after, kind, event.data))
             if messages or time.monotonic() > spoke_at + _KEEP_ALIVE_SECONDS:
                 yield b"".join(messages) or b":\n\n"
                 spoke_at = time.monotonic()
+
+
+async def _next_events(
+    context: Context, session: Session, after: int, seconds: float
+) -> list[Entry] | None:
+    """The next kept events, waiting up to `seconds` for any. None once the session is deleted."""
+    stream = context.store.events
+    events = await stream.wait(context.event_reader, session, after, seconds)
+    if not events or events[0].number == after + 1:
+        return events
+    try:
+        return await run_in_threadpool(stream.page, session, after + 1)
+    except NotFoundError:
+        return None
 
 
 def _gap(after: int, next_id: int) -> bytes:

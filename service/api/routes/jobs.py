@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from service.api import openapi, responses
 from service.api.context import LONG_LIVED, Context, Key, Owner, Shared
-from service.api.requests import NumberedPageQuery, RenderQuery
+from service.api.requests import NumberedPageQuery, RenderQuery, Strict
 from service.api.responses import json_response, page_response
 from service.problems import Problem
 from service.queue.queues import RENDERS
@@ -26,6 +26,11 @@ router = APIRouter(tags=["Videos"])
 
 _POLL_SECONDS = 0.1
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+
+
+class RemovalQuery(Strict):
+    remove: bool = False
+    """Remove the job with its video and results, whatever its status."""
 
 
 def job_view(job: Job) -> dict[str, Any]:
@@ -62,14 +67,26 @@ def read_job(context: Shared, owner: Owner, job_id: str) -> Response:
     return json_response(job_view(context.store.jobs.read(owner, job_id)))
 
 
+@router.post("/v1/jobs/{job_id}/cancel", response_model=responses.Job)
+def cancel_job(context: Shared, owner: Owner, job_id: str) -> Response:
+    """Cancels a pending job, whose results so far stay. Any other job stays as it is."""
+    context.store.jobs.stop(context.store.jobs.read(owner, job_id).id, "cancelled")
+    return read_job(context, owner, job_id)
+
+
 @router.delete("/v1/jobs/{job_id}", status_code=204)
-def delete_job(context: Shared, owner: Owner, job_id: str) -> None:
-    """Cancels a pending job, whose results so far stay. Removes a finished one with its files."""
+def delete_job(
+    context: Shared, owner: Owner, job_id: str, query: Annotated[RemovalQuery, Query()]
+) -> None:
+    """Cancels a pending job, whose results so far stay. Removes a done or failed one.
+
+    A cancelled job stays, so that a repeated request changes nothing, unless `remove` is true.
+    """
     job = context.store.jobs.read(owner, job_id)
-    if job.is_pending:
-        context.store.jobs.stop(job.id, "cancelled")
-    else:
+    if query.remove or job.status in ("done", "failed"):
         context.store.jobs.remove(job)
+    elif job.is_pending:
+        context.store.jobs.stop(job.id, "cancelled")
 
 
 @router.get(

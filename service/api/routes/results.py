@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from service.api import openapi
-from service.api.context import Context, Key, Owner, Shared
+from service.api.context import Key, Owner, Shared
 from service.api.requests import ResultsQuery, SessionResultsQuery
 from service.clips.loop import from_clip_start
 from service.formats.exports import (
@@ -21,7 +21,8 @@ from service.formats.exports import (
     encode_result,
     export,
 )
-from service.store.keys import SessionKey
+from service.store import Store
+from service.store.sessions import Session
 
 router = APIRouter(tags=["Results"])
 
@@ -47,23 +48,23 @@ def read_session_results(
 
     A request that reaches past the kept live frames gets 410, with the `first_frame` to ask for.
     """
-    history = context.store.history
-    last_frame = context.store.sessions.read(key).last_frame
-    first, last = query.first or 0, min(query.last, -1 if last_frame is None else last_frame)
-    live = history.results(key, first, last, query.partial)
-    return _send(heapq.merge(live, _of_jobs(context, key, first, last)), query.format, key.id)
+    store = context.store
+    session = store.sessions.read(key)
+    first = query.first or 0
+    last = min(query.last, -1 if session.last_frame is None else session.last_frame)
+    live = store.results.between(session, first, last, query.partial)
+    return _send(heapq.merge(live, _of_jobs(store, session, first, last)), query.format, key.id)
 
 
-def _of_jobs(
-    context: Context, key: SessionKey, first: int, last: int
-) -> Iterator[tuple[int, bytes]]:
-    for job in context.store.jobs.all(key):
+def _of_jobs(store: Store, session: Session, first: int, last: int) -> Iterator[tuple[int, bytes]]:
+    for job in store.jobs.covering(session, first, last):
         if (offset := job.first_frame) is not None:
-            for frame, line in context.store.jobs.results(job, first - offset, last - offset):
+            for frame, line in store.jobs.results(job, first - offset, last - offset):
                 moved = (
                     encode_result(from_clip_start(decode_result(line), -offset)) if offset else line
                 )
                 yield frame + offset, moved
+    store.sessions.check_exists(session)  # Otherwise a deletion would pass for the end.
 
 
 def _send(results: Iterable[tuple[int, bytes]], format: Format, name: str) -> Response:

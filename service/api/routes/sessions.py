@@ -16,6 +16,7 @@ from service.api.routes.counts import totals
 from service.problems import Problem
 from service.queue.tasks import Task
 from service.session_settings import with_defaults
+from service.store import Store
 from service.store.keys import SessionKey
 from service.store.sessions import Session
 from tracker_core import require_weights
@@ -50,7 +51,9 @@ async def create_session(request: Request, context: Shared, owner: Owner) -> Res
             "Change it with PATCH, or choose another id.",
         )
     location = f"/v1/sessions/{quote(key.id, safe='')}"
-    return json_response(_view(session), 201 if is_new else 200, location)
+    return json_response(
+        await run_in_threadpool(_view, context.store, session), 201 if is_new else 200, location
+    )
 
 
 @router.get("/v1/sessions", response_model=responses.Page[responses.SessionSummary])
@@ -65,7 +68,7 @@ def list_sessions(context: Shared, owner: Owner, query: Annotated[PageQuery, Que
 @router.get("/v1/sessions/{session_id}", response_model=responses.Session)
 def read_session(context: Shared, key: Key) -> Response:
     """Gives the settings, the current tracks and the totals."""
-    return json_response(_view(context.store.sessions.read(key)))
+    return json_response(_view(context.store, context.store.sessions.read(key)))
 
 
 @router.patch(
@@ -88,13 +91,14 @@ def delete_session(context: Shared, key: Key) -> None:
     context.store.sessions.delete(key)
 
 
-def _view(session: Session) -> dict[str, Any]:
+def _view(store: Store, session: Session) -> dict[str, Any]:
     return {
         "id": session.key.id,
         **session.settings,
         "last_frame": session.last_frame,
         "created_at": session.created_at,
         "updated_at": session.updated_at,
-        "tracks": session.tracks,
-        "counts": totals(session),
+        "tracks": store.results.current_tracks(session),
+        "counts": totals(store, session),
+        "warnings": session.warnings,
     }

@@ -40,7 +40,7 @@ async def check_health() -> Response:
 @router.get("/readyz", response_model=responses.Readiness)
 def check_readiness(context: Shared) -> Response:
     """Answers 200 if a frame could be tracked now."""
-    context.store.sessions.ping()
+    context.store.ping()
     context.sender.check_listening()
     workers = context.broker.count_workers(FRAMES)
     if context.draining:

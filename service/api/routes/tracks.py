@@ -73,8 +73,8 @@ def list_tracks(
 ) -> Response:
     """Gives a row for each track, ended ones too, in the order of their ids."""
     session = context.store.sessions.read(key)
-    rows = context.store.history.track_rows(session, query.cursor, query.limit + 1)
-    dropped = context.store.history.count_dropped_rows(session)
+    rows = context.store.tracks.page(session, query.cursor, query.limit + 1)
+    dropped = context.store.tracks.count_dropped(session)
     return page_response(rows, [row["id"] for row in rows], query.limit, dropped=dropped)
 
 

@@ -26,7 +26,7 @@ from service.problems import (
     too_many_detections,
     too_many_objects,
 )
-from service.queue.queues import JOBS
+from service.queue.queues import JOBS, PROBES
 from service.queue.tasks import Task
 from service.settings import MIB
 from service.store.jobs import Job, detections_in, job_id_for, video_in
@@ -65,7 +65,7 @@ async def upload_video(
     if await run_in_threadpool(store.jobs.find, job_id) is None:
         await run_in_threadpool(store.jobs.check_room, key)
     folder = f"{session.incarnation}/{secrets.token_hex(8)}"
-    async with _reserved(context, key.shard, folder):
+    async with _unless_deleted(context, session), _reserved(context, key.shard, folder):
         with Allowance(context.admission) as allowance:
             names = "video", "meta", "detections"
             digest, parts = await _receive(request, context, folder, names, allowance)
@@ -104,8 +104,18 @@ async def preview_video(request: Request, context: Shared) -> Response:
     folder = f"preview-{secrets.token_hex(8)}"
     async with _reserved(context, SHARDS[0], folder):
         await _receive(request, context, folder, ("video",), Allowance(context.admission))
-        picture = await context.ask(folder, Task.new("preview", {"file": video_in(folder)}))
+        picture = await context.ask(folder, Task.new("preview", {"file": video_in(folder)}), PROBES)
     return Response(picture, media_type="image/jpeg")
+
+
+@asynccontextmanager
+async def _unless_deleted(context: Context, session: Session) -> AsyncIterator[None]:
+    """Deleting a session takes its files away mid-upload, so that is the cause to report."""
+    try:
+        yield
+    except (OSError, Problem):
+        await run_in_threadpool(context.store.sessions.check_exists, session)
+        raise
 
 
 @asynccontextmanager
@@ -147,7 +157,9 @@ async def _probe(context: Context, folder: str) -> dict[str, Any] | None:
     """Have a worker check the video. If none can now, the job will: the upload is not wasted."""
     try:
         return dict(
-            orjson.loads(await context.ask(folder, Task.new("probe", {"file": video_in(folder)})))
+            orjson.loads(
+                await context.ask(folder, Task.new("probe", {"file": video_in(folder)}), PROBES)
+            )
         )
     except Problem as problem:
         if problem.status == 503:
@@ -159,7 +171,8 @@ def _accept(context: Context, session: Session, job: Job, detections: bytes) -> 
     store, settings, key = context.store, context.settings, session.key
     # In this order, a job that ends between the two reads is seen by one of them.
     has_jobs, latest = store.jobs.count_pending(key), store.sessions.read(key)
-    has_targets = job.objects or job.has_detections or latest.settings["detector"] or latest.tracks
+    tracks = store.results.current_tracks(latest)
+    has_targets = job.objects or job.has_detections or latest.settings["detector"] or tracks
     if not (has_targets or has_jobs):
         raise Problem(
             422,
@@ -167,7 +180,7 @@ def _accept(context: Context, session: Session, job: Job, detections: bytes) -> 
             "There is nothing to track. Give boxes or a detections file, "
             'or set the session\'s detector to "motion".',
         )
-    if job.objects and len(job.objects) + len(latest.tracks) > settings.max_objects:
+    if job.objects and len(job.objects) + len(tracks) > settings.max_objects:
         raise too_many_objects(settings.max_objects)
     if job.info:
         for given in job.objects:

@@ -67,8 +67,7 @@ function progressCard(id) {
   const cancel = el("button", {}, "Cancel");
   cancel.onclick = async () => {
     cancel.disabled = true;
-    // On a job that has just finished, the same request would remove the results.
-    if (pending(await call(jobPath(id)))) await request(jobPath(id), { method: "DELETE" });
+    await request(`${jobPath(id)}/cancel`, { method: "POST" });
   };
   function show({ status, frames_done, frames_total }) {
     if (frames_done && frames_total) bar.value = frames_done / frames_total;

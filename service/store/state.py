@@ -1,0 +1,179 @@
+"""What a worker continues a session from: the tracker's parts, and receipts of recent requests.
+
+Essential parts go to the state Redis with every commit. Appearance parts, which are large and can
+be learnt again, go there only with a checkpoint, and in between to the memory-only Redis.
+"""
+
+import math
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from redis.exceptions import OutOfMemoryError
+
+from service.store.appearance import Manifest, RecentAppearance
+from service.store.compression import compress, decompress
+from service.store.connection import Argument, Database
+from service.store.keys import SessionKey
+from service.store.schedule import due
+from service.store.sessions import Session, Sessions, new_version
+from service.store.transaction import Conflict, Transaction
+from service.store_errors import StoreError
+from tracker_core import is_appearance
+
+RECEIPTS = 256
+"""How many of a session's latest requests are recognised by their `Idempotency-Key`."""
+
+CHECKPOINT_SECONDS = 8.0
+"""A commit that comes this long after a checkpoint makes the next one."""
+IDLE_CHECKPOINT_SECONDS = 9.0
+"""Where no commit comes, the sweep makes it, within a second of this time."""
+
+
+class State:
+    """A session as of one version. Ahead of Redis from a write until its transaction commits."""
+
+    def __init__(
+        self,
+        memory: Database,
+        session: Session,
+        parts: dict[str, bytes],
+        receipts: Iterable[bytes],
+        pending_job: str | None,
+    ) -> None:
+        self.session = session
+        self.parts = parts
+        self.pending_job = pending_job
+        self.stale_appearance = False
+        """Whether the appearance parts are the checkpoint's, because later ones were lost."""
+        self._memory = memory
+        self._manifest: Manifest = {}
+        # By name, oldest first. Each is the name, a digest and an outcome, with spaces between.
+        self._receipts = {receipt.partition(b" ")[0].decode(): receipt for receipt in receipts}
+        if session.appearance_version:
+            self._read_recent_appearance(session.appearance_version)
+
+    def write_parts(
+        self, transaction: Transaction, parts: dict[str, bytes], checkpoint: bool = False
+    ) -> None:
+        """Write those of the tracker's parts that changed. `checkpoint` makes them all durable."""
+        before, self.parts = self.parts, parts
+        changed = [name for name, data in parts.items() if before.get(name) != data]
+        changed += before.keys() - parts.keys()
+        self._write_durably(transaction, [name for name in changed if not is_appearance(name)])
+        appearance = list(filter(is_appearance, changed))
+        if not (appearance or self.session.appearance_version):
+            return None
+        is_due = abs(time.time() - self.session.checkpoint_at) >= CHECKPOINT_SECONDS
+        if not (checkpoint or is_due or self.stale_appearance):
+            with suppress(OutOfMemoryError):
+                return self._write_recent(transaction, appearance)
+        return self._write_checkpoint(transaction, appearance)
+
+    def find_receipt(self, name: str) -> tuple[str, bytes] | None:
+        """The content's digest and the outcome of the recent request called `name`."""
+        if (receipt := self._receipts.get(name)) is None:
+            return None
+        _, digest, outcome = receipt.split(b" ", 2)
+        return digest.decode(), outcome
+
+    def write_receipt(
+        self, transaction: Transaction, name: str, digest: str, outcome: bytes
+    ) -> None:
+        receipt = self._receipts[name] = f"{name} {digest} ".encode() + outcome
+        if len(self._receipts) > RECEIPTS:
+            del self._receipts[next(iter(self._receipts))]
+        transaction.add("RPUSH", self.session.key.keys.receipts, receipt)
+        transaction.add("LTRIM", self.session.key.keys.receipts, -RECEIPTS, -1)
+
+    def _recent(self) -> RecentAppearance:
+        return RecentAppearance(self._memory, self.session.incarnation, self.session.checkpoint_at)
+
+    def _read_recent_appearance(self, version: str) -> None:
+        if (found := self._recent().read(version)) is None:
+            self.stale_appearance = True
+            return
+        self._manifest, recent = found
+        self.parts = {k: v for k, v in self.parts.items() if k not in self._manifest} | recent
+
+    def _write_durably(self, transaction: Transaction, names: Iterable[str]) -> None:
+        written: list[Argument] = []
+        removed = []
+        for name in names:
+            if name in self.parts:
+                written += name, compress(self.parts[name])
+            else:
+                removed.append(name)
+        transaction.add_each("HSET", self.session.key.keys.state, written)
+        transaction.add_each("HDEL", self.session.key.keys.state, removed)
+
+    def _write_recent(self, transaction: Transaction, names: list[str]) -> None:
+        if not names:
+            return
+        session, recent, version = self.session, self._recent(), new_version()
+        fields = {name: f"{version}/{name}" if name in self.parts else None for name in names}
+        data = {field: self.parts[name] for name, field in fields.items() if field}
+        manifest = self._manifest | fields
+        recent.write(version, manifest, data)
+        transaction.on_refusal.append(lambda: recent.discard([version, *data]))
+        if session.appearance_version:
+            replaced = [session.appearance_version, *filter(None, map(self._manifest.get, names))]
+            transaction.on_commit.append(lambda: recent.discard(replaced))
+        else:
+            deadline = session.checkpoint_at + IDLE_CHECKPOINT_SECONDS
+            transaction.add("ZADD", session.key.shard.checkpoints, deadline, session.key.name)
+        self._manifest = manifest
+        session.update(transaction, appearance_version=version)
+
+    def _write_checkpoint(self, transaction: Transaction, names: list[str]) -> None:
+        session = self.session
+        self._write_durably(transaction, self._manifest.keys() | names)
+        if session.appearance_version:
+            transaction.on_commit.append(self._recent().clear)
+            transaction.add("ZREM", session.key.shard.checkpoints, session.key.name)
+        self._manifest, self.stale_appearance = {}, False
+        session.update(transaction, appearance_version=None, checkpoint_at=time.time())
+
+
+class States:
+    def __init__(self, database: Database, memory: Database, sessions: Sessions) -> None:
+        self._database = database
+        self._memory = memory
+        self._sessions = sessions
+
+    def load(self, key: SessionKey) -> State:
+        keys = key.keys
+        while True:
+            session = self._sessions.read(key)
+            parts, receipts, pending = self._database.batch(
+                [
+                    ("HGETALL", keys.state),
+                    ("LRANGE", keys.receipts, 0, -1),
+                    ("LINDEX", keys.pending, 0),
+                ]
+            )
+            parts = {name.decode(): decompress(data) for name, data in parts.items()}
+            state = State(self._memory, session, parts, receipts, pending and pending.decode())
+            if self._sessions.is_unchanged(session, "version"):  # No commit came between the reads.
+                return state
+
+    def checkpoint_idle(self) -> None:
+        """Make the checkpoints that are due, and that no commit has come to make."""
+        self._checkpoint_due(time.time())
+
+    def checkpoint_all(self) -> None:
+        """Make all appearance durable, as the memory-only Redis may be about to stop."""
+        self._checkpoint_due(math.inf)
+
+    def _checkpoint_due(self, until: float) -> None:
+        for _, name, _ in due(self._database, lambda shard: shard.checkpoints, until):
+            with suppress(Conflict, StoreError):
+                state = self.load(SessionKey.parse(name))
+                session, transaction = state.session, Transaction(self._database, frees=True)
+                session.expect_same(transaction, "version")
+                # If the appearance is lost, the record must go on saying so until a worker knows.
+                if not state.stale_appearance:
+                    state.write_parts(transaction, state.parts, checkpoint=True)
+                    session.update(transaction, version=new_version())
+                transaction.add("ZREM", session.key.shard.checkpoints, name)
+                transaction.commit()

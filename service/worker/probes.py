@@ -1,0 +1,47 @@
+"""A first look at an uploaded video, while its sender waits."""
+
+from contextlib import closing
+from typing import BinaryIO
+
+import orjson
+
+from service import logs
+from service.media.images import encode_jpeg
+from service.media.videos import probe_video, read_frames
+from service.queue.queues import Reply
+from service.queue.receiver import Delivery
+from service.queue.tasks import Task
+from service.settings import MIB, ServiceSettings
+from service.store import Store
+from service.worker.loop import Handler, Turn, check_deaths, refusal
+
+_MOST_FETCHED = 32 * MIB
+"""A probe that needs more of a remote file gives 503, and leaves the check to the job."""
+
+
+class ProbeHandler(Handler):
+    """A `probe` describes a video, and a `preview` gives its first picture."""
+
+    def __init__(self, settings: ServiceSettings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+
+    def __call__(self, delivery: Delivery) -> Reply | Turn:
+        if delivery.request is None:
+            return Turn.FINISHED
+        try:
+            task = Task.from_bytes(delivery.request)
+            logs.request_id.set(task.request_id)
+            check_deaths(delivery)
+            most_fetched = _MOST_FETCHED if task.kind == "probe" else None
+            with self._store.files.open(task.content["file"], most_fetched) as file:
+                return Reply(200, self._look_at(file, task))
+        except Exception as error:
+            return refusal(error)
+
+    def _look_at(self, file: BinaryIO, task: Task) -> bytes:
+        info = probe_video(file, self._settings.max_pixels)
+        if task.kind == "probe":
+            return orjson.dumps(info)
+        with closing(read_frames(file, self._settings.max_pixels)) as pictures:
+            return encode_jpeg(next(pictures).image, pixel_aspect=info.pixel_aspect)
