@@ -4,6 +4,7 @@ ARG BASE=python:3.11-slim
 FROM ${BASE} AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
+COPY keepsight keepsight
 COPY tracker_core tracker_core
 COPY service service
 RUN python3 -m venv /opt/keepsight \

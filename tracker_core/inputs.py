@@ -1,8 +1,8 @@
 """Checks of what a caller hands in. They run before anything changes."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from tracker_core.detectors.protocol import DETECTION, Detections, label_code
 from tracker_core.errors import InvalidBoxError, InvalidInputError
 from tracker_core.frame import Frame
 from tracker_core.geometry import check_box, clip, scale
+from tracker_core.interop import AnyDetections, Columns, read_columns
 from tracker_core.numeric.jit import kernel
-from tracker_core.values import Box, Detection, Object, Size
+from tracker_core.values import Box, Object, Size
 
 _LONGEST_SIDE = 32_766  # OpenCV's warps index pixels with 16 bits.
 _LARGEST_FRAME_NUMBER = 2**53
@@ -87,23 +88,10 @@ def read_object(given: Box | Object, drawn_on: Size, size: Size) -> Object:
     return Object(box, read_text(given.label, "label"), read_text(given.ref, "ref"), given.id)
 
 
-def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> Detections:
+def read_detections(given: AnyDetections, drawn_on: Size, size: Size) -> Detections:
     """Detections in the frame's pixels. Those with nothing in view are left out."""
-    numbers: list[float] = []
-    labels: list[str | None] = []
-    try:
-        for detection in given:
-            box, label = detection.box, detection.label
-            code = 0 if label is None else _checked_code(label)
-            numbers += box.x, box.y, box.width, box.height, code, detection.score, len(labels)
-            labels.append(label)
-        boxes = np.array(numbers, np.float64).view(DETECTION)
-    except InvalidInputError:
-        raise
-    except (AttributeError, TypeError, ValueError, OverflowError) as error:
-        raise InvalidInputError(
-            f"Expected detections as Detection(Box(x, y, width, height), score, label): {error}."
-        ) from None
+    columns = read_columns(given)
+    boxes, labels = _from_values(given) if columns is None else _from_columns(columns)
     kept, bad = _centre_in_view(boxes, size[0] / drawn_on[0], size[1] / drawn_on[1], *size)
     if bad >= 0:
         if not 0 <= (score := boxes[bad]["score"]) <= 1:
@@ -112,6 +100,35 @@ def read_detections(given: Iterable[Detection], drawn_on: Size, size: Size) -> D
             )
         check_box(Box(*boxes[bad].item()[:4]), *drawn_on)
     return Detections(boxes[:kept], labels)
+
+
+def _from_values(given: Any) -> tuple[Records, list[str | None]]:
+    numbers: list[float] = []
+    labels: list[str | None] = []
+    try:
+        for detection in given:
+            box, label = detection.box, detection.label
+            code = 0 if label is None else _checked_code(label)
+            numbers += box.x, box.y, box.width, box.height, code, detection.score, len(labels)
+            labels.append(label)
+        return np.array(numbers, np.float64).view(DETECTION), labels
+    except InvalidInputError:
+        raise
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        raise InvalidInputError(
+            f"Expected detections as Detection(Box(x, y, width, height), score, label): {error}."
+        ) from None
+
+
+def _from_columns(columns: Columns) -> tuple[Records, list[str | None]]:
+    corners, scores, names = columns
+    labels: list[str | None] = [None] * len(scores) if names is None else [*names]
+    numbers = np.empty((len(scores), 7))
+    with np.errstate(invalid="ignore", over="ignore"):  # What is not finite is refused later.
+        numbers[:, :2], numbers[:, 2:4] = corners[:, :2], corners[:, 2:] - corners[:, :2]
+    numbers[:, 4] = 0 if names is None else [*map(_checked_code, names)]
+    numbers[:, 5], numbers[:, 6] = scores, np.arange(len(scores))
+    return numbers.ravel().view(DETECTION), labels
 
 
 @lru_cache(maxsize=1024)

@@ -12,6 +12,7 @@ from service.client.inputs import detections_from_xyxy
 from service.client.job import Job
 from service.client.session import Session
 from tracker_core import Box, Detection, Event, FrameResult, Object, Track, TrackSummary
+from tracker_core.networks import Model
 
 __all__ = [
     "ApiError",
@@ -24,6 +25,7 @@ __all__ = [
     "FrameResult",
     "Job",
     "JobError",
+    "Model",
     "Object",
     "Session",
     "Track",

@@ -16,6 +16,7 @@ import simplejpeg
 from numpy.typing import ArrayLike, NDArray
 
 from tracker_core import Box, Detection, Object
+from tracker_core.interop import read_columns
 
 FilePath = str | os.PathLike[str]
 Image = NDArray[Any] | bytes | FilePath
@@ -43,6 +44,12 @@ def detections_from_xyxy(
             corners.tolist(), confidences.tolist(), names, strict=True
         )
     ]
+
+
+def detection_values(given: Any) -> list[Detection]:
+    """Any detections that `Tracker.update` takes, as `Detection` values."""
+    columns = read_columns(given)
+    return list(given) if columns is None else detections_from_xyxy(*columns)
 
 
 def image_bytes(image: Image, lossless: bool) -> bytes:

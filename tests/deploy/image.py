@@ -21,6 +21,7 @@ def check(folder, enter):
     url = f"http://127.0.0.1:{port}"
     with Processes(folder) as processes, Client(url, secret) as client:
         settings = [f"KEEPSIGHT_API_KEYS=check:{secret}", "KEEPSIGHT_HEARTBEAT_FILE=/cache/beat"]
+        settings.append("KEEPSIGHT_DOWNLOAD_MODELS=false")
         for name in ("REDIS", "QUEUE"):
             redis_port = usable_port()
             options = ["--bind", "127.0.0.1", "--port", str(redis_port), "--requirepass", secret]

@@ -15,6 +15,7 @@ def check(folder):
     programs = folder / "venv" / "bin"
     bare = [program("env"), "-u", "PYTHONPATH", f"PATH={programs}", f"HOME={folder}"]
     bare += [f"XDG_{kind}_HOME={folder / kind}" for kind in ("CACHE", "DATA")]
+    bare += ["KEEPSIGHT_DOWNLOAD_MODELS=false"]
     with Processes(folder) as processes:
         serve = processes.start("serve", *bare, "keepsight", "serve", "--port", 0, "--workers", 1)
         with Client(processes.wait_for_url(serve)) as client:
