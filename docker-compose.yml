@@ -62,6 +62,8 @@ services:
     command: [worker]
     environment:
       <<: *settings
+      # The API downloads the weights, once, into the volume that they share.
+      KEEPSIGHT_DOWNLOAD_MODELS: "false"
       KEEPSIGHT_HEARTBEAT_FILE: /dev/shm/heartbeat
     networks: [default, store]
     deploy:

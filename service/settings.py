@@ -35,7 +35,11 @@ class ServiceSettings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: user_data_path("keepsight"))
     """The folder for media, and for the Redis files of `keepsight serve`."""
     model_dir: Path | None = None
-    """The folder that holds `nanotrack/`."""
+    """The folder of the networks' weights. Default: `models` in the user's data folder."""
+    model_mirror: str | None = Field(default=None, repr=False)
+    """An address to download weights from, in place of their publishers."""
+    download_models: bool = True
+    """Whether a command downloads missing weights when it starts."""
 
     api_keys: Annotated[tuple[tuple[str, SecretStr], ...], NoDecode] = ()
     """Comma-separated `name:secret` pairs. Keys with one name share sessions."""
