@@ -19,7 +19,7 @@ from service.session_settings import with_defaults
 from service.store import Store
 from service.store.keys import SessionKey
 from service.store.sessions import Session
-from tracker_core import require_weights
+from tracker_core.networks import detector_labels, require_weights
 
 router = APIRouter(tags=["Sessions"])
 
@@ -40,6 +40,8 @@ async def create_session(request: Request, context: Shared, owner: Owner) -> Res
     wanted = await read_json(request, SessionIn)
     if wanted.engine == "neural":
         require_weights()
+    if wanted.detector:
+        detector_labels(wanted.detector)
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)
