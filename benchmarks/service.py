@@ -3,7 +3,7 @@
 python -m benchmarks.service [--only MEASURE...] [--write]
 """
 
-from benchmarks.serving import growth, pressure, speed
+from benchmarks.serving import growth, pressure, speed, storage
 from benchmarks.serving.bench import Bench
 from benchmarks.serving.options import PAGE, announced, machine, parse_options
 from benchmarks.tables import publish, table
@@ -14,7 +14,8 @@ MEASURES = {
     "job": speed.job,
     "latency": pressure.latency,
     "overload": pressure.overload,
-    "writes": growth.writes,
+    "writes": storage.writes,
+    "year": storage.year,
     "objects": growth.objects,
     "sessions": growth.sessions,
     "length": growth.length,

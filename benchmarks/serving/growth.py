@@ -10,18 +10,6 @@ from benchmarks.serving.measured import Keepsight, cost, family, megabytes
 SETTLED, SOAKED = 30_000, 100_000
 
 
-def writes(bench):
-    server = bench.server
-    still = _motion(server, bench.clip().empty())
-    for name, cameras, frames, count in [
-        ("an object-frame", bench.cameras(server), 80, OBJECTS),
-        ("a frame of an empty scene with `motion`", [still], 300, 1),
-    ]:
-        sent = cost(server.bytes_sent_to_state, partial(send_together, cameras, frames))
-        kilobytes = sent / 1e3 / (len(cameras) * frames * count)
-        yield f"Sent to the state Redis, {name}", "", "", f"{kilobytes:.1f} KB", "16 KB or less"
-
-
 def objects(bench):
     with Keepsight(bench.folder / "objects") as server:
         _live_cpu(bench, server, 50, 1)

@@ -9,7 +9,6 @@ from contextlib import suppress
 import httpx
 import numpy as np
 import psutil
-import redis
 
 from benchmarks.serving import baseline
 from service.client import Client
@@ -60,7 +59,6 @@ class Keepsight(Server):
         super().__init__(folder, self._workers, _UNSET | (env or {}))
         self.start_seconds = time.perf_counter() - started
         self.client = self.enter_context(Client(self.url))
-        self._state = self.enter_context(redis.Redis.from_url(self.redis_url))
         self._wait_for_every_worker()
 
     def cpu(self):
@@ -70,9 +68,6 @@ class Keepsight(Server):
         """In the order of `ROLES`. The little that the supervisor uses goes with the workers."""
         others = [cpu_seconds(self.pid(name)) for name in ("api", "state", "queue")]
         return np.array([*others, self.cpu() - sum(others)])
-
-    def bytes_sent_to_state(self):
-        return self._state.info("stats")["total_net_input_bytes"]
 
     def workers(self):
         return [psutil.Process(self.pid(f"worker-{n + 1}")) for n in range(self._workers)]

@@ -13,7 +13,6 @@ from benchmarks.serving.cameras import flood, send_together
 from benchmarks.serving.measured import Keepsight, cost, family
 
 LATENCY_SECONDS = 60
-"""Long enough for the state Redis to rewrite its log."""
 FLOOD_SECONDS = 8
 OVERLOAD = 4
 
@@ -33,7 +32,7 @@ def latency(bench):
         f"{slow:.1f} ms",
         f"{median:.1f} ms, median",
         f"{slow / median:.1f}×",
-        "3× or less",
+        "2.5× or less",
     )
 
 
