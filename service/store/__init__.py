@@ -38,7 +38,7 @@ class Store:
         self.archive = archive = Archive(database, files)
         self.results = Results(database, sessions, archive, settings.history_frames)
         self.events = Events(database, sessions, archive, settings.history_events)
-        self.tracks = TrackRows(database, archive, settings.history_tracks)
+        self.tracks = TrackRows(database, self.states, archive, settings.history_tracks)
         self.counts = Counts(database, files, archive)
 
         self.clock = clock = SteadyClock()

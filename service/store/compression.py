@@ -18,9 +18,18 @@ class _Contexts(threading.local):
 _contexts = _Contexts()
 
 
-def compress(data: bytes) -> bytes:
+def compress(data: bytes, like: bytes = b"") -> bytes:
+    """`like` is data that resembles this, and that `decompress` will be given too."""
+    if like:
+        return zstandard.ZstdCompressor(_LEVEL, _dictionary(like)).compress(data)
     return _contexts.compressor.compress(data)
 
 
-def decompress(data: bytes) -> bytes:
+def decompress(data: bytes, like: bytes = b"") -> bytes:
+    if like:
+        return zstandard.ZstdDecompressor(_dictionary(like)).decompress(data)
     return _contexts.decompressor.decompress(data)
+
+
+def _dictionary(content: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(content, zstandard.DICT_TYPE_RAWCONTENT)

@@ -52,7 +52,7 @@ class Files:
         self._next_ping = 0.0
 
     def open(self, name: str, most_fetched: int | None = None) -> BinaryIO:
-        """Reading a remote file raises `FetchLimitError` beyond `most_fetched` bytes."""
+        """`most_fetched` limits the bytes that are fetched of a remote file."""
         path = f"{self._root}/{name}"
         if self._local:
             return Path(path).open("rb")

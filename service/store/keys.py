@@ -102,6 +102,8 @@ class SessionKeys(NamedTuple):
     """Hash: settings, version, and what `GET` shows of the tracks."""
     state: str
     """Hash: the tracker's parts, compressed. Appearance is as of the last checkpoint."""
+    journal: str
+    """List: the changes to the essential parts that `state` does not have yet."""
     receipts: str
     """List: the latest requests that were applied."""
     results: str
@@ -133,6 +135,7 @@ class SessionKeys(NamedTuple):
 _STORED_NAMES = SessionKeys(
     session="session",
     state="state",
+    journal="journal",
     receipts="receipts",
     results="results",
     events="events",

@@ -1,8 +1,8 @@
 """Brings a session of format 1 to format 2, in one transaction, so a kill leaves one or the other.
 
-Format 2 compresses the tracker's parts, keeps totals in a hash, and has no index of minutes. Its
-readers take format 1's results, events, ended tracks, counts by minute and jobs as they are, and
-the archiver then moves the older ones to the media store.
+Format 2 compresses the tracker's parts and keeps the current tracks' rows among them, keeps totals
+in a hash, and has no index of minutes. Its readers take format 1's results, events, ended tracks,
+counts by minute and jobs as they are, and the archiver moves the older ones to the media store.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ import orjson
 from service.store.compression import compress
 from service.store.connection import Argument, Database
 from service.store.keys import SessionKey
+from service.store.records import SUMMARIES_PART
 from service.store.transaction import Conflict, Transaction
 
 
@@ -24,20 +25,19 @@ def migrate_session(database: Database, key: SessionKey, fields: Mapping[bytes, 
         transaction.expect(fields[name], "HGET", keys.session, name)
 
     parts = database.call("HGETALL", keys.state)
+    parts[SUMMARIES_PART] = fields[b"summaries"]
     words = [word for name, data in parts.items() for word in (name, compress(data))]
     transaction.add_each("HSET", keys.state, words)
 
     totals, occupancy = _split_counts(orjson.loads(fields[b"counts"]) or {})
     transaction.add_each("HSET", keys.totals, totals)
-    transaction.add("HDEL", keys.session, "counts")
+    transaction.add("HDEL", keys.session, "counts", "summaries")
     transaction.add("UNLINK", keys.minute_index)
 
     record = {
         "format": b"2",
         # A worker of format 1 that has the session loaded must fail its next commit.
         "version": orjson.dumps(orjson.loads(fields[b"version"]) + "+"),
-        "tracks": compress(fields[b"tracks"]),
-        "summaries": compress(fields[b"summaries"]),
         "occupancy": orjson.dumps(occupancy),
         "checkpoint_at": b"0",
         "appearance_version": b"null",

@@ -15,6 +15,9 @@ from service.store_errors import DamagedRecordError, NewerFormatError
 FORMAT = 2
 """The version of what is stored. Each session and job records the one that wrote it."""
 
+SUMMARIES_PART = "service/summaries"
+"""The rows of the current tracks, as JSON. They are stored with the tracker's essential parts."""
+
 _OPTIONAL = "+"
 
 
@@ -65,7 +68,6 @@ SESSION = Layout(
         "jobs_made": "jobs_made",
         "tracks_ended": "tracks_ended",
         "tracks": "tracks",
-        "summaries": "summaries",
         "occupancy": "occupancy",
         "checkpoint_at": "checkpoint_at",
         "appearance_version": "appearance_version",

@@ -13,8 +13,7 @@ import orjson
 
 from service.session_settings import to_stored, with_defaults
 from service.store.appearance import RecentAppearance
-from service.store.compression import compress, decompress
-from service.store.connection import Argument, Database
+from service.store.connection import Database
 from service.store.files import Files
 from service.store.keys import SESSION_RECORDS, SHARDS, SessionKey
 from service.store.migration import migrate_session
@@ -22,7 +21,6 @@ from service.store.records import FORMAT, SESSION
 from service.store.transaction import Conflict, Transaction
 from service.store_errors import NotFoundError, QuotaError
 
-_COMPRESSED = SESSION.names["tracks"], SESSION.names["summaries"]
 _LISTED = "settings", "last_frame", "created_at", "updated_at"
 
 
@@ -46,7 +44,7 @@ def unlist(transaction: Transaction, key: SessionKey) -> None:
 
 @dataclass
 class Session:
-    """A session's record. Each field is stored as JSON, and those with a row a track compressed."""
+    """A session's record. Each field is stored as JSON."""
 
     key: SessionKey
     format: int
@@ -64,7 +62,6 @@ class Session:
     tracks_ended: int = 0
     tracks: Any = ()
     """None while they are those of the last live frame, whose result has them."""
-    summaries: Any = ()
     occupancy: Any = ()
     """Rows of a zone's name, a label and how many such tracks are in it. No label means all."""
     warnings: Any = ()
@@ -78,11 +75,7 @@ class Session:
     @classmethod
     def parse(cls, key: SessionKey, fields: Mapping[bytes, bytes]) -> "Session":
         SESSION.check_format(int(fields.get(b"format", 0)))
-        values, _ = SESSION.read({name.decode(): data for name, data in fields.items()})
-        for field, data in values.items():
-            values[field] = orjson.loads(
-                decompress(data) if SESSION.names[field] in _COMPRESSED else data
-            )
+        values, _ = SESSION.read({name.decode(): orjson.loads(v) for name, v in fields.items()})
         values["settings"] = with_defaults(values["settings"])
         return cls(key, **values)
 
@@ -93,12 +86,9 @@ class Session:
 
     def update(self, transaction: Transaction, **fields: object) -> None:
         vars(self).update(fields)
-        words: list[Argument] = []
         for field, value in fields.items():
-            name = SESSION.names[field]
             data = orjson.dumps(to_stored(self.settings) if field == "settings" else value)
-            words += name, compress(data) if name in _COMPRESSED else data
-        transaction.add("HSET", self.key.keys.session, *words)
+            transaction.set_field(self.key.keys.session, SESSION.names[field], data)
 
     def touch(self, transaction: Transaction, **fields: object) -> None:
         """Update fields under a new version, and start the idle time again."""

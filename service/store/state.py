@@ -8,13 +8,17 @@ import math
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
+import orjson
 from redis.exceptions import OutOfMemoryError
 
 from service.store.appearance import Manifest, RecentAppearance
 from service.store.compression import compress, decompress
 from service.store.connection import Argument, Database
+from service.store.journal import Changes, Journal
 from service.store.keys import SessionKey
+from service.store.records import SUMMARIES_PART
 from service.store.schedule import due
 from service.store.sessions import Session, Sessions, new_version
 from service.store.transaction import Conflict, Transaction
@@ -24,7 +28,7 @@ from tracker_core import is_appearance
 RECEIPTS = 256
 """How many of a session's latest requests are recognised by their `Idempotency-Key`."""
 
-CHECKPOINT_SECONDS = 8.0
+CHECKPOINT_SECONDS = 8.5
 """A commit that comes this long after a checkpoint makes the next one."""
 IDLE_CHECKPOINT_SECONDS = 9.0
 """Where no commit comes, the sweep makes it, within a second of this time."""
@@ -38,15 +42,17 @@ class State:
         memory: Database,
         session: Session,
         parts: dict[str, bytes],
+        journal: Journal,
         receipts: Iterable[bytes],
         pending_job: str | None,
     ) -> None:
         self.session = session
-        self.parts = parts
+        self.parts = _with_changes(parts, journal.changes)
         self.pending_job = pending_job
         self.stale_appearance = False
         """Whether the appearance parts are the checkpoint's, because later ones were lost."""
         self._memory = memory
+        self._journal = journal
         self._manifest: Manifest = {}
         # By name, oldest first. Each is the name, a digest and an outcome, with spaces between.
         self._receipts = {receipt.partition(b" ")[0].decode(): receipt for receipt in receipts}
@@ -60,7 +66,9 @@ class State:
         before, self.parts = self.parts, parts
         changed = [name for name, data in parts.items() if before.get(name) != data]
         changed += before.keys() - parts.keys()
-        self._write_durably(transaction, [name for name in changed if not is_appearance(name)])
+        self._write_essential(
+            transaction, {n: parts.get(n) for n in changed if not is_appearance(n)}
+        )
         appearance = list(filter(is_appearance, changed))
         if not (appearance or self.session.appearance_version):
             return None
@@ -94,7 +102,16 @@ class State:
             self.stale_appearance = True
             return
         self._manifest, recent = found
-        self.parts = {k: v for k, v in self.parts.items() if k not in self._manifest} | recent
+        self.parts = _with_changes(self.parts, dict.fromkeys(self._manifest) | recent)
+
+    def _write_essential(self, transaction: Transaction, changes: Changes) -> None:
+        key = self.session.key.keys.journal
+        if changes and self._journal.has_room_for(changes):
+            transaction.add("RPUSH", key, self._journal.append(changes))
+        elif changes:
+            self._write_durably(transaction, self._journal.changes.keys() | changes.keys())
+            transaction.add("DEL", key)
+            self._journal = Journal()
 
     def _write_durably(self, transaction: Transaction, names: Iterable[str]) -> None:
         written: list[Argument] = []
@@ -135,6 +152,10 @@ class State:
         session.update(transaction, appearance_version=None, checkpoint_at=time.time())
 
 
+def _with_changes(parts: dict[str, bytes], changes: Changes) -> dict[str, bytes]:
+    return {name: data for name, data in {**parts, **changes}.items() if data is not None}
+
+
 class States:
     def __init__(self, database: Database, memory: Database, sessions: Sessions) -> None:
         self._database = database
@@ -145,17 +166,33 @@ class States:
         keys = key.keys
         while True:
             session = self._sessions.read(key)
-            parts, receipts, pending = self._database.batch(
+            parts, entries, receipts, pending = self._database.batch(
                 [
                     ("HGETALL", keys.state),
+                    ("LRANGE", keys.journal, 0, -1),
                     ("LRANGE", keys.receipts, 0, -1),
                     ("LINDEX", keys.pending, 0),
                 ]
             )
             parts = {name.decode(): decompress(data) for name, data in parts.items()}
-            state = State(self._memory, session, parts, receipts, pending and pending.decode())
+            state = State(
+                self._memory,
+                session,
+                parts,
+                Journal(entries),
+                receipts,
+                pending and pending.decode(),
+            )
             if self._sessions.is_unchanged(session, "version"):  # No commit came between the reads.
                 return state
+
+    def summaries(self, key: SessionKey) -> list[dict[str, Any]]:
+        """A row for each current track, read without the rest of the state."""
+        journal = Journal(self._database.call("LRANGE", key.keys.journal, 0, -1))
+        if (rows := journal.changes.get(SUMMARIES_PART)) is None:
+            stored = self._database.call("HGET", key.keys.state, SUMMARIES_PART)
+            rows = decompress(stored) if stored else b"[]"
+        return list(orjson.loads(rows))
 
     def checkpoint_idle(self) -> None:
         """Make the checkpoints that are due, and that no commit has come to make."""

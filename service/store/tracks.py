@@ -8,6 +8,7 @@ import orjson
 from service.store.archive import Archive, Contents, Segment
 from service.store.connection import Argument, Database
 from service.store.sessions import Session
+from service.store.state import States
 from service.store.transaction import Transaction
 from tracker_core import TrackSummary
 
@@ -19,15 +20,18 @@ _SEGMENT_ROWS = 5000
 class TrackRows:
     """With a `window`, Redis keeps that many rows of ended tracks and none is archived.
 
-    Tracks end in any order, so the ranges of ids of two segments may overlap. Rows move only from
-    Redis to the archive, so a reader that looks in that order misses none.
+    Tracks end in any order, so the ranges of ids of two segments may overlap. A row moves from
+    the current ones to the set to the archive, so a reader that looks in that order misses none.
     """
 
     kind = "tracks"
 
-    def __init__(self, database: Database, archive: Archive, window: int | None) -> None:
+    def __init__(
+        self, database: Database, states: States, archive: Archive, window: int | None
+    ) -> None:
         self.window = window
         self._database = database
+        self._states = states
         self._archive = archive
 
     def write_ended(
@@ -44,9 +48,10 @@ class TrackRows:
 
     def page(self, session: Session, after: int, limit: int) -> list[Row]:
         """Current and ended tracks with ids above `after`, in order."""
+        current = self._states.summaries(session.key)
         span = f"({after}", "+inf", "LIMIT", 0, limit
         recent = self._database.call("ZRANGEBYSCORE", session.key.keys.ended, *span)
-        rows = {row["id"]: row for row in (*session.summaries, *map(orjson.loads, recent))}
+        rows = {row["id"]: row for row in (*current, *map(orjson.loads, recent))}
         segments = self._archive.segments(session, self.kind, after + 1)
         for segment in sorted(segments, key=lambda each: each.contents.first):
             if sum(after < track_id < segment.contents.first for track_id in rows) >= limit:
@@ -56,10 +61,10 @@ class TrackRows:
 
     def labels(self, session: Session, ids: Collection[int]) -> dict[int, str | None]:
         """The latest label of each of these tracks whose row is kept."""
-        key = session.key.keys.ended
+        key, current = session.key.keys.ended, self._states.summaries(session.key)
         recent = self._database.batch(("ZRANGEBYSCORE", key, id_, id_) for id_ in ids)
         ended = (orjson.loads(row) for found in recent for row in found)
-        rows = {row["id"]: row for row in (*session.summaries, *ended)}
+        rows = {row["id"]: row for row in (*current, *ended)}
         if missing := set(ids) - rows.keys():
             for segment in self._archive.segments(session, self.kind, min(missing)):
                 if any(segment.contents.first <= id_ <= segment.contents.last for id_ in missing):

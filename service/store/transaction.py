@@ -25,6 +25,7 @@ class Transaction:
         self._expectations = 0
         self._reads: list[Argument] = []
         self._writes: list[Argument] = []
+        self._fields: dict[str, dict[str, Argument]] = {}
         self.on_commit: list[Callable[[], None]] = []
         self.on_refusal: list[Callable[[], None]] = []
         """Called if it is certain that nothing was written. After a lost connection it is not."""
@@ -45,11 +46,17 @@ class Transaction:
         for start in range(0, len(words), _MOST_WORDS):
             self.add(command, key, *words[start : start + _MOST_WORDS])
 
+    def set_field(self, key: str, field: str, value: Argument) -> None:
+        """Set a field of a hash, after all other writes, in one command with the hash's others."""
+        self._fields.setdefault(key, {})[field] = value
+
     def rename(self, key: str, new_key: str) -> None:
         self._keys.add(new_key)
         self.add("RENAME", key, new_key)
 
     def commit(self) -> None:
+        for key, fields in self._fields.items():
+            self.add_each("HSET", key, [word for pair in fields.items() for word in pair])
         words = self._expectations, *self._reads, *self._writes
         try:
             if self._database.run(self._script, self._keys, *words) != [1]:

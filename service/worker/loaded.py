@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+import orjson
+
 from service.session_settings import check_known, tracker_settings
 from service.store import Store
 from service.store.archiver import note_growth
 from service.store.keys import SessionKey
+from service.store.records import SUMMARIES_PART
 from service.store.state import CHECKPOINT_SECONDS
 from service.store.transaction import Transaction
 from service.worker.memory import release_freed
@@ -35,10 +38,8 @@ class LoadedSession:
         self.state = store.states.load(key)
         self.session = self.state.session
         check_known(self.session.settings)
-        if self.state.parts:
-            self.tracker = Tracker.from_parts(
-                self.state.parts, stale_appearance=self.state.stale_appearance
-            )
+        if parts := {k: v for k, v in self.state.parts.items() if k != SUMMARIES_PART}:
+            self.tracker = Tracker.from_parts(parts, stale_appearance=self.state.stale_appearance)
         else:
             self.tracker = Tracker(**tracker_settings(self.session.settings))
 
@@ -78,13 +79,13 @@ class LoadedSession:
             fields["last_live_frame"] = live.frame
         shown = {
             "tracks": None if live else tracker.tracks,
-            "summaries": tracker.summaries(),
             "occupancy": _occupancy(tracker),
             "warnings": [asdict(warning) for warning in tracker.warnings],
         }
         fields |= {name: now for name, now in shown.items() if now != getattr(session, name)}
         session.touch(transaction, last_frame=tracker.last_frame, **fields)
-        self.state.write_parts(transaction, tracker.to_parts(), checkpoint)
+        parts = tracker.to_parts() | {SUMMARIES_PART: orjson.dumps(tracker.summaries())}
+        self.state.write_parts(transaction, parts, checkpoint)
         transaction.commit()
 
     def _write_history(

@@ -220,7 +220,8 @@ def test_a_long_session_of_short_tracks_stores_no_more_than_a_young_one(limited,
             return {key: sizes.get(state.type(key), state.llen)(key) for key in keys}
 
     young = stored_after(range(60))
-    assert stored_after(range(60, 200)) == young
+    # Both readings come at the same point in the cycle of the journal, which has 51 commits.
+    assert stored_after(range(60, 60 + 255)) == young
     assert ok(session.get("/tracks"))["dropped"] > 30
 
 

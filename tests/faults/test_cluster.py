@@ -1,11 +1,15 @@
 """Two APIs and two workers on a Redis Cluster, with media in S3 and no sticky routing."""
 
-import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Event
 
 import redis
 
 from service.launcher.launch import usable_port
 from service.launcher.redis_server import RedisServer, find_server
+from service.store.keys import SHARDS
 from tests.api.support import (
     BOXES,
     LINE,
@@ -16,9 +20,11 @@ from tests.api.support import (
     lines,
     ok,
     server_events,
+    until_answered,
     video,
 )
-from tests.servers import is_listening, wait_for
+from tests.faults.test_s3 import start_s3
+from tests.servers import wait_for
 
 SLOTS = (0, 5460), (5461, 10922), (10923, 16383)
 
@@ -46,27 +52,16 @@ def start_cluster(stack):
 
 
 def test_any_api_and_any_worker_serve_any_session(stack):
-    s3_port = usable_port()
-    s3 = stack.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", s3_port)
+    bucket, s3_env = start_s3(stack)
     nodes, cluster_url = start_cluster(stack)
-    stack.env |= {
+    stack.env |= s3_env | {
         "KEEPSIGHT_REDIS_URL": cluster_url,
-        "KEEPSIGHT_MEDIA_URL": "s3://clips/keepsight",
         "KEEPSIGHT_JOB_NICENESS": "0",
         "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.05",
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{s3_port}",
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "NO_PROXY": "127.0.0.1",
     }
     workers = [stack.worker(f"worker-{number}") for number in range(2)]
     servers = [stack.api(f"api-{number}") for number in range(2)]
     apis = [stack.enter_context(Api(server.url)) for server in servers]
-    stack.wait_for(s3, lambda: is_listening(s3_port))
-    bucket = stack.enter_context(Api(f"http://127.0.0.1:{s3_port}"))
-    bucket.put("/clips").raise_for_status()
     for api in apis:
         stack.wait_for(workers[0], lambda api=api: api.get("/readyz").json().get("workers") == 2)
 
@@ -92,3 +87,47 @@ def test_any_api_and_any_worker_serve_any_session(stack):
     assert not list(stack.data_dir.rglob("video"))
     ok(apis[1].delete(session.path), 204)
     assert "<Key>" not in bucket.get("/clips").text
+
+    check_resharding(apis[0], nodes)
+
+
+def check_resharding(api, nodes):
+    """Sessions are made and fed while the slots that hold them move to another node, key by key."""
+    stop = Event()
+
+    def camera():
+        runs = []
+        while not stop.is_set():
+            session = api.session_through_outages(lines=[LINE])
+            sends = (partial(session.scene_frame, frame) for frame in range(4))
+            runs.append((session, [ok(until_answered(send)) for send in sends]))
+        return runs
+
+    with ThreadPoolExecutor() as pool:
+        cameras = [pool.submit(camera) for _ in range(3)]
+        try:
+            for shard in SHARDS:
+                move_slot(nodes, nodes[0].cluster("keyslot", shard.trash))
+        finally:
+            stop.set()
+        runs = [run for each in cameras for run in each.result()]
+    listed = {item["id"] for item in ok(api.get("/v1/sessions?limit=10000"))["items"]}
+    assert runs
+    for session, replies in runs:
+        assert session.id in listed
+        assert replies == lines(session.get("/results")) == library_results(30)[:4]
+
+
+def move_slot(nodes, slot):
+    """The steps of `redis-cli --cluster reshard`, with pauses in which requests come."""
+    place = next(n for n, (first, last) in enumerate(SLOTS) if first <= slot <= last)
+    source, target = nodes[place], nodes[place - 1]
+    source_id, target_id = (node.execute_command("CLUSTER", "MYID") for node in (source, target))
+    target.execute_command("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+    source.execute_command("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+    port = target.get_connection_kwargs()["port"]
+    while keys := source.execute_command("CLUSTER", "GETKEYSINSLOT", slot, 3):
+        time.sleep(0.01)
+        source.execute_command("MIGRATE", "127.0.0.1", port, "", 0, 10_000, "KEYS", *keys)
+    for node in (target, source, nodes[place - 2]):
+        node.execute_command("CLUSTER", "SETSLOT", slot, "NODE", target_id)

@@ -1,3 +1,5 @@
+import json
+import random
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +11,7 @@ from redis.exceptions import OutOfMemoryError
 
 from service.store.jobs import Job, job_id_for, to_record, video_in
 from service.store.keys import SessionKey
+from service.store.records import SUMMARIES_PART
 from service.store.state import RECEIPTS
 from service.store.transaction import Conflict, Transaction
 from service.store_errors import BusyError, NotFoundError, QuotaError
@@ -90,6 +93,21 @@ def test_the_stored_parts_are_the_last_ones_written(store, versions):
         loaded.write_parts(transaction, parts)
         transaction.commit()
         assert store.states.load(KEY).parts == parts
+
+
+def test_the_journal_is_small_and_bounded_and_any_worker_continues_it(store, state):
+    create(store)
+    loaded, noise = store.states.load(KEY), random.Random(0).randbytes(1000)
+    for number in range(120):
+        rows = json.dumps([{"id": number // 70}]).encode()
+        parts = {"a": noise + b"%d" % number, f"b{number // 7}": b"", SUMMARIES_PART: rows}
+        transaction = begin(store, loaded.session)
+        loaded.write_parts(transaction, parts)
+        transaction.commit()
+        latest = store.states.load(KEY)
+        assert (latest.parts, store.states.summaries(KEY)) == (parts, json.loads(rows))
+        loaded = latest if number % 3 else loaded
+    assert sum(map(len, state.lrange(KEY.keys.journal, 0, -1))) < 3000
 
 
 def test_only_changed_parts_are_sent_however_many_there_are(store, state):

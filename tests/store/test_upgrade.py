@@ -6,8 +6,12 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
+import redis
 
 from service.media.images import encode_jpeg
+from service.settings import ServiceSettings
+from service.store import Store
+from service.store.transaction import Transaction
 from tests.api.support import LINE, ZONE, Api, Session, ok
 from tests.media import samples
 from tests.servers import Stack
@@ -36,12 +40,11 @@ def values_in(text):
     return [json.loads(line) if line.startswith("{") else line for line in lines]
 
 
-def check_reads(api, answers, leaving_out=()):
+def check_reads(api, answers):
     for path, (status, text) in answers["reads"].items():
-        if not any(word in path + text for word in leaving_out):
-            answer = api.get(path)
-            assert answer.status_code == status, (path, answer.text)
-            assert holds(values_in(answer.text), values_in(text)), (path, answer.text, text)
+        answer = api.get(path)
+        assert answer.status_code == status, (path, answer.text)
+        assert holds(values_in(answer.text), values_in(text)), (path, answer.text, text)
     for path, digest in answers["videos"].items():
         assert sha256(api.get(path).content).hexdigest() == digest
 
@@ -51,6 +54,42 @@ def old(tmp_path):
     answers = unpack(tmp_path)
     with Stack(tmp_path) as stack:
         yield stack, answers
+
+
+def test_a_migration_that_is_killed_at_any_step_loses_nothing(old, monkeypatch):
+    stack, answers = old
+    urls = {"redis_url": stack.state.url, "queue_url": stack.queue.url}
+    store, commit = Store(ServiceSettings(**urls, data_dir=stack.data_dir)), Transaction.commit
+    state = stack.enter_context(redis.from_url(stack.state.url))
+
+    def commit_and_die(transaction):
+        commit(transaction)
+        stack.state.process.kill()
+        stack.state.process.start()
+        stack.state.wait_until_ready()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Transaction, "commit", commit_and_die)
+        records = state.keys("*:session:*")
+        for migrated in range(len(records)):
+            assert [state.hget(record, "format") for record in records].count(b"2") == migrated
+            with pytest.raises(KeyboardInterrupt):
+                store.sessions.migrate_all()
+
+    # The power fails while the last commit is being written.
+    stack.state.process.kill()
+    [log] = stack.data_dir.rglob("*.incr.aof")
+    log.write_bytes(log.read_bytes()[:-100])
+    stack.state.process.start()
+    stack.state.wait_until_ready()
+    assert [state.hget(record, "format") for record in records].count(b"1") == 1
+
+    store.sessions.migrate_all()
+    store.archiver.run()
+    assert {state.xlen(key) for key in state.keys("*:results:*")} == {1}
+    assert not state.keys("*:tallies:*") + state.keys("*:minutes:*") + state.keys("*:ended:*")
+    check_reads(stack.enter_context(Api(stack.api().url)), answers)
 
 
 def test_all_that_could_be_read_still_can_and_every_session_carries_on(old):
