@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from tracker_core import inputs
 from tracker_core.appearance.registry import create_appearance
@@ -33,6 +33,7 @@ from tracker_core.values import (
     Box,
     Caution,
     Detection,
+    Event,
     FrameResult,
     Object,
     Size,
@@ -128,6 +129,16 @@ class Tracker:
         """End a track now. Its events come in the next result."""
         self._state.tracks.end([self._track(track_id)])
         self._ended = self._forget_ended()
+
+    def announce(
+        self, kind: Literal["camera_offline", "camera_online"], seconds_later: float = 0.0
+    ) -> Event:
+        """Number an event of the camera itself, `seconds_later` than the latest frame."""
+        state = self._state
+        moment = state.moment or Moment(0, 0.0, 0.0)
+        state.last_event_id += 1
+        timestamp = moment.timestamp + seconds_later
+        return Event(state.last_event_id, kind, moment.frame, timestamp, None, None)
 
     def configure(self, settings: Settings) -> None:
         """Carry on under other settings. Tracks and totals stay."""

@@ -17,6 +17,8 @@ EventType = Literal[
     "zone_left",
     "loitering",
     "line_crossed",
+    "camera_offline",
+    "camera_online",
 ]
 
 
@@ -92,13 +94,13 @@ class Track:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Something that happened to a track. Ids count from 1 in each session."""
+    """Something that happened to a track, or to the camera. Ids count from 1 in each session."""
 
     id: int
     type: EventType
     frame: int
     timestamp: float
-    track_id: int
+    track_id: int | None
     label: str | None
     line: str | None = None
     direction: Literal["in", "out"] | None = None

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.tracker.stage import SIZE, detected, happenings, in_view, person
-from tracker_core import Tracker
+from tracker_core import Box, Tracker
 
 
 def at(tracker, timestamp, *boxes, **arguments):
@@ -50,3 +50,11 @@ def test_a_recording_stamped_on_arrival_is_tracked_however_fast_it_comes():
     results = [at(tracker, 1.7e9 + frame / 1000, person(10 + 4 * frame)) for frame in range(60)]
     assert happenings(results) == [("track_started", 1)]
     assert in_view(results[-1])[1].overlap(person(246)) > 0.8
+
+
+def test_an_event_of_the_camera_takes_the_next_id_and_survives_saving():
+    tracker = Tracker()
+    [started] = tracker.update(objects=[Box(5, 5, 9, 9)], size=(99, 99), timestamp=7.0).events
+    offline = tracker.announce("camera_offline", 20.0)
+    assert (offline.id, offline.timestamp, offline.track_id) == (started.id + 1, 27.0, None)
+    assert Tracker.from_bytes(tracker.to_bytes()).announce("camera_online").id == offline.id + 1
