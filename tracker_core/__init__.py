@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tracker_core.counting.counters import Counter, as_counts, gains_of
 from tracker_core.errors import (
     InvalidBoxError,
     InvalidInputError,
@@ -20,7 +21,10 @@ from tracker_core.values import (
     Event,
     EventType,
     FrameResult,
+    GroundEvent,
+    GroundTrack,
     Object,
+    Position,
     Track,
     TrackSummary,
     Velocity,
@@ -47,15 +51,19 @@ _LAZY = {
 __all__ = [
     "Box",
     "Caution",
+    "Counter",
     "Detection",
     "Event",
     "EventType",
     "FrameResult",
+    "GroundEvent",
+    "GroundTrack",
     "InvalidBoxError",
     "InvalidInputError",
     "Line",
     "MissingWeightsError",
     "Object",
+    "Position",
     "Settings",
     "StateError",
     "Track",
@@ -65,7 +73,9 @@ __all__ = [
     "UnknownTrackError",
     "Velocity",
     "Zone",
+    "as_counts",
     "check_box",
+    "gains_of",
     "install_weights",
     "is_appearance",
     "require_weights",

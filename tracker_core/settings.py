@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from math import dist
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -16,11 +18,14 @@ from pydantic import (
 from tracker_core.engines.registry import EngineName, options_type
 from tracker_core.errors import InvalidInputError
 from tracker_core.geometry import signed_area
+from tracker_core.numeric.homography import Homography, fit_homography
 from tracker_core.options import Options
 
 DEFAULT_FPS = 25.0
 _YEAR = 365 * 86400
 _FLAT = 1e-9
+_GROUND_ERROR = 0.1
+"""How far a point of `ground` may lie from the fitted plane, as a share of the points' spread."""
 
 
 def _pair(point: object) -> object:
@@ -38,8 +43,18 @@ def _in_frame(point: tuple[float, float]) -> tuple[float, float]:
     return point
 
 
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not an IANA time zone, such as Europe/Paris") from None
+    return name
+
+
 Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_in_frame)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+TimeZone = Annotated[Name, AfterValidator(_known_zone)]
+_Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 
 
 class Region(Options):
@@ -86,6 +101,40 @@ class Line(Region):
         return self
 
 
+class GroundPoint(Options):
+    """A spot on the ground whose place is known."""
+
+    point: Point
+    """Where it is in the picture, as `[x, y]` in fractions of the frame."""
+    metres: Annotated[tuple[_Metres, _Metres], BeforeValidator(_pair)]
+    """Where it is on a plan of the site, as `[x, y]`."""
+
+
+def _plane(ground: tuple[GroundPoint, ...]) -> Homography:
+    metres = tuple(spot.metres for spot in ground)
+    plane = fit_homography(tuple(spot.point for spot in ground), metres)
+    if plane is None:
+        raise ValueError("give four points of which no three lie on one line, in picture or plan")
+    return plane
+
+
+def _on_one_plane(ground: tuple[GroundPoint, ...]) -> tuple[GroundPoint, ...]:
+    plane = _plane(ground)
+    extent = max(dist(one.metres, other.metres) for one in ground for other in ground)
+    for spot in ground:
+        fitted = plane.apply(*spot.point)
+        if fitted is None or dist(fitted, spot.metres) > _GROUND_ERROR * extent:
+            raise ValueError(
+                "no flat ground looks like this: check that each point has its own metres"
+            )
+    return ground
+
+
+Ground = Annotated[
+    tuple[GroundPoint, ...], Field(min_length=4, max_length=100), AfterValidator(_on_one_plane)
+]
+
+
 class Settings(Options):
     """How a session tracks."""
 
@@ -104,6 +153,15 @@ class Settings(Options):
     of Han et al., which are slower and less accurate than `combined`."""
     zones: tuple[Zone, ...] = Field(default=(), max_length=100)
     lines: tuple[Line, ...] = Field(default=(), max_length=100)
+    ground: Ground | None = None
+    """Four or more known spots on flat ground. They give tracks a `position` and a `speed`."""
+    time_zone: TimeZone | None = None
+    """The IANA time zone whose hours and days reports follow. Left out, it is UTC."""
+
+    @property
+    def ground_plane(self) -> Homography | None:
+        """With `ground`, the map from fractions of the frame to metres."""
+        return _plane(self.ground) if self.ground else None
 
     @field_validator("zones", "lines")
     @classmethod

@@ -12,7 +12,11 @@ from tracker_core.association.noise import box_noise
 from tracker_core.association.options import MEASUREMENT
 from tracker_core.association.update import ClearView, associate
 from tracker_core.clock import Clock, Moment
+from tracker_core.counting import ground
+from tracker_core.counting.counters import Occupancy, as_counts
 from tracker_core.counting.events import forget_edited, watch
+from tracker_core.counting.totals import occupancy_of
+from tracker_core.counting.warnings import label_warnings
 from tracker_core.detectors.protocol import CLIENT, Detections, DetectorRun
 from tracker_core.detectors.registry import create_detector
 from tracker_core.engines import runner
@@ -171,18 +175,28 @@ class Tracker:
     @property
     def tracks(self) -> tuple[Track, ...]:
         """The current tracks, in the order of their ids."""
-        state = self._state
-        return report(state.tracks, state.size or (0, 0), state.clock.pace)
+        state, plane = self._state, self._settings.ground_plane
+        size = state.size or (0, 0)
+        reports = report(state.tracks, size, state.clock.pace)
+        return ground.place_tracks(reports, state.tracks, plane, size) if plane else reports
 
     @property
     def counts(self) -> dict[str, Any]:
         """Totals under `lines` and `zones`, by name, and within each under `labels`."""
-        return self._state.totals.report(self._settings, self._state.tracks)
+        lines = (line.name for line in self._settings.lines)
+        zones = (zone.name for zone in self._settings.zones)
+        return as_counts(self._state.totals.amounts(), lines, zones, self.occupancy)
+
+    @property
+    def occupancy(self) -> Occupancy:
+        """For each zone with tracks in it now, how many they are by label."""
+        return occupancy_of(self._state.tracks)
 
     @property
     def warnings(self) -> tuple[Caution, ...]:
         """What may make the present results wrong or incomplete."""
-        return self._state.detector.warnings if self._state.detector else ()
+        detector, tracks = self._state.detector, self._state.tracks
+        return (*(detector.warnings if detector else ()), *label_warnings(self._settings, tracks))
 
     def summaries(self) -> list[TrackSummary]:
         """A row for each current track."""
@@ -352,8 +366,10 @@ class Tracker:
         state, moment, events = self._state, step.moment, []
         for pending in state.tracks.events + counted:
             state.last_event_id += 1
-            events.append(pending.numbered(state.last_event_id, moment))
+            events.append(pending.numbered(state.last_event_id, moment, step.size))
             state.totals.add(events[-1])
         state.tracks.events.clear()
+        if counted and (plane := self._settings.ground_plane):
+            events = ground.place_events(events, state.tracks, plane, step.size)
         self._ended = self._forget_ended()
         return FrameResult(moment.frame, moment.timestamp, *step.size, self.tracks, tuple(events))

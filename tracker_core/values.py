@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 Size = tuple[int, int]
@@ -78,7 +79,31 @@ class Velocity:
 
 
 @dataclass(frozen=True, slots=True)
-class Track:
+class Position:
+    """A place on the ground, in metres."""
+
+    x: float
+    y: float
+
+
+class _Unplaced:
+    """A value of a session without `ground`. It has no fields for these, and its JSON no keys."""
+
+    __slots__ = ()
+
+    @property
+    def position(self) -> Position | None:
+        """Where the bottom centre of the box lies on the ground."""
+        return None
+
+    @property
+    def speed(self) -> float | None:
+        """Metres a second over the ground."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Track(_Unplaced):
     """One identity in one frame."""
 
     id: int
@@ -93,7 +118,7 @@ class Track:
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class Event(_Unplaced):
     """Something that happened to a track, or to the camera. Ids count from 1 in each session."""
 
     id: int
@@ -106,6 +131,35 @@ class Event:
     direction: Literal["in", "out"] | None = None
     zone: str | None = None
     dwell: float | None = None
+    box: Box | None = None
+    """The track's box in this frame, or its last."""
+
+
+@dataclass(frozen=True, slots=True)
+class GroundTrack(Track):
+    """A track of a session with `ground`. A value that is not known is None."""
+
+    position: Position | None = None
+    speed: float | None = None
+
+    @classmethod
+    def of(cls, track: Track, position: Position | None, speed: float | None) -> GroundTrack:
+        return cls(*_TRACK_FIELDS(track), position=position, speed=speed)  # type: ignore[misc]
+
+
+@dataclass(frozen=True, slots=True)
+class GroundEvent(Event):
+    """A crossing in a session with `ground`. A value that is not known is None."""
+
+    position: Position | None = None
+    speed: float | None = None
+
+    @classmethod
+    def of(cls, event: Event, position: Position | None, speed: float | None) -> GroundEvent:
+        return cls(*_EVENT_FIELDS(event), position=position, speed=speed)  # type: ignore[misc]
+
+
+_TRACK_FIELDS, _EVENT_FIELDS = (attrgetter(*kind.__dataclass_fields__) for kind in (Track, Event))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from service.media.caution import Caution
+    from tracker_core import Caution
 
 
 class CommandError(Exception):

@@ -88,7 +88,7 @@ class Run:
             tracked = self._results(watchers)
             if self._labels_may_change and format in ("jsonl", "csv"):
                 tracked = with_last_labels(tracked)
-            sink.writelines(export(tracked, format))
+            sink.writelines(export(tracked, format, ground=bool(self._tracker.settings.ground)))
             sink.flush()
 
     def _results(self, watchers: list[_Watcher]) -> Iterator[FrameResult]:

@@ -10,7 +10,7 @@ from service.client.connection import Connection, path_of
 from service.client.errors import JobError
 from service.client.inputs import FilePath
 from service.client.results import HasResults
-from service.media.caution import Caution
+from tracker_core import Caution
 
 _FIRST_POLL_SECONDS = 0.02
 _LONGEST_POLL_SECONDS = 0.5

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from service.media.caution import Caution
+from tracker_core import Caution
 
 if TYPE_CHECKING:
     from service.formats.detections import Detections

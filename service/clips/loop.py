@@ -10,10 +10,9 @@ from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING
 
-from service.media.caution import Caution
 from service.media.errors import MediaError
 from service.media.progress import Progress
-from tracker_core import Detection, FrameResult, Object
+from tracker_core import Caution, Detection, FrameResult, Object
 
 if TYPE_CHECKING:
     from service.media.pictures import Picture
@@ -114,6 +113,7 @@ def track_clip(
             frame=clip.first_frame + picture.frame,
             source=clip.source,
         )
+        clip.notice(tracker.warnings)
         yield picture, result
     if last >= 0:
         clip.check_length(last)

@@ -16,9 +16,8 @@ from service.formats.columns import BOX_NAMES, BoxColumns, box_columns, named_co
 from service.formats.rows import Row, Table
 from service.formats.scores import as_shares, stray_score
 from service.formats.text import WINDOWS_1252
-from service.media.caution import Caution
 from service.media.errors import MediaError
-from tracker_core import Box, Detection
+from tracker_core import Box, Caution, Detection
 
 _ORDER = "frame,id,x,y,width,height,score"
 _CLASS_NUMBER = re.compile(r"(-?[0-9]+)(\.0*)?")

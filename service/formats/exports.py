@@ -2,14 +2,24 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import orjson
 
 from service.formats.cvat import cvat_lines
-from tracker_core import Box, Event, FrameResult, Track, Velocity
+from tracker_core import (
+    Box,
+    Event,
+    FrameResult,
+    GroundEvent,
+    GroundTrack,
+    Position,
+    Track,
+    Velocity,
+)
 
 Format = Literal["jsonl", "csv", "mot", "cvat"]
 
@@ -23,12 +33,13 @@ SUFFIXES: dict[Format, str] = {"jsonl": ".jsonl", "csv": ".csv", "mot": ".txt", 
 
 _CSV_HEADER = (
     b"frame,timestamp,track_id,label,status,confidence,visibility,"
-    b"x,y,width,height,velocity_x,velocity_y,ref\r\n"
+    b"x,y,width,height,velocity_x,velocity_y,ref"
 )
+_GROUND_HEADER = b",position_x,position_y,speed"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CHUNK_BYTES = 64 * 1024
 
-_Value = TypeVar("_Value", Box, Event, FrameResult, Track, Velocity)
+_Value = TypeVar("_Value", Box, Event, FrameResult, Position, Track, Velocity)
 
 
 def format_of(path: Path) -> Format | None:
@@ -53,11 +64,19 @@ def result_from_dict(values: dict[str, Any]) -> FrameResult:
 
 def track_from_dict(values: dict[str, Any]) -> Track:
     box, velocity = _build(Box, values["box"]), _build(Velocity, values["velocity"])
-    return _build(Track, values | {"box": box, "velocity": velocity})
+    values = values | {"box": box, "velocity": velocity}
+    return _placed(GroundTrack, values) if "position" in values else _build(Track, values)
 
 
 def event_from_dict(values: dict[str, Any]) -> Event:
-    return _build(Event, values)
+    if box := values.get("box"):
+        values = values | {"box": _build(Box, box)}
+    return _placed(GroundEvent, values) if "position" in values else _build(Event, values)
+
+
+def _placed(kind: type[_Value], values: dict[str, Any]) -> _Value:
+    position = values["position"]
+    return _build(kind, values | {"position": position and _build(Position, position)})
 
 
 def _build(kind: type[_Value], values: dict[str, Any]) -> _Value:
@@ -67,9 +86,17 @@ def _build(kind: type[_Value], values: dict[str, Any]) -> _Value:
     return kind(**{name: values[name] for name in kind.__dataclass_fields__ if name in values})
 
 
-def export(results: Iterable[FrameResult], format: Format) -> Iterator[bytes]:
-    """The file in chunks, in constant memory. `results` are in the order of their frames."""
-    writers = {"jsonl": _jsonl_lines, "csv": _csv_lines, "mot": _mot_lines, "cvat": cvat_lines}
+def export(results: Iterable[FrameResult], format: Format, ground: bool = False) -> Iterator[bytes]:
+    """The file in chunks, in constant memory. `results` are in the order of their frames.
+
+    With `ground`, CSV has columns for positions and speeds.
+    """
+    writers: dict[Format, Callable[[Iterable[FrameResult]], Iterator[bytes]]] = {
+        "jsonl": _jsonl_lines,
+        "csv": partial(_csv_lines, ground=ground),
+        "mot": _mot_lines,
+        "cvat": cvat_lines,
+    }
     chunk = bytearray()
     for lines in writers[format](results):
         chunk += lines
@@ -85,25 +112,33 @@ def _jsonl_lines(results: Iterable[FrameResult]) -> Iterator[bytes]:
         yield encode_result(result) + b"\n"
 
 
-def _csv_lines(results: Iterable[FrameResult]) -> Iterator[bytes]:
-    yield _CSV_HEADER
+def _csv_lines(results: Iterable[FrameResult], ground: bool) -> Iterator[bytes]:
+    yield _CSV_HEADER + _GROUND_HEADER * ground + b"\r\n"
     for result in results:
         text = io.StringIO()
-        csv.writer(text).writerows(_csv_row(result, track) for track in result.tracks)
+        csv.writer(text).writerows(
+            _csv_row(result, track) + (_ground_cells(track) if ground else [])
+            for track in result.tracks
+        )
         yield text.getvalue().encode()
 
 
 def _csv_row(result: FrameResult, track: Track) -> list[object]:
     box, velocity = track.box, track.velocity
     return [
-        *(result.frame, round(result.timestamp, 6), track.id, _cell(track.label), track.status),
+        *(result.frame, round(result.timestamp, 6), track.id, text_cell(track.label), track.status),
         *(f"{share:.3f}" for share in (track.confidence, track.visibility)),
         *(f"{value:.2f}" for value in (box.x, box.y, box.width, box.height)),
-        *(f"{velocity.x:.2f}", f"{velocity.y:.2f}", _cell(track.ref)),
+        *(f"{velocity.x:.2f}", f"{velocity.y:.2f}", text_cell(track.ref)),
     ]
 
 
-def _cell(text: str | None) -> str:
+def _ground_cells(track: Track) -> list[object]:
+    place = (track.position.x, track.position.y) if track.position else (None, None)
+    return ["" if value is None else f"{value:.3f}" for value in (*place, track.speed)]
+
+
+def text_cell(text: str | None) -> str:
     """Text that a spreadsheet will not run as a formula."""
     if text is None:
         return ""

@@ -1,11 +1,5 @@
-"""What a reader has to say about a file that it could still use."""
+"""The warning type, for the modules that still import it from here."""
 
-from dataclasses import dataclass
+from tracker_core import Caution
 
-
-@dataclass(frozen=True, slots=True)
-class Caution:
-    """A warning that results may be wrong or incomplete. `code` is stable; `detail` says why."""
-
-    code: str
-    detail: str
+__all__ = ["Caution"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from service.media.pictures import Picture, Pixels
-from tracker_core import FrameResult, Track
+from tracker_core import FrameResult, Track, gains_of
 
 if TYPE_CHECKING:
     from tracker_core import Line, Zone
@@ -36,13 +36,15 @@ class Painter:
         self._zones = zones
         self._lines = lines
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
-        self._crossings: Counter[tuple[str | None, str | None]] = Counter()
+        self._crossings: dict[tuple[str, str], float] = defaultdict(int)
         self._font = cv2.FontFace("sans")
 
     def paint(self, image: Pixels, result: FrameResult) -> Pixels:
         """A copy of `image` with `result` on it."""
         image = image.copy()
-        self._crossings.update((event.line, event.direction) for event in result.events)
+        for event in result.events:
+            for counter, gain in gains_of(event):
+                self._crossings[counter.name, counter.measure] += gain
         self._paint_regions(image)
         shown = [track for track in result.tracks if track.status != "lost"]
         self._trails = {track.id: self._trails.get(track.id, deque()) for track in shown}
@@ -83,7 +85,8 @@ class Painter:
         paths = [outline] if seen else list(_dashes(outline, 4 * _thickness(image)))
         _stroke(image, paths, colour, cv2.LINE_8)
         label = None if track.label == "motion" else track.label
-        words = [f"#{track.id}", label, None if seen else track.status]
+        speed = None if track.speed is None else f"{track.speed:.1f} m/s"
+        words = [f"#{track.id}", label, speed if seen else track.status]
         self._caption(image, " ".join(filter(None, words)), (left, top), colour)
 
     def _caption(self, image: Pixels, text: str, corner: Point, colour: Colour) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from service.media.caution import Caution
 from service.media.pictures import USUAL_FPS
+from tracker_core import Caution
 
 
 @dataclass(slots=True)

@@ -1,71 +1,67 @@
-"""The totals of lines and zones."""
+"""A session's totals, kept so that a frame's cost does not grow with the number of labels."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from tracker_core.settings import Region, Settings
+import orjson
+
+from tracker_core.counting.counters import Counter, Occupancy, gains_of
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Event
 
-Counts = dict[str, int | float]
-
-_NO_CROSSINGS: Counts = {"in": 0, "out": 0}
-_NO_VISITS: Counts = {"entered": 0, "left": 0, "loitering": 0, "dwell": 0.0}
+_MOST_RECENT = 64
 
 
-@dataclass(slots=True)
-class RegionTotals:
-    """The totals of one line or zone."""
-
-    all: Counts
-    labels: dict[str, Counts] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
 class Totals:
-    """A session's totals, by the name of their line or zone."""
+    """Amounts by counter, as a log-structured merge tree.
 
-    lines: dict[str, RegionTotals] = field(default_factory=dict)
-    zones: dict[str, RegionTotals] = field(default_factory=dict)
+    Events change a small table of recent counters. When that is full it becomes a level: JSON that
+    is stored as it is, and read only for a report or a merge. Each level is over twice as large as
+    the next, so there are few, and a large one is rewritten seldom.
+    """
+
+    def __init__(self, stored: Sequence[bytes] = (b"[]",)) -> None:
+        *self._levels, recent = stored
+        self._recent = dict(_read(recent))
+        self._recent_json: bytes | None = recent
 
     def add(self, event: Event) -> None:
-        """Add an event to the totals of its line or zone, if it has one."""
-        gains: Counts
-        if event.line is not None and event.direction is not None:
-            regions, name, zeros = self.lines, event.line, _NO_CROSSINGS
-            gains = {event.direction: 1}
-        elif event.zone is not None:
-            regions, name, zeros = self.zones, event.zone, _NO_VISITS
-            gains = {event.type.removeprefix("zone_"): 1}
-            if event.type == "zone_left":
-                gains["dwell"] = event.dwell or 0.0
-        else:
-            return
-        totals = regions.setdefault(name, RegionTotals(dict(zeros)))
-        for key, gain in gains.items():
-            totals.all[key] += gain
-            if event.label is not None:
-                totals.labels.setdefault(event.label, dict(zeros))[key] += gain
+        for counter, gain in gains_of(event):
+            self._recent[counter] = self._recent.get(counter, 0) + gain
+            self._recent_json = None
+        if len(self._recent) > _MOST_RECENT:
+            level, self._recent = _write(self._recent.items()), {}
+            while self._levels and len(self._levels[-1]) <= 2 * len(level):
+                merged = dict(_read(self._levels.pop()))
+                for counter, amount in _read(level):
+                    merged[counter] = merged.get(counter, 0) + amount
+                level = _write(merged.items())
+            self._levels.append(level)
 
-    def report(self, settings: Settings, tracks: Iterable[Tracklet]) -> dict[str, Any]:
-        """The totals of each line and zone that exists or has counted anything, as plain values."""
-        zones = _plain(settings.zones, self.zones, _NO_VISITS)
-        for zone in zones.values():
-            for row in (zone, *zone["labels"].values()):
-                row["occupancy"] = 0
-        for track in tracks:
-            for name in track.visits:
-                zones[name]["occupancy"] += 1
-                if track.label is not None:
-                    empty = {**_NO_VISITS, "occupancy": 0}
-                    zones[name]["labels"].setdefault(track.label, empty)["occupancy"] += 1
-        return {"lines": _plain(settings.lines, self.lines, _NO_CROSSINGS), "zones": zones}
+    def amounts(self) -> Iterator[tuple[Counter, float]]:
+        """Every amount. A counter may come several times, and its total is their sum."""
+        for level in self._levels:
+            yield from _read(level)
+        yield from self._recent.items()
+
+    def stored(self) -> list[bytes]:
+        """What `Totals` takes to carry on. Each piece keeps its bytes while it is unchanged."""
+        self._recent_json = self._recent_json or _write(self._recent.items())
+        return [*self._levels, self._recent_json]
 
 
-def _plain(regions: Iterable[Region], counted: dict[str, RegionTotals], zeros: Counts) -> Any:
-    every = {region.name: RegionTotals(zeros) for region in regions} | counted
-    return {
-        name: {**totals.all, "labels": {key: dict(row) for key, row in totals.labels.items()}}
-        for name, totals in every.items()
-    }
+def occupancy_of(tracks: Iterable[Tracklet]) -> Occupancy:
+    """The tracks in each zone that has any, by the label under which they entered."""
+    zones: Occupancy = {}
+    for track in tracks:
+        for name, visit in track.visits.items():
+            labels = zones.setdefault(name, {})
+            labels[visit.label] = labels.get(visit.label, 0) + 1
+    return zones
+
+
+def _write(amounts: Iterable[tuple[Counter, float]]) -> bytes:
+    return orjson.dumps([(*counter, amount) for counter, amount in amounts])
+
+
+def _read(level: bytes) -> Iterator[tuple[Counter, float]]:
+    return ((Counter(*counter), amount) for *counter, amount in orjson.loads(level))

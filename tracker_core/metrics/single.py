@@ -11,6 +11,7 @@ import numpy as np
 
 from tracker_core.arrays import Doubles
 from tracker_core.errors import InvalidInputError
+from tracker_core.values import Box
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 ERROR_THRESHOLDS = np.arange(51)
@@ -40,11 +41,10 @@ class Scores:
 
 
 def overlaps(boxes: Doubles, truth: Doubles) -> Doubles:
-    """Each frame's intersection over union."""
-    ends = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
-    shared = np.maximum(ends - np.maximum(boxes[:, :2], truth[:, :2]), 0).prod(axis=1)
-    union = boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared
-    return np.asarray(np.minimum(shared / union, 1))
+    """Each frame's intersection over union; NaN where the object is absent."""
+    pairs = zip(boxes.tolist(), truth.tolist(), strict=True)
+    shares = np.array([min(Box(*box).overlap(Box(*true)), 1) for box, true in pairs], np.float64)
+    return np.where(np.isnan(truth).any(axis=1), np.nan, shares)
 
 
 def centre_errors(boxes: Doubles, truth: Doubles) -> Doubles:

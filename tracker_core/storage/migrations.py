@@ -32,7 +32,13 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
     for record in records:
         del record["row"], record["drawn"]
         record["corrections"] = 0
+        record["path"] = record["ground_fit"] = None
+        for visit in record["visits"].values():
+            visit["label"] = record["label"]
         models[str(record["key"])] = record.pop("engine"), 0
+    for notice in ledger["notices"]:
+        notice["box"] = None
+    ledger["totals"] = 2
     noise_model = dict(zip(_NOISE_MODEL_1.split(), habits.tolist(), strict=True))
     plain: dict[str, Any] = {
         "session": ledger | {"keys": [record["key"] for record in records], "noise": noise_model},
@@ -42,8 +48,21 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
     }
     return {
         "settings": old["settings"],
-        "totals": old["tallies"],
+        "totals/0": orjson.dumps(_counters_1(orjson.loads(old["tallies"]))),
+        "totals/1": b"[]",
         "estimates": table.astype("<f8").tobytes(),
         **{name: orjson.dumps(value) for name, value in plain.items()},
         **arrays,
     }
+
+
+def _counters_1(tallies: Mapping[str, Any]) -> list[tuple[str, str, str | None, str, float]]:
+    """Version 1 kept totals over all tracks. What its labels leave of them has no label."""
+    rows: list[tuple[str, str, str | None, str, float]] = []
+    for group in ("lines", "zones"):
+        for name, totals in tallies[group].items():
+            for measure, total in totals["all"].items():
+                amounts = {label: row[measure] for label, row in totals["labels"].items()}
+                rows += [(group, name, label, measure, part) for label, part in amounts.items()]
+                rows.append((group, name, None, measure, total - sum(amounts.values())))
+    return rows

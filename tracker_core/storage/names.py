@@ -9,10 +9,10 @@ import numpy as np
 
 from tracker_core.association.noise import NOISE_MODEL
 from tracker_core.clock import Clock, Moment
-from tracker_core.counting.totals import RegionTotals, Totals
+from tracker_core.tracks.counted import Footprint, GroundFit, Passage, Path, Visit
 from tracker_core.tracks.estimate import ESTIMATE
 from tracker_core.tracks.events import PendingEvent
-from tracker_core.tracks.tracklet import Passage, Tracklet, Visit
+from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box
 
 
@@ -23,18 +23,21 @@ def _map(entries: str) -> dict[str, str]:
 FIELDS: dict[type, dict[str, str]] = {
     Box: _map("x y width height"),
     Clock: _map("usual_interval now timestamp source intervals"),
+    Footprint: _map("x y width height time"),
+    GroundFit: _map("latest weight time x y time_spread x_trend y_trend speed"),
     Moment: _map("frame timestamp time"),
     Passage: _map("side x y through"),
-    PendingEvent: _map("type track_id label line direction zone dwell"),
-    RegionTotals: _map("all labels"),
-    Totals: _map("lines zones"),
+    Path: _map(
+        "last corrections entrance jump jump_sightings velocity_x velocity_y drift_x drift_y gone"
+    ),
+    PendingEvent: _map("type track_id label box line direction zone dwell"),
     Tracklet: _map(
         """key box first=first_seen last=last_seen best_frame best_box best_clarity id label ref
         status confidence visibility detection_index corrections awaited=just_added
         twinned=may_overlap regained=lost_at model_age roamed=global_search_frame
-        looked=gallery_time visits passages"""
+        looked=gallery_time visits passages path ground_fit"""
     ),
-    Visit: _map("since loitering"),
+    Visit: _map("since label loitering"),
 }
 """For each dataclass that is stored as a JSON object."""
 

@@ -3,7 +3,8 @@
 | Part | Holds |
 |---|---|
 | `format` | The version, in decimal |
-| `settings`, `session`, `totals` | JSON |
+| `settings`, `session` | JSON |
+| `totals/LEVEL` | JSON: rows of a counter and an amount, which add up to the totals |
 | `tracks/KEY` | One track, as JSON |
 | `estimates`, `columns` | The tracks' estimates as raw records, and their fields' names and types |
 | `appearance` | JSON: the names of the remaining parts, and what each track's model was made by |

@@ -31,7 +31,7 @@ from tracker_core.values import Size
 
 def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
     """A part keeps its bytes for as long as what it holds is unchanged. `settings` is JSON."""
-    tracks = state.tracks
+    tracks, totals = state.tracks, state.totals.stored()
     session = {
         "clock": state.clock,
         "moment": state.moment,
@@ -43,6 +43,7 @@ def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
         "last_key": tracks.last_key,
         "last_track_id": tracks.last_id,
         "last_event_id": state.last_event_id,
+        "totals": len(totals),
     }
     arrays = {
         f"{group}/{name}": encoding.write_array(array)
@@ -54,7 +55,7 @@ def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
         "format": b"%d" % FORMAT_VERSION,
         "settings": settings,
         "session": write_json(session),
-        "totals": write_json(state.totals),
+        **{f"totals/{level}": part for level, part in enumerate(totals)},
         "columns": encoding.write_columns(ESTIMATE),
         "estimates": tracks.estimates.tobytes(),
         **{f"tracks/{track.key}": write_json(track) for track in tracks},
@@ -115,7 +116,7 @@ def _read_essentials(parts: Mapping[str, bytes], settings: Settings) -> SessionS
         last_event_id=take("last_event_id", int),
         tracks=tracks,
         history=DetectorHistory(take("last_run", int | None), noise_model),
-        totals=read_value(Totals, orjson.loads(parts["totals"])),
+        totals=Totals([parts[f"totals/{level}"] for level in range(take("totals", int))]),
     )
     check_names("The session", set(session), set())
     return state

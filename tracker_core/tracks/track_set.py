@@ -70,6 +70,8 @@ class TrackSet:
                 self.estimates[name] *= factor
         for track in self._tracks:
             track.box, track.last_report = scale(track.box, across, down), None
+            if track.path:
+                track.path.rescale(across, down)
 
     def start(self, box: Box, moment: Moment, noise: motion.Noise) -> Tracklet:
         """A new, tentative track."""

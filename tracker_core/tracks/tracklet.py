@@ -7,30 +7,10 @@ from typing import Any
 from tracker_core.arrays import Record
 from tracker_core.clock import Moment
 from tracker_core.geometry import clip
+from tracker_core.tracks.counted import GroundFit, Passage, Path, Visit
 from tracker_core.tracks.estimate import box_of
 from tracker_core.tracks.events import PendingEvent
 from tracker_core.values import Box, EventType, Size, Status, Track
-
-
-@dataclass(slots=True)
-class Visit:
-    """A stay in a zone, from the session's time `since`."""
-
-    since: float
-    loitering: bool = False
-
-
-@dataclass(slots=True)
-class Passage:
-    """Where a track stands in relation to a counting line."""
-
-    side: int
-    """1 inside and -1 outside, when it was last clear of the line; 0 if it has never been."""
-    x: float
-    y: float
-    """Where it was last seen, in fractions of the frame."""
-    through: bool = False
-    """Whether it last changed sides between the line's ends."""
 
 
 @dataclass(slots=True)
@@ -78,6 +58,8 @@ class Tracklet:
     """The time at which its appearance gallery last learnt."""
     visits: dict[str, Visit] = field(default_factory=dict)
     passages: dict[str, Passage] = field(default_factory=dict)
+    path: Path | None = None
+    ground_fit: GroundFit | None = None
 
     estimate: Record = field(init=False)
     """Its Kalman filter and detection statistics. They lie in `TrackSet.estimates`."""
@@ -114,12 +96,19 @@ class Tracklet:
     def event(self, kind: EventType, **where: Any) -> PendingEvent:
         """An event of this track, which must be confirmed."""
         assert self.id is not None
-        return PendingEvent(kind, self.id, self.label, **where)
+        return PendingEvent(kind, self.id, self.label, self.box, **where)
+
+    def visit_event(self, kind: EventType, zone: str, dwell: float) -> PendingEvent:
+        """A later event of a visit. It has the label of the first, so that totals add up."""
+        event = self.event(kind, zone=zone, dwell=dwell)
+        event.label = self.visits[zone].label
+        return event
 
     def leave_zone(self, zone: str) -> PendingEvent:
         """End a visit. Its dwell runs to when the track was last seen."""
-        dwell = self.last_seen.time - self.visits.pop(zone).since
-        return self.event("zone_left", zone=zone, dwell=dwell)
+        event = self.visit_event("zone_left", zone, self.last_seen.time - self.visits[zone].since)
+        del self.visits[zone]
+        return event
 
     def keep_if_best_view(self, size: Size) -> None:
         """Remember the latest sighting if it shows the object more clearly than any before."""
