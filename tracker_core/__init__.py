@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tracker_core.counting.counters import Counter, as_counts, gains_of
+from tracker_core.counting.counters import MEASURES, Counter, as_counts, gains_of
+from tracker_core.counting.periods import INTERVALS, Periods
 from tracker_core.errors import (
     InvalidBoxError,
     InvalidInputError,
@@ -14,6 +15,7 @@ from tracker_core.errors import (
 )
 from tracker_core.geometry import check_box
 from tracker_core.storage.parts import is_appearance
+from tracker_core.time_zones import local_time, zone_named
 from tracker_core.values import (
     Box,
     Caution,
@@ -31,6 +33,7 @@ from tracker_core.values import (
 )
 
 if TYPE_CHECKING:
+    from tracker_core.counting.heat import HeatMap
     from tracker_core.networks.install import install_weights
     from tracker_core.networks.weights import require_weights
     from tracker_core.settings import Line, Settings, Zone
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 
 # These load pydantic, OpenCV or Numba, which a client or an API process should not pay for.
 _LAZY = {
+    "HeatMap": "counting.heat",
     "Line": "settings",
     "Settings": "settings",
     "Tracker": "tracker",
@@ -49,6 +53,8 @@ _LAZY = {
 }
 
 __all__ = [
+    "INTERVALS",
+    "MEASURES",
     "Box",
     "Caution",
     "Counter",
@@ -58,11 +64,13 @@ __all__ = [
     "FrameResult",
     "GroundEvent",
     "GroundTrack",
+    "HeatMap",
     "InvalidBoxError",
     "InvalidInputError",
     "Line",
     "MissingWeightsError",
     "Object",
+    "Periods",
     "Position",
     "Settings",
     "StateError",
@@ -78,8 +86,10 @@ __all__ = [
     "gains_of",
     "install_weights",
     "is_appearance",
+    "local_time",
     "require_weights",
     "warm_up",
+    "zone_named",
 ]
 
 if not TYPE_CHECKING:

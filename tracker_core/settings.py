@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from itertools import pairwise
 from math import dist
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -20,6 +19,7 @@ from tracker_core.errors import InvalidInputError
 from tracker_core.geometry import signed_area
 from tracker_core.numeric.homography import Homography, fit_homography
 from tracker_core.options import Options
+from tracker_core.time_zones import zone_named
 
 DEFAULT_FPS = 25.0
 _YEAR = 365 * 86400
@@ -44,11 +44,7 @@ def _in_frame(point: tuple[float, float]) -> tuple[float, float]:
 
 
 def _known_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not an IANA time zone, such as Europe/Paris") from None
-    return name
+    return zone_named(name).key
 
 
 Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_in_frame)]

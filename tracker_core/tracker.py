@@ -15,6 +15,7 @@ from tracker_core.clock import Clock, Moment
 from tracker_core.counting import ground
 from tracker_core.counting.counters import Occupancy, as_counts
 from tracker_core.counting.events import forget_edited, watch
+from tracker_core.counting.heat import frame_seconds
 from tracker_core.counting.totals import occupancy_of
 from tracker_core.counting.warnings import label_warnings
 from tracker_core.detectors.protocol import CLIENT, Detections, DetectorRun
@@ -186,6 +187,11 @@ class Tracker:
         lines = (line.name for line in self._settings.lines)
         zones = (zone.name for zone in self._settings.zones)
         return as_counts(self._state.totals.amounts(), lines, zones, self.occupancy)
+
+    @property
+    def frame_seconds(self) -> float:
+        """The time that the latest frame stands for in a `HeatMap`."""
+        return frame_seconds(self._state.clock)
 
     @property
     def occupancy(self) -> Occupancy:

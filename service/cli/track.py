@@ -46,6 +46,22 @@ def track(
     video: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an MP4 with the tracks drawn on it.")
     ] = None,
+    counts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the counts, as CSV or .json.")
+    ] = None,
+    interval: Annotated[
+        str | None,
+        typer.Option(metavar="PERIOD", help="Count by minute, hour, day or so many seconds."),
+    ] = None,
+    start_time: Annotated[
+        str, typer.Option(metavar="TIME", help="When the clip starts, as in 2026-03-29T08:00.")
+    ] = "0",
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="NAME", help="As in Europe/Paris.", show_default="UTC")
+    ] = None,
+    heatmap: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a heat map, as PNG or .json.")
+    ] = None,
 ) -> None:
     """Track a video or a folder of images, with no server.
 
@@ -54,15 +70,25 @@ def track(
       keepsight track clip.mp4 --box 40,60,30,80 -o tracks.csv --video tracked.mp4
       keepsight track clip.mp4 --line door=0.5,0,0.5,1 -o tracks.jsonl
       keepsight track img1/ --detections det.txt --fps 30 --format mot
+      keepsight track day.mp4 --line 0.5,0,0.5,1 -o day.jsonl --counts day.csv --interval hour
     """
+    from service.cli.reports import chosen_reports
     from service.cli.sources import Source
     from service.cli.tracking import Run
-    from tracker_core import Tracker
+    from service.formats.times import read_time
+    from tracker_core import Tracker, zone_named
 
-    values = chosen_settings(settings, line, zone, engine=engine, detector=detector, fps=fps)
+    values = chosen_settings(
+        settings, line, zone, engine=engine, detector=detector, fps=fps, time_zone=time_zone
+    )
     if not box and not detections:
         values["detector"] = "motion"
-    run = Run(Source(source, fps_given=fps is not None), Tracker(**values), box or [], detections)
+    tracker = Tracker(**values)
+    reports = chosen_reports(tracker, counts, interval, heatmap)
+    start = read_time(start_time, zone_named(tracker.settings.time_zone or "UTC"))
+    run = Run(Source(source, fps_given=fps is not None), tracker, box or [], detections, start)
     output = None if output == Path("-") else output
     format = format or (output and format_of(output)) or "jsonl"
-    run.write(format, output, video, inputs=[path for path in (detections, settings) if path])
+    run.write(
+        format, output, video, reports, inputs=[path for path in (detections, settings) if path]
+    )

@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 
 from service.cli.outputs import Output, output_file
+from service.cli.reports import Report
 from service.cli.sources import Source
 from service.cli.terminal import count_lines, progress_bar, say, warn
 from service.clips.checks import check_detections
@@ -32,7 +33,12 @@ class Run:
     """One clip through one tracker. If it ends early, what it has tracked is kept apart."""
 
     def __init__(
-        self, source: Source, tracker: Tracker, objects: Sequence[Object], detections: Path | None
+        self,
+        source: Source,
+        tracker: Tracker,
+        objects: Sequence[Object],
+        detections: Path | None,
+        start_time: float,
     ) -> None:
         self._source, self._tracker = source, tracker
         self._frames = self._tracks = 0
@@ -41,22 +47,29 @@ class Run:
         found = read_detections(detections.read_bytes(), size) if detections else None
         # Images keep their numbers when one of them is skipped.
         stated = source.info.frames if source.is_video else None
-        self._clip = Clip({0: objects}, found or {}, stated_frames=stated)
+        self._clip = Clip({0: objects}, found or {}, start_time, stated_frames=stated)
         if found is not None:
             self._clip.notice(check_detections(found, size, tracker.settings))
         self._labels_may_change = bool(found) or tracker.settings.detector not in (None, "motion")
 
     def write(
-        self, format: Format, results: Path | None, video: Path | None, inputs: list[Path]
+        self,
+        format: Format,
+        results: Path | None,
+        video: Path | None,
+        reports: list[Report],
+        inputs: list[Path],
     ) -> None:
         cv2.setNumThreads(1)
         taken = [*self._source.files, *inputs]
         with ExitStack() as stack:
             outputs: dict[Path | None, Output] = {}
-            for path in filter(None, (results, video)):
+            for path in filter(None, (results, video, *(report.path for report in reports))):
                 outputs[path] = stack.enter_context(output_file(path, taken))
                 taken.append(path)
-            self._track(format, outputs.get(results), outputs.get(video))
+            self._track(format, outputs.get(results), outputs.get(video), reports)
+            for report in reports:
+                outputs[report.path].draft.write_bytes(report.content())
             warn(self._clip.warnings)
             if self._failure:
                 if self._frames and outputs:
@@ -67,10 +80,12 @@ class Run:
                 output.finish()
         self._summarise()
 
-    def _track(self, format: Format, results: Output | None, video: Output | None) -> None:
+    def _track(
+        self, format: Format, results: Output | None, video: Output | None, reports: list[Report]
+    ) -> None:
         with ExitStack() as stack:
             sink = stack.enter_context(results.draft.open("wb")) if results else sys.stdout.buffer
-            watchers: list[_Watcher] = []
+            watchers: list[_Watcher] = [report.add for report in reports]
             if video:
                 aspect = self._source.info.pixel_aspect
                 writer = stack.enter_context(video_writer(video.draft, aspect))

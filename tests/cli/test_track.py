@@ -192,3 +192,17 @@ def test_detections_that_do_not_fit_are_warned_of(keepsight, rows, cause):
     done = keepsight("track", "clip.mp4", "--detections=det.txt", "--settings=settings.json")
     assert done.code == 0
     assert cause in done.err
+
+
+def test_counts_and_a_heat_map_are_written(keepsight):
+    options = "--line=door=0.3,0,0.3,1,1,0.5 --start-time=2026-03-29T01:59:59.9 --interval=hour"
+    options += " --time-zone=Europe/Paris --detections=det.txt --counts=counts.csv"
+    for name in ("heat.png", "heat.json"):
+        assert keepsight("track", "clip.mp4", *options.split(), "--heatmap", name).code == 0
+    assert Path("counts.csv").read_text().splitlines()[1:] == [
+        "2026-03-29T03:00:00+02:00,2026-03-29T04:00:00+02:00,line,door,,1,0,,,,"
+    ]
+    assert sum(map(sum, json.loads(Path("heat.json").read_text())["seconds"])) == pytest.approx(1)
+    drawn = cv2.imread("heat.png")
+    assert difference(drawn[23:25, 18:38], picture()[23:25, 18:38]) > 20
+    assert difference(drawn[40:], picture()[40:]) < 5

@@ -35,6 +35,8 @@ class CountingOptions(NamedTuple):
     return_reach: float = 2.0
     """A track that returns further than this many of its sizes from where it went out has gone
     round, and has crossed nothing on its way."""
+    pause_seconds: float = 2.0
+    """An interval of over this, and over two usual ones, is a pause: heat maps leave it out."""
     speed_seconds: float = 0.5
     """The age at which a sighting has 1/e of its weight in a speed on the ground."""
     least_speed_spread: float = 0.05
