@@ -44,7 +44,7 @@ def advance(track: Tracklet, step: Timestep) -> list[Footprint]:
 
 
 def take_over(track: Tracklet, others: Iterable[Tracklet], size: Size) -> None:
-    """Let a track that began at the border go on with the path of one that vanished coming in.
+    """Let a track that began at the border continue the path of one that vanished coming in.
 
     A box that is cut off changes shape fast, which can cost an object its id. It still comes in only
     once.
