@@ -46,8 +46,8 @@ def advance(track: Tracklet, step: Timestep) -> list[Footprint]:
 def take_over(track: Tracklet, others: Iterable[Tracklet], size: Size) -> None:
     """Let a track that began at the border continue the path of one that vanished coming in.
 
-    A box that is cut off changes shape fast, which can cost an object its id. It still comes in only
-    once.
+    A box that is cut off changes shape fast, which can cost an object its id. It still comes in
+    only once.
     """
     assert track.path is not None
     first = track.path.entrance
