@@ -195,7 +195,7 @@ class Tracker:
 
     @property
     def occupancy(self) -> Occupancy:
-        """For each zone with tracks in it now, how many they are by label."""
+        """Rows of a zone, a label or None for all, and how many such tracks are in it now."""
         return occupancy_of(self._state.tracks)
 
     @property

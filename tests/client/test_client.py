@@ -106,7 +106,9 @@ def test_a_job_and_its_downloads_survive_broken_connections(client, proxy, clip,
 
 
 def test_a_failed_job_raises_its_cause(client, clip):
-    job = client.create_session().upload(clip.read_bytes()[:-2000], scene.objects())
+    job = client.create_session().upload(
+        clip.read_bytes()[: clip.stat().st_size * 9 // 10], scene.objects()
+    )
     with pytest.raises(JobError, match="cut short"):
         job.wait()
     assert list(job.results())

@@ -1,6 +1,6 @@
 """What each event counts for, and counts in the shape that users get. Cheap to import."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tracker_core.values import Event
@@ -11,8 +11,8 @@ MEASURES: dict[str, dict[str, float]] = {
 }
 """What is counted at lines and in zones, each with its zero."""
 
-Occupancy = dict[str, dict[str | None, int]]
-"""For each zone, how many tracks of each label are in it now."""
+Occupancy = list[tuple[str, str | None, int]]
+"""Rows of a zone's name, a label and how many such tracks are in it now. No label means all."""
 
 
 class Counter(NamedTuple):
@@ -24,6 +24,10 @@ class Counter(NamedTuple):
     label: str | None
     measure: str
     """One of the group's `MEASURES`."""
+
+    def and_overall(self) -> tuple["Counter", ...]:
+        """This counter, and the one without a label, which in totals stands for all tracks."""
+        return (self,) if self.label is None else (self, self._replace(label=None))
 
 
 def gains_of(event: Event) -> list[tuple[Counter, float]]:
@@ -42,29 +46,25 @@ def as_counts(
     amounts: Iterable[tuple[Counter, float]],
     lines: Iterable[str] = (),
     zones: Iterable[str] = (),
-    occupancy: Mapping[str, Mapping[str | None, int]] | None = None,
+    occupancy: Occupancy | None = None,
 ) -> dict[str, Any]:
     """Amounts summed under `lines` and `zones`, by name, and within each under `labels`.
 
-    The named `lines` and `zones` are there even if they have counted nothing.
+    A counter without a label is that of all tracks. The named `lines` and `zones` are there even if
+    they have counted nothing.
     """
     zeros = dict(MEASURES)
     if occupancy is not None:
         zeros["zones"] = zeros["zones"] | {"occupancy": 0}
-        present = [
-            (Counter("zones", zone, label, "occupancy"), count)
-            for zone, labels in occupancy.items()
-            for label, count in labels.items()
-        ]
+        present = [(Counter("zones", zone, label, "occupancy"), n) for zone, label, n in occupancy]
         amounts = [*amounts, *present]
     counts: dict[str, dict[str, Any]] = {
         group: {name: {**zeros[group], "labels": {}} for name in names}
         for group, names in (("lines", lines), ("zones", zones))
     }
     for (group, name, label, measure), amount in amounts:
-        gain = type(zeros[group][measure])(amount)
-        whole = counts[group].setdefault(name, {**zeros[group], "labels": {}})
-        whole[measure] += gain
+        row = counts[group].setdefault(name, {**zeros[group], "labels": {}})
         if label is not None:
-            whole["labels"].setdefault(label, dict(zeros[group]))[measure] += gain
+            row = row["labels"].setdefault(label, dict(zeros[group]))
+        row[measure] += type(zeros[group][measure])(amount)
     return counts

@@ -43,7 +43,8 @@ class Periods:
 
     def add_amount(self, bounds: tuple[int, int], counter: Counter, amount: float) -> None:
         amounts = self._amounts[bounds]
-        amounts[counter] = amounts.get(counter, 0) + amount
+        for each in counter.and_overall():
+            amounts[each] = amounts.get(each, 0) + amount
 
     def bounds(self, timestamp: float) -> tuple[int, int]:
         """The start of the period that a timestamp lies in, and the start of the next."""

@@ -26,7 +26,8 @@ class Totals:
 
     def add(self, event: Event) -> None:
         for counter, gain in gains_of(event):
-            self._recent[counter] = self._recent.get(counter, 0) + gain
+            for each in counter.and_overall():
+                self._recent[each] = self._recent.get(each, 0) + gain
             self._recent_json = None
         if len(self._recent) > _MOST_RECENT:
             level, self._recent = _write(self._recent.items()), {}
@@ -51,12 +52,12 @@ class Totals:
 
 def occupancy_of(tracks: Iterable[Tracklet]) -> Occupancy:
     """The tracks in each zone that has any, by the label under which they entered."""
-    zones: Occupancy = {}
+    present: dict[tuple[str, str | None], int] = {}
     for track in tracks:
         for name, visit in track.visits.items():
-            labels = zones.setdefault(name, {})
-            labels[visit.label] = labels.get(visit.label, 0) + 1
-    return zones
+            for label in dict.fromkeys((None, visit.label)):
+                present[name, label] = present.get((name, label), 0) + 1
+    return [(name, label, count) for (name, label), count in present.items()]
 
 
 def _write(amounts: Iterable[tuple[Counter, float]]) -> bytes:

@@ -57,12 +57,11 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _counters_1(tallies: Mapping[str, Any]) -> list[tuple[str, str, str | None, str, float]]:
-    """Version 1 kept totals over all tracks. What its labels leave of them has no label."""
-    rows: list[tuple[str, str, str | None, str, float]] = []
-    for group in ("lines", "zones"):
-        for name, totals in tallies[group].items():
-            for measure, total in totals["all"].items():
-                amounts = {label: row[measure] for label, row in totals["labels"].items()}
-                rows += [(group, name, label, measure, part) for label, part in amounts.items()]
-                rows.append((group, name, None, measure, total - sum(amounts.values())))
-    return rows
+    """The totals of version 1, as rows of a counter and its amount."""
+    return [
+        (group, name, label, measure, amount)
+        for group in ("lines", "zones")
+        for name, totals in tallies[group].items()
+        for label, amounts in [(None, totals["all"]), *totals["labels"].items()]
+        for measure, amount in amounts.items()
+    ]
