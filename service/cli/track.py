@@ -14,6 +14,7 @@ from service.cli.arguments import (
     Zones,
     chosen_settings,
 )
+from service.cli.downloads import fetch_for_run
 from service.formats.exports import Format, format_of
 
 
@@ -81,14 +82,13 @@ def track(
     values = chosen_settings(
         settings, line, zone, engine=engine, detector=detector, fps=fps, time_zone=time_zone
     )
-    if not box and not detections:
-        values["detector"] = "motion"
+    opened = Source(source, fps_given=fps is not None)
+    values, notice = fetch_for_run(values, guided=bool(box or detections))
     tracker = Tracker(**values)
     reports = chosen_reports(tracker, counts, interval, heatmap)
     start = read_time(start_time, zone_named(tracker.settings.time_zone or "UTC"))
-    run = Run(Source(source, fps_given=fps is not None), tracker, box or [], detections, start)
+    run = Run(opened, tracker, box or [], detections, start)
     output = None if output == Path("-") else output
     format = format or (output and format_of(output)) or "jsonl"
-    run.write(
-        format, output, video, reports, inputs=[path for path in (detections, settings) if path]
-    )
+    inputs = [path for path in (detections, settings) if path]
+    run.write(format, output, video, reports, inputs, notice)

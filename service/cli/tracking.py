@@ -23,6 +23,7 @@ from service.media.encoding import video_writer
 from service.media.errors import MediaError
 from service.media.pictures import Picture
 from tracker_core import FrameResult, Object, Tracker
+from tracker_core.networks import MOTION
 
 _SLOW_START_SECONDS = 4.0
 
@@ -50,7 +51,7 @@ class Run:
         self._clip = Clip({0: objects}, found or {}, start_time, stated_frames=stated)
         if found is not None:
             self._clip.notice(check_detections(found, size, tracker.settings))
-        self._labels_may_change = bool(found) or tracker.settings.detector not in (None, "motion")
+        self._labels_may_change = bool(found) or tracker.settings.detector not in (None, MOTION)
 
     def write(
         self,
@@ -59,7 +60,9 @@ class Run:
         video: Path | None,
         reports: list[Report],
         inputs: list[Path],
+        notice: str | None,
     ) -> None:
+        """`notice` is said once nothing is left to refuse."""
         cv2.setNumThreads(1)
         taken = [*self._source.files, *inputs]
         with ExitStack() as stack:
@@ -67,6 +70,8 @@ class Run:
             for path in filter(None, (results, video, *(report.path for report in reports))):
                 outputs[path] = stack.enter_context(output_file(path, taken))
                 taken.append(path)
+            if notice:
+                say(notice)
             self._track(format, outputs.get(results), outputs.get(video), reports)
             for report in reports:
                 outputs[report.path].draft.write_bytes(report.content())
@@ -134,5 +139,7 @@ class Run:
 
     def _summarise(self) -> None:
         say(f"Frames: {self._frames}. Tracks: {self._tracks}.")
+        if not self._tracks and self._tracker.settings.detector not in (None, MOTION):
+            say("Found nobody. For other things in front of a fixed camera, try --detector motion.")
         for line in count_lines(self._tracker.counts):
             say(line)

@@ -66,8 +66,10 @@ def test_detections_lines_zones_and_settings(keepsight):
 
 def test_motion_is_tracked_when_nothing_else_is_given(keepsight):
     write_video(Path("scene.mp4"), (one for one in scene.pictures() if one.frame < 60))
-    tracks = results(keepsight("track", "scene.mp4").out)[-1].tracks
+    done = keepsight("track", "scene.mp4")
+    tracks = results(done.out)[-1].tracks
     assert {track.label for track in tracks} == {"motion"}
+    assert done.err.startswith("Using the motion detector, as people-vehicles is not installed.")
     for box in scene.boxes(59):
         assert max(track.box.overlap(box) for track in tracks) > 0.4
 
