@@ -130,9 +130,9 @@ function operations.next(worker, lease, affinity, outcome, channel, reply)
 end
 
 -- Renews the worker's lease, and hands on the groups of those whose leases have run out.
-function operations.beat(worker, lease)
+function operations.beat(worker, lease, extension)
   local time, orphans = now(), {}
-  call('ZADD', leases, time + lease, worker)
+  call('ZADD', leases, time + lease + extension, worker)
   -- Workers that died together expire one by one. A group must not pass from each to the next,
   -- or its request would be blamed for all their deaths.
   for _, late in ipairs(call('ZRANGEBYSCORE', leases, '-inf', time + lease / 2)) do

@@ -1,7 +1,8 @@
 """A worker's end of a queue."""
 
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from service.problems import REDIS_ERRORS
@@ -35,6 +36,7 @@ class Receiver:
         self._database = broker.database
         self._name = secrets.token_hex(8)
         self._lease = round(queue.lease_seconds * 1e6)
+        self._extension = 0
         self._affinity = round(queue.affinity_seconds * 1e6)
         self._fetch: Command = "GETDEL", f"{queue.key}hand:{self._name}"
 
@@ -67,7 +69,17 @@ class Receiver:
         return self._next("unfinished")
 
     def beat(self) -> None:
-        self._database.run(SCRIPT, self.queue.key, "beat", self._name, self._lease)
+        self._database.run(SCRIPT, self.queue.key, "beat", self._name, self._lease, self._extension)
+
+    @contextmanager
+    def extended_lease(self, seconds: float) -> Iterator[None]:
+        """For work in which one call may keep the thread that renews the lease from running."""
+        self._extension = round(seconds * 1e6)
+        try:
+            self.beat()
+            yield
+        finally:
+            self._extension = 0
 
     def leave(self) -> None:
         """Hand on any request at once. If this fails, the lease runs out instead."""

@@ -1,7 +1,8 @@
 """Live requests: frames and edits, each applied to its session once."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import orjson
 from pydantic import ValidationError
@@ -23,10 +24,16 @@ from service.store.transaction import Conflict
 from service.store_errors import StoreError
 from service.worker.loaded import LiveResult, LoadedSession, SessionCache, to_detection, to_object
 from service.worker.loop import Handler, Turn, check_deaths, refusal
+from service.worker.memory import release_freed
 from tracker_core import Object, Settings, TrackerError
 
 _REFUSALS = Problem, StoreError, TrackerError, MediaError, ValidationError
 """The errors that leave a tracker as it was."""
+
+_MANY_BOXES = 250
+_BYTES_A_TRACK = 75_000
+_LEASE_SECONDS_A_BOX = 0.005
+_SLOW_SECONDS = 1
 
 
 class FrameHandler(Handler):
@@ -59,11 +66,26 @@ class FrameHandler(Handler):
                 # A worker that was frozen may hold a request that another applied long ago.
                 if not self._receiver.is_wanted(delivery):
                     return Turn.FINISHED
-            with suppress(Conflict):
+            with suppress(Conflict), self._allowing_for_size(loaded, task):
                 reply = self._answer(loaded, task, _receipt_name(delivery, task))
                 self._cache.put(delivery.group, loaded)
                 return reply
             loaded = None
+
+    @contextmanager
+    def _allowing_for_size(self, loaded: LoadedSession, task: Task) -> Iterator[None]:
+        """With very many boxes, packing one commit can hold the GIL for longer than a lease, and
+        starting their tracks leaves a gigabyte of freed memory."""
+        given = (task.content.get(name) or () for name in ("objects", "detections"))
+        boxes = sum(map(len, given)) + loaded.size // _BYTES_A_TRACK
+        if boxes < _MANY_BOXES:
+            yield
+            return
+        started = time.monotonic()
+        with self._receiver.extended_lease(boxes * _LEASE_SECONDS_A_BOX):
+            yield
+        if time.monotonic() - started > _SLOW_SECONDS:
+            release_freed()
 
     def _answer(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
         try:

@@ -37,14 +37,15 @@ class LoadedSession:
         self._store = store
         self.state = store.states.load(key)
         self.session = self.state.session
+        self.size = self._measure()
+        """About the bytes of its saved state."""
         check_known(self.session.settings)
         if parts := {k: v for k, v in self.state.parts.items() if k != SUMMARIES_PART}:
             self.tracker = Tracker.from_parts(parts, stale_appearance=self.state.stale_appearance)
         else:
             self.tracker = Tracker(**tracker_settings(self.session.settings))
 
-    @property
-    def size(self) -> int:
+    def _measure(self) -> int:
         return _OVERHEAD_BYTES + sum(map(len, self.state.parts.values()))
 
     def begin(self, frees: bool = False) -> Transaction:
@@ -87,6 +88,7 @@ class LoadedSession:
         parts = tracker.to_parts() | {SUMMARIES_PART: orjson.dumps(tracker.summaries())}
         self.state.write_parts(transaction, parts, checkpoint)
         transaction.commit()
+        self.size = self._measure()
 
     def _write_history(
         self,

@@ -1,8 +1,10 @@
-"""A real worker with two faults, each in the middle of tracking a frame.
+"""A real worker with three faults, each in the middle of tracking a frame.
 
 A picture of 66×66 pixels kills any process. One of 77×77 freezes the first that meets it.
+One of 88×88 keeps all other threads from running for 1.5 s, and leaves a mark each time.
 """
 
+import ctypes
 import os
 import signal
 from pathlib import Path
@@ -21,6 +23,10 @@ def fragile_update(tracker, image=None, *arguments, **options):
     if shape == (77, 77, 3) and not mark.exists():
         mark.touch()
         os.kill(os.getpid(), signal.SIGSTOP)
+    if shape == (88, 88, 3):
+        with mark.with_name("slow").open("a") as marks:
+            marks.write("x")
+        ctypes.PyDLL(None).usleep(1_500_000)
     return update(tracker, image, *arguments, **options)
 
 

@@ -1,5 +1,6 @@
 """Workers that take turns, freeze, crash and drain."""
 
+import json
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from tests.api.support import (
     BOXES,
     LINE,
     Api,
+    box,
     jpeg,
     library_job_results,
     library_results,
@@ -32,6 +34,7 @@ from tests.servers import Stack, wait_for
 
 ENV = {"KEEPSIGHT_JOB_NICENESS": "0", "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.001"}
 POISON = np.zeros((66, 66, 3), np.uint8)
+SLOW = np.zeros((88, 88, 3), np.uint8)
 FREEZER = np.zeros((77, 77, 3), np.uint8)
 
 
@@ -96,6 +99,13 @@ def test_a_frozen_worker_is_replaced_and_changes_nothing_when_it_wakes(pair):
     with redis.from_url(pair.queue.url) as queue:
         wait_for(lambda: queue.zcard("keepsight:{queue}:frames:idle") == 2)
     assert (ok(session.get()), lines(session.get("/results"))) == before
+
+
+def test_a_frame_with_very_many_boxes_keeps_its_lease_and_is_done_once(pair):
+    detections = [{"box": box(n % 60, n // 60, 9, 9), "score": 0.01} for n in range(600)]
+    files = {"image": encode_jpeg(SLOW), "meta": json.dumps({"detections": detections})}
+    ok(pair.client.post(pair.client.session().path + "/frames", files=files))
+    assert (pair.folder / "slow").read_text() == "x"
 
 
 def test_a_frame_that_kills_workers_fails_alone(pair):
