@@ -54,10 +54,18 @@ class Job(HasResults):
         """Save the video with its tracks drawn on it, as H.264 in MP4."""
         return self._connection.download(f"{self._path}/video", Path(path), {"wait": False})
 
-    def delete(self) -> None:
-        """Cancel the job or, if it has finished, remove it with its video and results."""
-        # A second attempt would remove the results of a job that the first one had cancelled.
-        self._connection.send("DELETE", self._path, once=True)
+    def cancel(self) -> Self:
+        """Stop the job if it is pending. Its results so far stay."""
+        self._take(self._connection.call("POST", f"{self._path}/cancel"))
+        return self
+
+    def delete(self, remove: bool = False) -> None:
+        """Cancel a pending job, or remove a done or failed one with its video and results.
+
+        With `remove`, it is removed whatever its status.
+        """
+        # A second attempt would report a job that the first one had removed as not found.
+        self._connection.send("DELETE", self._path, once=True, params={"remove": remove})
 
     def _take(self, fields: Mapping[str, Any]) -> None:
         self.status: Literal["queued", "running", "done", "failed", "cancelled"] = fields["status"]
