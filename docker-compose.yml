@@ -73,6 +73,27 @@ services:
       interval: 5s
       start_period: 120s
 
+  # Relays the cameras of ./cameras.toml: `docker compose --profile cameras up`.
+  cameras:
+    <<: *keepsight
+    profiles: [cameras]
+    command: [camera, --config, /etc/keepsight/cameras.toml]
+    environment:
+      KEEPSIGHT_URL: http://api:8000
+      KEEPSIGHT_API_KEYS: ${KEEPSIGHT_API_KEYS}
+      KEEPSIGHT_HEARTBEAT_FILE: /dev/shm/heartbeat
+    volumes:
+      - relay:/data
+      - type: bind
+        source: ./cameras.toml
+        target: /etc/keepsight/cameras.toml
+        read_only: true
+        bind: { create_host_path: false }
+    depends_on: [api]
+    healthcheck:
+      test: ["CMD-SHELL", "find /dev/shm/heartbeat -mmin -1 | grep -q ."]
+      interval: 5s
+
   state:
     <<: *redis
     command:
@@ -111,4 +132,5 @@ networks:
 volumes:
   cache:
   data:
+  relay:
   state:

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 RETRY_STATUSES = frozenset({429, 503, 507})
 REDIS_ERRORS = (RedisError, RedisClusterException)
 SETUP_ERRORS = (RedisSetupError, NoPermissionError, AuthenticationError)
-REDIS_PERMISSIONS = "~keepsight:* &keepsight:* +@all -@dangerous +info"
+REDIS_PERMISSIONS = "~keepsight:* &keepsight:* +@all -@dangerous +info +restore"
 _MOST_CAUSES = 5
 _STORE_STATUSES: dict[type[StoreError], int] = {
     NotFoundError: 404,

@@ -11,12 +11,16 @@ from pydantic import Field, ValidationError
 from service.store_errors import NewerFormatError
 from tracker_core import Settings
 
+LONGEST_SESSION_ID = 128
+
 
 class SessionSettings(Settings):
     """How a session tracks, and how the service keeps it."""
 
     ttl: float | None = Field(default=None, gt=0, le=1e10)
     """Seconds without a frame, an edit or a job, after which the session is deleted."""
+    snapshot: bool = True
+    """Whether the latest live frame is kept in memory for a minute, to be served as a snapshot."""
 
 
 _DEFAULTS = SessionSettings().model_dump(mode="json")
@@ -64,3 +68,13 @@ def check_known(stored: Mapping[str, Any]) -> None:
 def tracker_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The tracker's share of a session's settings."""
     return {name: value for name, value in settings.items() if name in Settings.model_fields}
+
+
+def check_session_id(name: str) -> str:
+    fits = 0 < len(name) <= LONGEST_SESSION_ID and name.isprintable()
+    if not fits or name in (".", "..") or "/" in name:
+        raise ValueError(
+            f"an id must fit a URL: 1 to {LONGEST_SESSION_ID} characters, no slashes or control "
+            "characters, and not dots alone"
+        )
+    return name

@@ -112,10 +112,18 @@ class Processes(ExitStack):
 class Server(Processes):
     """A real `keepsight serve` at `url`, which restarts whatever is killed."""
 
-    def __init__(self, folder, workers=1, env=None):
+    def __init__(self, folder, workers=1, env=None, options=()):
         super().__init__(folder)
         self.data_dir = self.folder / "data"
-        options = ["--port", usable_port(), "--workers", workers, "--data-dir", self.data_dir]
+        options = [
+            *options,
+            "--port",
+            usable_port(),
+            "--workers",
+            workers,
+            "--data-dir",
+            self.data_dir,
+        ]
         self.process = self.keepsight("serve", "serve", *options, env=env)
         self.url = self.wait_for_url(self.process)
         self.redis_url, self.queue_url = (

@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import cache, partial
+from threading import Thread
 from types import FrameType
 
 import uvicorn
@@ -22,6 +23,7 @@ from service.api.connections import claim_files, impatient_protocol
 from service.api.context import Context
 from service.api.gate import Gate, problem_response
 from service.api.openapi import describe
+from service.api.orphans import report_orphans
 from service.api.pages import serve_page
 from service.api.routes import ROUTERS
 from service.logs import configure_logs
@@ -68,6 +70,7 @@ def run(settings: ServiceSettings, host: str, port: int) -> None:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
+    Thread(target=report_orphans, args=[context], daemon=True).start()
     gc.freeze()
     sys.setswitchinterval(0.001)  # How long an export, in its thread, can hold up a frame.
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from service.api.admission import Allowance
 from service.api.context import context_of
+from service.formats.text import open_text
 from service.problems import Problem
 from service.settings import MIB, ServiceSettings
 
@@ -50,7 +51,12 @@ async def read_json(request: Request, model: type[_Model]) -> _Model:
     context = context_of(request)
     with Allowance(context.admission) as allowance:
         parts = await read_parts(request, (), MOST_JSON_BYTES, allowance)
-        return parse_json(parts.get(RAW, b""), model, context.settings)
+        return parse_json(as_utf8(parts.get(RAW, b"")), model, context.settings)
+
+
+def as_utf8(data: bytes) -> bytes:
+    """JSON from a file that a user saved, as PowerShell does in UTF-16."""
+    return open_text(data).read().encode() if data else data
 
 
 async def read_parts(

@@ -37,7 +37,7 @@ class Context:
 
     async def ask(self, group: str, task: Task, queue: Queue = FRAMES) -> bytes:
         """The body of a worker's reply. Raises the problem, if that is what it holds."""
-        status, body = await self.sender.ask(group, task.to_bytes(), task.digest, queue)
+        status, body, _ = await self.sender.ask(group, task.to_bytes(), task.digest, queue)
         if status != 200:
             raise Problem.from_fields(orjson.loads(body))
         return body

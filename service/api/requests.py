@@ -17,7 +17,7 @@ from pydantic import (
 
 from service.formats.exports import Format
 from service.problems import Problem
-from service.session_settings import SessionSettings
+from service.session_settings import LONGEST_SESSION_ID, SessionSettings, check_session_id
 
 LAST_NUMBER = 2**53 - 1
 """The highest integer that JSON carries exactly in every language."""
@@ -70,14 +70,6 @@ def _decode_base64(text: object) -> bytes:
         raise ValueError(f"this is not base64 ({error})") from None
 
 
-def _fits_a_url(name: str) -> str:
-    if name in (".", "..") or "/" in name or not name.isprintable():
-        raise ValueError(
-            "an id must fit a URL: no slashes or control characters, and not dots alone"
-        )
-    return name
-
-
 BoxText = Annotated[
     BoxIn,
     PlainValidator(_split_box),
@@ -88,7 +80,9 @@ Base64 = Annotated[
     PlainValidator(_decode_base64),
     WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
 ]
-SessionId = Annotated[str, Field(min_length=1, max_length=128), AfterValidator(_fits_a_url)]
+SessionId = Annotated[
+    str, Field(min_length=1, max_length=LONGEST_SESSION_ID), AfterValidator(check_session_id)
+]
 
 
 class ObjectIn(Strict):

@@ -72,7 +72,7 @@ class Visits(Open):
     dwell: float
     """Seconds, summed over finished visits."""
     occupancy: int | None = None
-    """Tracks in the zone now. Periods have none."""
+    """Tracks in the zone now, or null while the camera is offline. Periods have none."""
 
 
 class ZoneCounts(Visits):
@@ -102,9 +102,15 @@ class SessionSummary(SessionSettings):
     created_at: float
     """The Unix time of creation."""
     updated_at: float
+    online: bool | None
+    """Whether live frames still come. Null until one has."""
+    last_frame_at: float | None
+    """The Unix time at which the latest live frame arrived."""
 
 
 class Session(SessionSummary):
+    last_event_id: int
+    """The id of the latest event, or 0."""
     tracks: list[Track]
     counts: Counts
     warnings: list[Caution]

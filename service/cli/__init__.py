@@ -12,6 +12,7 @@ import typer
 from service.cli.camera import camera
 from service.cli.demo import demo
 from service.cli.evaluate import evaluate
+from service.cli.hand_over import hand_over
 from service.cli.models import models
 from service.cli.serve import api, serve, worker
 from service.cli.terminal import CommandError, say
@@ -36,6 +37,7 @@ app.command("eval")(evaluate)
 app.command()(serve)
 app.command()(api)
 app.command()(worker)
+app.command("hand-over")(hand_over)
 app.add_typer(models, name="models")
 
 

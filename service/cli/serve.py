@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from service.cli.camera import check_site
 from service.cli.downloads import fetch_for_role, fetch_for_service
 from service.cli.terminal import CommandError, say
 
@@ -27,6 +28,9 @@ def serve(
         Path | None,
         typer.Option(help="Where sessions and videos are kept.", show_default="KEEPSIGHT_DATA_DIR"),
     ] = None,
+    cameras: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also relay the cameras of this TOML file.")
+    ] = None,
 ) -> None:
     """Run the whole service: the API, the workers, and each Redis whose URL is not set.
 
@@ -39,6 +43,8 @@ def serve(
     from service.settings import ServiceSettings
 
     settings = ServiceSettings(data_dir=data_dir) if data_dir else ServiceSettings()
+    if cameras:
+        check_site(cameras, settings)
     if host != _LOOPBACK:  # The API checks too; loading it here would slow the usual start.
         from service.api import check_exposure
 
@@ -51,7 +57,9 @@ def serve(
             signal.signal(number, _leave)
     fetch_for_service()
     try:
-        with launch(settings, host, port, workers or default_workers(), say=say) as service:
+        with launch(
+            settings, host, port, workers or default_workers(), cameras, say=say
+        ) as service:
             typer.echo(f"Keepsight is ready at {service.url}")
             service.supervise()
     except LaunchError as error:

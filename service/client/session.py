@@ -3,8 +3,8 @@
 import io
 import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -107,6 +107,13 @@ class Session(HasResults):
 
         A broken connection is resumed where it broke, so none is missed or repeated.
         """
+        with closing(self.raw_events(after, follow)) as events:
+            yield from map(event_from_dict, events)
+
+    def raw_events(
+        self, after: int | None = None, follow: bool = False
+    ) -> Generator[dict[str, Any], None, None]:
+        """As `events`, with each event's JSON as the server sent it."""
         params = given(after=after, follow=follow)
         kind = b""
         for line in self._connection.lines(f"{self._path}/events", params, endless=follow):
@@ -120,8 +127,8 @@ class Session(HasResults):
                         "Leave out `after` to start from the oldest that is."
                     )
             elif name == b"data":
-                event = event_from_dict(orjson.loads(value))
-                params["after"] = event.id
+                event = orjson.loads(value)
+                params["after"] = event["id"]
                 yield event
 
     def counts(
@@ -153,6 +160,11 @@ class Session(HasResults):
     def read(self) -> dict[str, Any]:
         """The settings, `last_frame`, current `tracks` and `counts`, as the API gives them."""
         return dict(self._connection.call("GET", self._path))
+
+    def snapshot(self, tracks: bool = False) -> bytes:
+        """The latest live frame as a JPEG file's bytes; with `tracks`, they are drawn on it."""
+        params = {"tracks": tracks}
+        return self._connection.send("GET", f"{self._path}/snapshot", params=params).content
 
     def configure(self, **settings: object) -> None:
         """Change the settings given, and keep the others."""

@@ -58,13 +58,15 @@ def launch(
     host: str = "127.0.0.1",
     port: int = 0,
     workers: int = 1,
+    cameras: Path | None = None,
     env: Mapping[str, str] | None = None,
     output: IO[bytes] | None = None,
     say: Say = print,
 ) -> Iterator[Service]:
     """Run the API, the workers and each Redis that has no URL. Port 0 is any free port.
 
-    `env` holds further settings, and `output` takes the logs in place of this process's streams.
+    `cameras` is a file for a relay, which starts last and stops first. `env` holds further
+    settings, and `output` takes the logs in place of this process's streams.
     """
     data_dir = settings.data_dir.expanduser().absolute()
     port = usable_port(host, port)
@@ -121,6 +123,10 @@ def launch(
         if settings.heartbeat_file:
             chores.append(partial(beat, settings.heartbeat_file))
         children = [*stores, api, *pool]
+        if cameras:
+            arguments = ["camera", f"--config={cameras.absolute()}", f"--url={url}"]
+            children.append(start("relay", arguments, env=env | {"KEEPSIGHT_CAMERA": ""}))
+            stack.callback(stop, children[-1:])
         yield Service(
             url, Supervisor(children, settings.frozen_seconds, without_repeats(say)), chores
         )

@@ -14,6 +14,7 @@
 -- tasks:WORKER stream      wakes an idle worker with its next request
 -- hand:WORKER  string      a copy of that request. A script would be slow to return it, and under
 --                          this name the worker can ask for it in the same round trip
+-- snapshot:GROUP, result:GROUP  strings  the group's latest frame and the reply to it, for a while
 local queue, call = KEYS[1], redis.call
 local ready, idle, holding = queue .. 'ready', queue .. 'idle', queue .. 'holding'
 local leases = queue .. 'leases'
@@ -87,6 +88,15 @@ local function release(worker, group, finished)
   if call('EXISTS', inbox(group)) == 1 then call('ZADD', ready, now(), group) end
 end
 
+-- The frame is in Redis already, so keeping it costs the worker no transfer.
+local function keep_snapshot(group, reply, seconds)
+  local snapshot = queue .. 'snapshot:' .. group
+  if call('COPY', request(call('LINDEX', inbox(group), '0')), snapshot, 'REPLACE') == 1 then
+    call('EXPIRE', snapshot, seconds)
+    call('SET', queue .. 'result:' .. group, reply, 'EX', seconds)
+  end
+end
+
 local operations = {}
 
 -- Submitting a request that is queued changes nothing.
@@ -109,12 +119,13 @@ end
 
 -- Returns the worker's request. With an `outcome`, that is the next one: the worker has 'finished'
 -- the one that it holds, or leaves it 'unfinished' at the head of its group.
-function operations.next(worker, lease, affinity, outcome, channel, reply)
+function operations.next(worker, lease, affinity, outcome, channel, reply, snapshot_seconds)
   if reply then call('PUBLISH', channel, reply) end
   local group = call('HGET', holding, worker)
   if not group then
     call('ZADD', leases, now() + lease, worker)
   elseif outcome then
+    if snapshot_seconds then keep_snapshot(group, reply, snapshot_seconds) end
     release(worker, group, outcome == 'finished')
     group = nil
   else

@@ -41,6 +41,8 @@ class Reply(NamedTuple):
 
     status: int
     body: bytes
+    is_snapshot: bool = False
+    """Whether Redis keeps the request and this reply for a while, as their group's latest frame."""
 
 
 def reply_channel(sender: str) -> str:

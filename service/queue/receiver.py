@@ -11,6 +11,9 @@ from service.queue.queues import SCRIPT, Queue, Reply, reply_channel
 from service.store.connection import Argument, Command
 
 _IDLE_MILLISECONDS = 500
+_SNAPSHOT_SECONDS = 60
+_LARGE_SNAPSHOT_SECONDS = 5
+_LARGE_SNAPSHOT_BYTES = 4 * 1024**2
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +65,11 @@ class Receiver:
             return self._next("finished")
         channel = reply_channel(delivery.id.partition(".")[0])
         message = f"{delivery.id} {reply.status} ".encode() + reply.body
-        return self._next("finished", channel, message)
+        if not (reply.is_snapshot and delivery.request):
+            return self._next("finished", channel, message)
+        is_large = len(delivery.request) > _LARGE_SNAPSHOT_BYTES
+        seconds = _LARGE_SNAPSHOT_SECONDS if is_large else _SNAPSHOT_SECONDS
+        return self._next("finished", channel, message, seconds)
 
     def requeue(self) -> Delivery | None:
         """Put the request in hand back at the head of its group, then `take`."""

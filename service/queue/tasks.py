@@ -10,7 +10,17 @@ from xxhash import xxh3_128
 from service import logs
 from service.problems import Problem
 
-Kind = Literal["frame", "configure", "add_track", "relabel", "end_track", "probe", "preview"]
+Kind = Literal[
+    "frame",
+    "configure",
+    "add_track",
+    "relabel",
+    "end_track",
+    "check_silence",
+    "probe",
+    "preview",
+    "snapshot",
+]
 
 
 @dataclass(frozen=True, slots=True)

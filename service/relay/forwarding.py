@@ -1,33 +1,17 @@
-"""Delivers events in order, at least once, without ever holding up the frames."""
+"""Delivers a session's events in order, at least once, without ever holding up its frames.
+
+The session's own history is the backlog: a forwarder keeps only the id of the last event done.
+"""
 
 import threading
-import time
-from collections import deque
-from collections.abc import Callable
-from typing import Protocol
-from urllib.parse import unquote, urlsplit
+from collections.abc import Callable, Collection
+from typing import Any, Protocol
 
-import httpx
-from paho.mqtt.client import Client as MqttClient
-from paho.mqtt.enums import CallbackAPIVersion
+import orjson
 
 from service.backoff import Backoff
-from service.client.connection import is_http_url
-from service.relay.addresses import shown
-from service.relay.errors import CameraError
-
-MOST_WAITING = 100_000
-_DEFAULT_TOPIC = "keepsight/events"
-_TIMEOUT_SECONDS = 10.0
-_NEVER_ACCEPTABLE = {400, 413, 422}
-
-
-class DeliveryError(Exception):
-    """The event did not arrive, and may if it is sent again."""
-
-
-class RefusedError(Exception):
-    """The receiver will never take this event."""
+from service.client import Client, ClientError, EventsMissedError
+from service.relay.errors import DeliveryError, RefusedError
 
 
 class Receiver(Protocol):
@@ -36,120 +20,82 @@ class Receiver(Protocol):
     def deliver(self, event: bytes) -> None: ...
 
 
-class Webhook:
-    """POSTs each event as JSON."""
-
-    def __init__(self, url: str) -> None:
-        if not is_http_url(url):
-            raise CameraError("Write the webhook as http[s]://HOST[:PORT]/PATH.")
-        self._url = url
-        self.name = shown(url)
-        self._http = httpx.Client(
-            timeout=_TIMEOUT_SECONDS, headers={"Content-Type": "application/json"}
-        )
-
-    def deliver(self, event: bytes) -> None:
-        try:
-            response = self._http.post(self._url, content=event)
-        except httpx.RequestError as error:
-            raise DeliveryError(error) from None
-        if not response.is_success:
-            failure = RefusedError if response.status_code in _NEVER_ACCEPTABLE else DeliveryError
-            raise failure(f"it answered {response.status_code}")
-
-
-class Mqtt:
-    """Publishes each event at QoS 1. The URL's path is the topic."""
-
-    def __init__(self, url: str) -> None:
-        usage = (
-            "Write the broker as mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/TOPIC], with no + or # in "
-            "the topic, and percent-encode special characters in the password."
-        )
-        try:
-            parts = urlsplit(url, allow_fragments=False)
-            port = parts.port or {"mqtt": 1883, "mqtts": 8883}.get(parts.scheme)
-        except ValueError:
-            raise CameraError(usage) from None
-        self._topic = unquote(parts.path.removeprefix("/")) or _DEFAULT_TOPIC
-        wildcards = {"+", "#"} & set(self._topic)
-        if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or not port or wildcards:
-            raise CameraError(usage)
-        self.name = shown(url)
-        self._trouble = "not connected"
-        self._client = MqttClient(CallbackAPIVersion.VERSION2)
-        if parts.username:
-            self._client.username_pw_set(unquote(parts.username), unquote(parts.password or ""))
-        if parts.scheme == "mqtts":
-            self._client.tls_set()
-        self._client.on_connect = self._note_answer
-        self._client.reconnect_delay_set(1, 8)
-        self._client.connect_async(parts.hostname, port, keepalive=30)
-        self._client.loop_start()
-
-    def deliver(self, event: bytes) -> None:
-        if not self._client.is_connected():
-            raise DeliveryError(self._trouble)
-        try:
-            message = self._client.publish(self._topic, event, qos=1)
-            message.wait_for_publish(_TIMEOUT_SECONDS)
-            if not message.is_published():
-                raise DeliveryError("no acknowledgement")
-        except (RuntimeError, ValueError) as error:
-            raise DeliveryError(error) from None
-
-    def _note_answer(self, _client: object, _data: object, _flags: object, *answer: object) -> None:
-        self._trouble = "not connected" if answer[0] == 0 else str(answer[0])
-
-
 class Forwarder:
-    """Holds events while their receiver is away. Past `MOST_WAITING`, new ones are dropped."""
+    """Follows the events after the id `after` in a thread, and delivers those of `types`.
 
-    def __init__(self, receiver: Receiver, say: Callable[[str], None]) -> None:
+    `on_done` gets the id of each event that needs no further attempt, and whether it was wanted.
+    """
+
+    def __init__(
+        self,
+        receiver: Receiver,
+        types: Collection[str] | None,
+        after: int,
+        on_done: Callable[[int, bool], None],
+        say: Callable[[str], None],
+    ) -> None:
         self._receiver = receiver
+        self._types = types
+        self._done = after
+        self._on_done = on_done
         self._say = say
-        self._waiting: deque[bytes] = deque()
-        self._changed = threading.Condition()
         self._lost = 0
-        threading.Thread(target=self._run, daemon=True).start()
+        self._moved = threading.Condition()
+        self._closed = threading.Event()
 
-    def put(self, event: bytes) -> None:
-        with self._changed:
-            if len(self._waiting) >= MOST_WAITING:
-                self._lose(f"{MOST_WAITING} are already waiting")
-                return
-            self._waiting.append(event)
-            self._changed.notify_all()
+    def start(self, connect: Callable[[], Client], session_id: str) -> None:
+        threading.Thread(target=self._run, args=(connect, session_id), daemon=True).start()
 
-    def finish(self, seconds: float) -> int:
-        """Wait for what is left to go out, and return how many events were never delivered."""
-        with self._changed:
-            self._changed.wait_for(lambda: not self._waiting, seconds)
-            return self._lost + len(self._waiting)
+    def finish(self, last_id: int, seconds: float) -> bool:
+        """Stop once the events up to `last_id` have gone out. False if some did not in time."""
+        with self._moved:
+            caught_up = self._moved.wait_for(lambda: self._done >= last_id, seconds)
+            self._closed.set()
+            return caught_up and not self._lost
 
-    def _run(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting)
-                event = self._waiting[0]
-            self._deliver(event)
-            with self._changed:
-                self._waiting.popleft()
-                self._changed.notify_all()
+    def _run(self, connect: Callable[[], Client], session_id: str) -> None:
+        backoff, from_oldest = Backoff(), False
+        with connect() as client:
+            while not self._closed.is_set():
+                try:
+                    after = None if from_oldest else self._done
+                    for event in client.session(session_id).raw_events(after, follow=True):
+                        if not self._forward({"session": session_id, **event}):
+                            return
+                        from_oldest = False
+                        backoff.reset()
+                except EventsMissedError:
+                    self._lose("some events left the session's history before their turn")
+                    from_oldest = True
+                except ClientError:  # The relay's frames meet the same failure, and report it.
+                    self._closed.wait(backoff.next())
 
-    def _deliver(self, event: bytes) -> None:
+    def _forward(self, event: dict[str, Any]) -> bool:
+        """False if the forwarder was closed first."""
+        wanted = self._types is None or event["type"] in self._types
+        if self._closed.is_set() or (wanted and not self._deliver(orjson.dumps(event))):
+            return False
+        with self._moved:
+            self._done = event["id"]
+            self._on_done(self._done, wanted)
+            self._moved.notify_all()
+        return True
+
+    def _deliver(self, event: bytes) -> bool:
         backoff = Backoff()
-        while True:
+        while not self._closed.is_set():
             try:
-                return self._receiver.deliver(event)
+                self._receiver.deliver(event)
+                return True
             except RefusedError as error:
-                return self._lose(str(error))
+                self._lose(str(error))
+                return True
             except DeliveryError as error:
                 wait = backoff.next()
                 self._say(f"Cannot deliver to {self._receiver.name}: {error}. Again in {wait:g} s.")
-                time.sleep(wait)
+                self._closed.wait(wait)
+        return False
 
     def _lose(self, cause: str) -> None:
-        with self._changed:
-            self._lost += 1
+        self._lost += 1
         self._say(f"An event was not delivered to {self._receiver.name}: {cause}.")

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from service.store.connection import Database
+from service.store.health import Arrivals
 from service.store.jobs import Jobs, moved_id, to_record
 from service.store.keys import LEAVING_RECORDS, SESSION_RECORDS, SessionKey
 from service.store.sessions import Session, Sessions, session_not_found, unlist
@@ -84,6 +85,10 @@ class HandOver:
         transaction.add("ZADD", shard.sessions(target.owner), 0, target.id)
         for schedule in (shard.checkpoints, shard.archiving):
             transaction.add("ZADD", schedule, 0, target.name)
+        if arrivals := Arrivals.of(session):
+            transaction.add(
+                "SADD", shard.offline if arrivals.offline else shard.online, target.name
+            )
         if ttl := session.settings["ttl"]:
             transaction.add("ZADD", shard.expiring, time.time() + ttl, target.name)
         transaction.commit()

@@ -38,6 +38,16 @@ class Shard:
         return self.key("archiving")
 
     @property
+    def online(self) -> str:
+        """Set: sessions whose live frames come."""
+        return self.key("online")
+
+    @property
+    def offline(self) -> str:
+        """Set: sessions whose live frames have stopped."""
+        return self.key("offline")
+
+    @property
     def busy(self) -> str:
         """Set: sessions that may have pending jobs."""
         return self.key("busy")

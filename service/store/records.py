@@ -73,6 +73,7 @@ SESSION = Layout(
         "appearance_version": "appearance_version",
         "history_bytes": "history_bytes",
         "warnings": "+warnings",
+        "arrivals": "+arrivals",
     },
 )
 

@@ -21,7 +21,7 @@ from service.store.records import FORMAT, SESSION
 from service.store.transaction import Conflict, Transaction
 from service.store_errors import NotFoundError, QuotaError
 
-_LISTED = "settings", "last_frame", "created_at", "updated_at"
+_LISTED = "settings", "last_frame", "created_at", "updated_at", "arrivals"
 
 
 def session_not_found(key: SessionKey) -> NotFoundError:
@@ -39,7 +39,8 @@ def unlist(transaction: Transaction, key: SessionKey) -> None:
     transaction.add("ZREM", shard.sessions(key.owner), key.id)
     for schedule in (shard.expiring, shard.checkpoints, shard.archiving):
         transaction.add("ZREM", schedule, key.name)
-    transaction.add("SREM", shard.busy, key.name)
+    for members in (shard.busy, shard.online, shard.offline):
+        transaction.add("SREM", members, key.name)
 
 
 @dataclass
@@ -65,6 +66,8 @@ class Session:
     occupancy: Any = ()
     """Rows of a zone's name, a label and how many such tracks are in it. No label means all."""
     warnings: Any = ()
+    arrivals: Any = None
+    """When its live frames came, as the fields of `health.Arrivals`."""
     checkpoint_at: float = 0
     """When the appearance parts were last written to the state Redis."""
     appearance_version: str | None = None
@@ -94,7 +97,7 @@ class Session:
         """Update fields under a new version, and start the idle time again."""
         if "settings" in fields:
             transaction.add("ZREM", self.key.shard.expiring, self.key.name)
-        self.update(transaction, version=new_version(), updated_at=time.time(), **fields)
+        self.update(transaction, version=new_version(), **{"updated_at": time.time(), **fields})
         if ttl := self.settings["ttl"]:
             transaction.add("ZADD", self.key.shard.expiring, self.updated_at + ttl, self.key.name)
 
@@ -177,7 +180,10 @@ class Sessions:
         if any(record[0] is None for record in records):  # One was deleted meanwhile.
             return self.page(owner, after, limit)
         return [
-            {"id": id_, **dict(zip(_LISTED, map(orjson.loads, record), strict=True))}
+            {
+                "id": id_,
+                **{k: orjson.loads(v or b"null") for k, v in zip(_LISTED, record, strict=True)},
+            }
             for id_, record in zip(ids, records, strict=True)
         ]
 

@@ -19,9 +19,11 @@ from service.queue.tasks import Task
 from service.session_settings import SessionSettings, tracker_settings
 from service.settings import ServiceSettings
 from service.store import Store
+from service.store.health import note_frame
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
 from service.store_errors import StoreError
+from service.worker.health import check_silence, return_events
 from service.worker.loaded import LiveResult, LoadedSession, SessionCache, to_detection, to_object
 from service.worker.loop import Handler, Turn, check_deaths, refusal
 from service.worker.memory import release_freed
@@ -88,6 +90,9 @@ class FrameHandler(Handler):
             release_freed()
 
     def _answer(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
+        if task.kind == "check_silence":
+            check_silence(loaded)
+            return Reply(200, b"")
         try:
             if (reply := self._earlier_reply(loaded, task, name)) is None:
                 apply = self._track if task.kind == "frame" else self._edit
@@ -147,8 +152,12 @@ class FrameHandler(Handler):
             loaded.state.write_receipt(transaction, name, task.digest, b"%d" % result.frame)
         live = LiveResult(result.frame, task.digest, body)
         is_drawn = any(given.id is None for given in objects)
-        loaded.commit(transaction, result.events, tracker.pop_ended(), live, checkpoint=is_drawn)
-        return Reply(200, body)
+        events = result.events + return_events(loaded)
+        arrivals = note_frame(transaction, loaded.session, task.arrived)
+        loaded.commit(transaction, events, tracker.pop_ended(), live, is_drawn, arrivals=arrivals)
+        return Reply(
+            200, body, is_snapshot=bool(task.image) and loaded.session.settings["snapshot"]
+        )
 
     def _edit(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
         content, tracker = task.content, loaded.tracker

@@ -1,4 +1,4 @@
-"""A first look at an uploaded video, while its sender waits."""
+"""Pictures that someone waits for, made apart from the live frames."""
 
 from contextlib import closing
 from typing import BinaryIO
@@ -6,7 +6,9 @@ from typing import BinaryIO
 import orjson
 
 from service import logs
-from service.media.images import encode_jpeg
+from service.formats.exports import decode_result
+from service.media.drawing import Painter
+from service.media.images import decode_image, encode_jpeg
 from service.media.videos import probe_video, read_frames
 from service.queue.queues import Reply
 from service.queue.receiver import Delivery
@@ -20,7 +22,7 @@ _MOST_FETCHED = 32 * MIB
 
 
 class ProbeHandler(Handler):
-    """A `probe` describes a video, and a `preview` gives its first picture."""
+    """A `probe` describes a video, a `preview` gives its first picture, a `snapshot` a frame."""
 
     def __init__(self, settings: ServiceSettings, store: Store) -> None:
         self._settings = settings
@@ -33,11 +35,19 @@ class ProbeHandler(Handler):
             task = Task.from_bytes(delivery.request)
             logs.request_id.set(task.request_id)
             check_deaths(delivery)
+            if task.kind == "snapshot":
+                return Reply(200, self._snapshot(task))
             most_fetched = _MOST_FETCHED if task.kind == "probe" else None
             with self._store.files.open(task.content["file"], most_fetched) as file:
                 return Reply(200, self._look_at(file, task))
         except Exception as error:
             return refusal(error)
+
+    def _snapshot(self, task: Task) -> bytes:
+        image = decode_image(task.image, self._settings.max_pixels)
+        if result := task.content["result"]:
+            image = Painter().paint(image, decode_result(result.encode()))
+        return encode_jpeg(image)
 
     def _look_at(self, file: BinaryIO, task: Task) -> bytes:
         info = probe_video(file, self._settings.max_pixels)

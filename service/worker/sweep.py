@@ -8,6 +8,7 @@ from typing import NoReturn
 from service.queue.broker import Broker
 from service.queue.queues import JOBS
 from service.store import Store
+from service.worker.health import queue_silence_checks
 from service.worker.scratch import remove_abandoned
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,12 @@ _FILE_PERIOD_SECONDS = 2.0
 
 def sweep_forever(store: Store, broker: Broker) -> NoReturn:
     """The quick chores, which one worker at a time does for all."""
-    chores = store.states.checkpoint_idle, lambda: _queue_lost_jobs(store, broker), store.expiry.run
+    chores = (
+        store.states.checkpoint_idle,
+        lambda: _queue_lost_jobs(store, broker),
+        store.expiry.run,
+        lambda: queue_silence_checks(store, broker),
+    )
     while True:
         time.sleep(_PERIOD_SECONDS)
         store.clock.tick()

@@ -1,3 +1,4 @@
+import json
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
@@ -161,3 +162,10 @@ def test_every_setting_can_be_given_at_creation_and_changed(api):
     names = schemas["SessionPatch"]["properties"].keys()
     assert names == schemas["SessionIn"]["properties"].keys() - {"id"}
     assert names > Settings.model_fields.keys()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_settings_saved_on_windows_read_the_same(api, encoding):
+    text = json.dumps({"lines": [LINE | {"name": "entrée"}]}, ensure_ascii=False)
+    created = ok(api.post("/v1/sessions", content=text.encode(encoding)), 201)
+    assert created["lines"][0]["name"] == "entrée"

@@ -188,7 +188,7 @@ def test_the_webcam_is_tracked_live(server, visit):
     console.button("End track 1").click()
     expect(console.card("Events")).to_contain_text("1 ended")
     console.button("Stop the camera").click()
-    expect(console.page.get_by_text("Live frames are not stored")).to_be_visible()
+    expect(console.page.get_by_alt_text("The latest frame")).to_be_visible()
     assert any(result["tracks"] for result in results_of(console))
 
 
@@ -203,6 +203,22 @@ def test_another_programs_session_is_followed(server, visit):
     expect(console.card("Counts")).to_contain_text("door1 in0 out")
     expect(console.card("Events")).to_contain_text("1 van crossed door: in")
     expect(console.card("Tracks")).to_contain_text("1 vantracking")
+
+
+def test_shapes_and_boxes_are_drawn_on_a_cameras_latest_picture(server, visit):
+    zone = {"name": "till", "points": [(0.7, 0.7), (0.9, 0.7), (0.9, 0.9)], "labels": ["person"]}
+    with Client(server.url) as client:
+        session = client.create_session(zones=[zone])
+        session.track(scene.image(0))
+        zones = session.read()["zones"]
+        console = visit(server.url, f"/#session={session.id}")
+        expect(console.page.get_by_alt_text("The latest frame")).to_be_visible()
+        console.drag("Line", (0.5, 0.1), (0.5, 0.9))
+        expect(console.card("Counts")).to_contain_text("line 1")
+        console.box(scene.boxes(0)[0], *scene.image(0).shape[1::-1])
+        expect(console.button("End track 1")).to_be_visible()
+        assert session.read()["zones"] == zones
+        assert session.track(scene.image(1)).tracks[0].box.overlap(scene.boxes(1)[0]) > 0.6
 
 
 def test_the_open_session_is_listed_once_however_many_come_before_it(server, visit):

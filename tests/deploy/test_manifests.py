@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import httpx
 import kubernetes_validate
@@ -23,7 +25,16 @@ KUBERNETES = ROOT / "docker" / "kubernetes"
 
 
 def compose_config(secrets):
-    command = [program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
+    command = [
+        program("docker-compose"),
+        "--env-file",
+        os.devnull,
+        "--profile",
+        "cameras",
+        "config",
+        "--format",
+        "json",
+    ]
     return subprocess.run(command, cwd=ROOT, env=secrets, capture_output=True, text=True)
 
 
@@ -59,6 +70,22 @@ def test_compose_exposes_the_api_alone_and_checks_every_service(services):
         assert "second-secret" in services[name]["command"]
         assert list(services[name]["networks"]) == ["store"]
     assert "volumes" not in services["queue"]
+
+
+def test_the_relay_of_compose_reaches_the_api_and_not_redis(services):
+    relay = services["cameras"]
+    assert list(relay["networks"]) == ["default"]
+    assert "second-secret" not in json.dumps(relay)
+    assert relay["command"][-1] in {volume["target"] for volume in relay["volumes"]}
+
+
+def test_the_systemd_unit_passes_its_own_check(tmp_path):
+    text = (ROOT / "docker/systemd/keepsight.service").read_text(encoding="utf-8")
+    unit = tmp_path / "keepsight.service"
+    unit.write_text(text.replace("/opt/keepsight/bin", str(Path(sys.executable).parent)))
+    command = [program("systemd-analyze"), "verify", unit]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "keepsight" not in done.stderr, done.stderr
 
 
 def test_kubernetes_resources_follow_the_schemas(resources):
@@ -114,4 +141,4 @@ def test_the_autoscaler_and_the_page_name_metrics_that_exist(resources, server):
 def test_the_files_set_only_settings_that_exist(services, resources):
     text = json.dumps([resources, [service["environment"] for service in services.values()]])
     names = {name.lower() for name in re.findall(r"KEEPSIGHT_(\w+)", text)}
-    assert {"redis_url", "heartbeat_file"} <= names <= ServiceSettings.model_fields.keys()
+    assert {"redis_url", "heartbeat_file"} <= names - {"url"} <= ServiceSettings.model_fields.keys()

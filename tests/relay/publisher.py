@@ -16,7 +16,7 @@ FPS = 20
 
 def publish(address):
     ground = np.random.default_rng(0).integers(90, 110, (120, 160, 3), np.uint8)
-    with av.open(address, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as output:
+    with av.open(address, "w", "rtsp", container_options={"rtsp_flags": "prefer_tcp"}) as output:
         stream = output.add_stream("libx264", FPS, {"preset": "ultrafast", "g": "10", "bf": "2"})
         stream.width, stream.height, stream.thread_count = 160, 120, 1
         start = time.monotonic()

@@ -7,8 +7,7 @@ import pytest
 
 from service.client import Client
 from tests.docs import run_examples
-from tests.relay.peers import PASSWORD, start_broker, start_camera, subscribe
-from tests.relay.test_forwarding import webhook
+from tests.relay.peers import PASSWORD, start_broker, start_camera, subscribe, webhook
 from tests.servers import wait_for
 
 
@@ -52,7 +51,8 @@ def test_the_relay_outlasts_restarts_of_its_camera_and_its_broker(server, client
     assert relay.wait(30) == 0
     log = processes.log("relay")
     assert PASSWORD not in log
-    assert [event["id"] for event in printed_events(log)] == [e.id for e in session.events()]
+    ids = [event["id"] for event in printed_events(log)]
+    assert ids == [event.id for event in session.events()]
     assert list({event["id"]: event for event in published}.values()) == printed_events(log)
 
 
@@ -76,7 +76,7 @@ def test_the_relay_waits_for_a_restarted_server_and_loses_no_frame(stack, clip, 
         api.start()
         assert relay.wait(120) == 0, stack.log("relay")
         assert [result.frame for result in session.results()] == list(range(25))
-    assert [json.loads(event) for event in received] == printed_events(stack.log("relay"))
+    assert received == printed_events(stack.log("relay"))
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,9 @@ def test_the_relay_waits_for_a_restarted_server_and_loses_no_frame(stack, clip, 
         (f"admin:{PASSWORD}@camera/stream", [], "There is no file"),
         (None, ["--box", "5000,5000,10,10"], "invalid_box"),
         (None, ["--engine", "magic"], "engine"),
+        (None, ["--webhook", f"http://user:{PASSWORD}#@127.0.0.1/"], "Write the webhook"),
+        (None, ["--mqtt", f"mqtt://user:{PASSWORD}/1@127.0.0.1"], "Write the broker"),
+        (f"ftp://user:{PASSWORD}@127.0.0.1/a", [], "rtsp://"),
     ],
 )
 def test_a_mistake_ends_it_with_one_line(server, processes, clip, source, options, cause):

@@ -8,6 +8,7 @@ from service.api.routes import (
     models,
     results,
     sessions,
+    snapshots,
     system,
     tracks,
     uploads,
@@ -15,5 +16,17 @@ from service.api.routes import (
 
 ROUTERS = [
     module.router
-    for module in (frames, sessions, tracks, counts, events, uploads, jobs, results, models, system)
+    for module in (
+        frames,
+        snapshots,
+        sessions,
+        tracks,
+        counts,
+        events,
+        uploads,
+        jobs,
+        results,
+        models,
+        system,
+    )
 ]

@@ -1,6 +1,7 @@
 """Creating, listing, reading, editing and deleting sessions."""
 
 import secrets
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
@@ -13,10 +14,11 @@ from service.api.context import Key, Owner, Shared
 from service.api.requests import PageQuery, SessionIn, SessionPatch
 from service.api.responses import json_response, page_response
 from service.api.routes.counts import totals
-from service.problems import Problem
+from service.problems import REDIS_ERRORS, Problem
 from service.queue.tasks import Task
 from service.session_settings import with_defaults
 from service.store import Store
+from service.store.health import health_fields
 from service.store.keys import SessionKey
 from service.store.sessions import Session
 from tracker_core.networks import detector_labels, require_weights
@@ -63,7 +65,13 @@ def list_sessions(context: Shared, owner: Owner, query: Annotated[PageQuery, Que
     """Lists your sessions in the order of their ids."""
     after = unquote(query.cursor) if query.cursor else None
     rows = context.store.sessions.page(owner, after, query.limit + 1)
-    items = [{"id": row["id"]} | with_defaults(row.pop("settings")) | row for row in rows]
+    items = [
+        {"id": row["id"]}
+        | with_defaults(row.pop("settings"))
+        | health_fields(row.pop("arrivals"))
+        | row
+        for row in rows
+    ]
     return page_response(items, [quote(row["id"], safe="") for row in rows], query.limit)
 
 
@@ -84,6 +92,8 @@ async def edit_session(request: Request, context: Shared, key: Key) -> Response:
     await context.edit(
         key, Task.new("configure", patch.model_dump(mode="json", exclude_unset=True))
     )
+    if patch.model_dump().get("snapshot") is False:
+        await run_in_threadpool(context.broker.forget_snapshot, key.name)
     return await run_in_threadpool(read_session, context, key)
 
 
@@ -91,6 +101,8 @@ async def edit_session(request: Request, context: Shared, key: Key) -> Response:
 def delete_session(context: Shared, key: Key) -> None:
     """Deletes a session with its history, jobs and videos."""
     context.store.sessions.delete(key)
+    with suppress(*REDIS_ERRORS):  # It expires by itself.
+        context.broker.forget_snapshot(key.name)
 
 
 def _view(store: Store, session: Session) -> dict[str, Any]:
@@ -100,6 +112,8 @@ def _view(store: Store, session: Session) -> dict[str, Any]:
         "last_frame": session.last_frame,
         "created_at": session.created_at,
         "updated_at": session.updated_at,
+        **health_fields(session.arrivals),
+        "last_event_id": store.events.last_id(session),
         "tracks": store.results.current_tracks(session),
         "counts": totals(store, session),
         "warnings": session.warnings,

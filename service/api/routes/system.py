@@ -8,6 +8,7 @@ from service.api.context import Shared
 from service.api.responses import json_response
 from service.problems import REDIS_ERRORS, Problem
 from service.queue.queues import FRAMES, QUEUES
+from service.store.health import count_cameras
 
 router = APIRouter(tags=["Service"])
 
@@ -19,6 +20,7 @@ _GAUGES = (
     Gauge("keepsight_workers", "Workers that are alive.", ["lane"]),
     Gauge("keepsight_busy_workers", "Workers that hold a request.", ["lane"]),
 )
+_CAMERAS = Gauge("keepsight_cameras", "Sessions whose live frames come or have stopped.", ["state"])
 
 
 @router.post("/v1/tokens", status_code=201, response_model=responses.Token)
@@ -60,4 +62,9 @@ def read_metrics(context: Shared) -> Response:
     except REDIS_ERRORS:
         for gauge in _GAUGES:
             gauge.clear()
+    try:
+        for state, count in count_cameras(context.store.database).items():
+            _CAMERAS.labels(state).set(count)
+    except REDIS_ERRORS:
+        _CAMERAS.clear()
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

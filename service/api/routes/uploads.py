@@ -13,7 +13,7 @@ from xxhash import xxh3_128
 
 from service.api import openapi, responses
 from service.api.admission import Allowance
-from service.api.bodies import MOST_JSON_BYTES, RAW, parse_json, stream_parts, too_large
+from service.api.bodies import MOST_JSON_BYTES, RAW, as_utf8, parse_json, stream_parts, too_large
 from service.api.context import LONG_LIVED, Context, Key, Shared, idempotency_key_of
 from service.api.requests import VideoMeta, VideoObjectIn, VideoQuery, either
 from service.api.responses import json_response
@@ -69,7 +69,7 @@ async def upload_video(
         with Allowance(context.admission) as allowance:
             names = "video", "meta", "detections"
             digest, parts = await _receive(request, context, folder, names, allowance)
-            meta = parse_json(parts.get("meta", b""), VideoMeta, context.settings)
+            meta = parse_json(as_utf8(parts.get("meta", b"")), VideoMeta, context.settings)
             meta.objects += [VideoObjectIn(box=box, label=query.label) for box in query.box]
             meta.start_time = either("start_time", query.start_time, meta.start_time)
             detections = parts.get("detections", b"")

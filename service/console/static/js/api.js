@@ -60,7 +60,7 @@ export async function readEvents(id, after, signal) {
   const query = after ? `&after=${after}` : "";
   const lines = (await readText(`${sessionPath(id)}/events?follow=false${query}`, signal)).split("\n");
   const data = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
-  const events = data.filter((event) => event.track_id);
+  const events = data.filter((event) => event.id);
   return { events, whole: !events.length || events[0].id === (after ?? 0) + 1 };
 }
 

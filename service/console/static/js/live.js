@@ -6,7 +6,7 @@ import { TRAIL_SECONDS } from "./paint.js";
 import { countsPanel, downloadsPanel, eventsPanel, tracksPanel } from "./panels.js";
 import { showLastFrame } from "./sessions.js";
 
-const KEPT_EVENTS = 1000;
+export const KEPT_EVENTS = 1000;
 const UNIX_TIME_FROM = 1e9;
 
 const timeOf = ({ timestamp }) =>

@@ -12,6 +12,8 @@ const WORDS = {
   track_started: () => "appeared",
   track_lost: () => "was lost",
   track_recovered: () => "was found again",
+  camera_offline: () => "went offline",
+  camera_online: () => "is back",
   track_ended: () => "ended",
   zone_entered: ({ zone }) => `entered ${zone}`,
   zone_left: ({ zone, dwell }) => `left ${zone} after ${dwell.toFixed(1)} s`,
@@ -47,7 +49,7 @@ export function countsPanel() {
     show: ({ lines, zones }) =>
       show([
         ...Object.entries(lines).map(([name, line]) => [name, { in: line.in, out: line.out }]),
-        ...Object.entries(zones).map(([name, zone]) => [name, { entered: zone.entered, inside: zone.occupancy }]),
+        ...Object.entries(zones).map(([name, zone]) => [name, { entered: zone.entered, inside: zone.occupancy ?? "?" }]),
       ]),
   };
 }
@@ -78,8 +80,8 @@ export function eventsPanel(timeOf, onPick) {
         "button",
         { className: "quiet", onclick: () => onPick?.(event) },
         el("span", { className: "number muted" }, timeOf(event)),
-        swatch(colourOf(event.track_id)),
-        el("span", { className: "grow" }, `${nameOf(event.track_id, event.label)} ${WORDS[event.type]?.(event) ?? event.type}`),
+        event.track_id && swatch(colourOf(event.track_id)),
+        el("span", { className: "grow" }, `${event.track_id ? nameOf(event.track_id, event.label) : "The camera"} ${WORDS[event.type]?.(event) ?? event.type}`),
       ),
     );
   const filter = el("input", { type: "checkbox" });

@@ -109,7 +109,7 @@ async function review(session, job, stage, video, signal) {
   const stored = await readEvents(session.id, undefined, signal);
   const events = stored.events
     .map((event) => ({ ...event, frame: event.frame - job.first_frame }))
-    .filter(({ frame }) => frame >= 0 && frame < job.frames_done);
+    .filter(({ frame, track_id }) => track_id && frame >= 0 && frame < job.frames_done);
   const counted = events.filter(isCounted);
 
   const tracks = tracksPanel();

@@ -1,11 +1,13 @@
-// A session whose frames come from elsewhere. The server keeps no pictures, so none is shown.
+// A session whose frames come from elsewhere: its latest picture, on which shapes can be drawn.
 
-import { pause, read, readEvents, readResults, sessionPath } from "../api.js";
+import { pause, read, readEvents, readResults, request, sessionPath } from "../api.js";
 import { methodOf } from "../detectors.js";
-import { muted, warningsNote, workspace } from "../dom.js";
-import { Live } from "../live.js";
-import { paintRegions, paintTracks } from "../paint.js";
-import { Stage } from "../stage.js";
+import { card, el, muted, warningsNote, workspace } from "../dom.js";
+import { KEPT_EVENTS, Live } from "../live.js";
+import { paintTracks } from "../paint.js";
+import { pixelBox, Shapes } from "../shapes.js";
+import { Sketch } from "../sketch.js";
+import { sizeOf, Stage } from "../stage.js";
 
 const POLL_MILLISECONDS = 300;
 
@@ -15,32 +17,65 @@ export async function monitorView({ show, signal }, session, switcher) {
   const live = new Live(session.id, signal);
   const warnings = warningsNote(session.warnings);
   const summary = muted("");
-  const note = muted("Live frames are not stored, so the tracks are drawn without their picture.");
-  stage.paintWith((surface) => {
-    paintRegions(surface, session);
-    paintTracks(surface, live.recent, { lost: true });
-  });
-  show(workspace(session.id, summary, [warnings.element, stage.element, note], [switcher, ...live.cards], live.downloads));
+  const note = muted("There is no recent picture, so the tracks are drawn without one.");
+  const image = el("img", { alt: "The latest frame" });
+  const shapes = new Shapes(() => request(path, { method: "PATCH", json: shapes.regions, signal }), session);
+  const sketch = new Sketch(stage, (tool, points) => (tool === "box" ? follow(points) : shapes.add(tool, points)), signal);
+  let jpeg;
+  signal.addEventListener("abort", () => URL.revokeObjectURL(image.src));
 
-  let shown = null;
-  async function refresh() {
+  async function follow(points) {
+    if (!jpeg) throw new Error("A box needs a picture to be drawn on.");
+    const box = Object.values(pixelBox(points, ...sizeOf(image)));
+    await request(`${path}/tracks?box=${box}`, { method: "POST", body: jpeg, signal });
+  }
+
+  async function showPicture() {
+    const latest = await request(`${path}/snapshot`, { signal }).then((response) => response.blob()).catch(() => null);
+    if (!latest) return;
+    URL.revokeObjectURL(image.src);
+    image.src = URL.createObjectURL(latest);
+    await image.decode().catch(() => {});
+    if (!jpeg) stage.show(image);
+    jpeg = latest;
+    note.hidden = true;
+  }
+
+  stage.paintWith((surface) => {
+    shapes.paint(surface);
+    paintTracks(surface, live.recent, { lost: true });
+    sketch.paint(surface);
+  });
+  const picture = [warnings.element, sketch.toolbar, stage.element, note];
+  show(workspace(session.id, summary, picture, [switcher, card("Lines and zones", shapes.element), ...live.cards], live.downloads));
+
+  let shownFrame = null;
+  let shownEvent = Math.max(session.last_event_id - KEPT_EVENTS, 0);
+  for (;;) {
     session = await read(path, signal);
     const frame = session.last_frame;
-    if (frame !== shown) {
-      const results = await readResults(path, frame, frame, signal);
+    if (frame !== shownFrame) {
+      const [results] = await Promise.all([readResults(path, frame, frame, signal), session.snapshot && showPicture()]);
       if (results.length) live.addResults(results);
-      live.addEvents((await readEvents(session.id, live.events.at(-1)?.id, signal)).events);
       stage.reshape(results[0]?.width, results[0]?.height);
-      shown = frame;
+      shownFrame = frame;
     }
-    summary.textContent = frame === null ? "No frames yet" : `frame ${frame.toLocaleString()} · ${methodOf(session)}`;
+    if (session.last_event_id !== shownEvent) {
+      const { events } = await readEvents(session.id, shownEvent, signal);
+      live.addEvents(events);
+      shownEvent = events.at(-1)?.id ?? session.last_event_id;
+    }
+    summary.textContent = describe(session);
     warnings.show(session.warnings);
     live.counts.show(session.counts);
     live.tracks.show(session.tracks);
     stage.repaint();
-  }
-  for (;;) {
-    await refresh();
     await pause(POLL_MILLISECONDS, signal);
   }
+}
+
+function describe(session) {
+  if (session.last_frame === null) return "No frames yet";
+  if (session.online === false) return `Offline since ${new Date(session.last_frame_at * 1000).toLocaleString()}`;
+  return `frame ${session.last_frame.toLocaleString()} · ${methodOf(session)}`;
 }
