@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,13 +41,13 @@ class Site:
 def read_site(path: Path, defaults: Mapping[str, Any] | None = None) -> Site:
     """Raises `CameraError` unless at least one camera can be relayed."""
     try:
-        shared = tomllib.loads(open_text(path.read_bytes()).read())
+        shared = _parse(open_text(path.read_bytes()).read())
         cameras = shared.pop("cameras", None)
         if not cameras or not isinstance(cameras, dict):
             raise CameraError(f"Give each camera a table of its own, {_EXAMPLE}.")
         site = Site(_server_value(shared, "url"), _server_value(shared, "key"))
         _check_names(shared)
-    except (tomllib.TOMLDecodeError, MediaError, CameraError) as error:
+    except (MediaError, CameraError) as error:
         raise CameraError(f"{path}: {error}") from None
     for name, own in cameras.items():
         try:
@@ -67,6 +68,19 @@ def parse_camera(values: Mapping[str, Any]) -> CameraOptions:
         return CameraOptions.model_validate(values)
     except ValidationError as error:
         raise CameraError(invalid_request(error.errors()).detail) from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    """Pasted text has curly quotes and no-break spaces, which cannot be seen: name them."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause = f"This is not TOML: {error}."
+        if place := re.search(r"line (\d+), column (\d+)", cause):
+            found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+            if found and not found.isalnum():
+                cause += f" It has a {unicodedata.name(found, 'control character').lower()} there."
+        raise CameraError(cause) from None
 
 
 def _camera(values: dict[str, Any], folder: Path) -> CameraOptions:

@@ -122,11 +122,14 @@ def _packets(container: InputContainer) -> Iterator[Packet]:
 
 
 def demux_patiently(demux: Callable[[], Iterator[Any]]) -> Iterator[Any]:
-    """AVFoundation does not wait for its next picture, but ends the reading with EAGAIN."""
+    """Packets until a silence. AVFoundation ends a reading with EAGAIN if it has none ready."""
     heard_at = time.monotonic()
     while time.monotonic() < heard_at + SILENCE_SECONDS:
         try:
             for packet in demux():
+                # At its time limit FFmpeg first gives up what its parser held, then waits again.
+                if time.monotonic() >= heard_at + SILENCE_SECONDS:
+                    raise StreamError(SILENT)
                 heard_at = time.monotonic()
                 yield packet
             return

@@ -79,6 +79,7 @@ def test_a_faulty_camera_is_named_and_leaves_the_others(read, old, new, cause):
     ("text", "cause"),
     [
         (FILE.replace("max_fps = 5", "max_fps = 5,5"), "line 3"),
+        (FILE.replace("= 5", "=\N{NO-BREAK SPACE}5"), "no-break space"),
         (FILE.replace("max_fps", "maxfps"), "`max_fps`"),
         ('[[cameras]]\nsource = "0"', r"\[cameras.door\]"),
         ("[cameras.door]", "source"),

@@ -6,6 +6,7 @@ import signal
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler
 from itertools import islice, pairwise
@@ -223,6 +224,12 @@ def test_a_webcam_that_has_no_picture_yet_is_read_again(monkeypatch):
     monkeypatch.setattr(streams, "SILENCE_SECONDS", 0.02)
     with pytest.raises(StreamError, match="silent"):
         next(packets)
+
+
+def test_the_packet_that_ffmpeg_gives_up_at_its_time_limit_does_not_hide_the_silence(monkeypatch):
+    monkeypatch.setattr(streams, "SILENCE_SECONDS", 0.02)
+    with pytest.raises(StreamError, match="silent"):
+        next(streams.demux_patiently(lambda: map(time.sleep, [0.03])))
 
 
 def test_a_missing_webcam_is_named():
