@@ -51,7 +51,8 @@ class Receiver:
         tasks = f"{self.queue.key}tasks:{self._name}"
         sleep = "XREAD", "BLOCK", _IDLE_MILLISECONDS, "STREAMS", tasks, 0
         woken, request = self._database.in_order(sleep, self._fetch)
-        if not woken:
+        # The fetch after `_next` may have taken a request that came in between. `take` copies it.
+        if not woken or request is None:
             return self.take()
         [[_, [(_, fields)]]] = woken
         return _delivery(fields[b"task"], request)
