@@ -21,6 +21,8 @@ PACKAGES = [
     "got10k==0.1.3",
     "onnx==1.24.0",
     "onnxruntime==1.32.0",
+    "openvino==2026.5.1",
+    "platformdirs",
     "six==1.17.0",  # got10k imports it without asking for it.
     "trackers==2.6.1",
     "trackeval==1.3.0",

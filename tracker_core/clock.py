@@ -6,6 +6,8 @@ from statistics import median_low
 _REMEMBERED_INTERVALS = 9
 _FASTEST_FPS = 60
 _SHORTEST_INTERVAL = 1e-5
+_LONGEST_INTERVAL = 366 * 86400.0  # After a far longer one, `now` could not count small steps.
+_PAUSE, _LONGEST_STEP = 3.0, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +40,19 @@ class Clock:
         return max(1 / (_FASTEST_FPS * self.usual_interval), 1.0)
 
     def advance(self, timestamp: float, source: str | None) -> float:
-        """Move on to a frame, and return the time that has passed since the previous one."""
+        """Move on to a frame, and return the seconds of footage since the previous one.
+
+        Nobody looked during a pause, and no prediction spans it, so it counts as one usual step.
+        """
         if self.timestamp is None:
             interval = 0.0
         elif timestamp < self.timestamp or source != self.source:
             interval = self.usual_interval
         else:
-            interval = timestamp - self.timestamp
+            interval = min(timestamp - self.timestamp, _LONGEST_INTERVAL)
             if interval >= _SHORTEST_INTERVAL:
                 self.intervals = [*self.intervals[1 - _REMEMBERED_INTERVALS :], interval]
                 self.usual_interval = median_low(self.intervals)
         self.now += interval
         self.timestamp, self.source = timestamp, source
-        return interval
+        return interval if interval <= _PAUSE else min(self.usual_interval, _LONGEST_STEP)

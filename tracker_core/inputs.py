@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from tracker_core.arrays import Pixels, Records
-from tracker_core.detectors.protocol import DETECTION, Detections, label_code
+from tracker_core.detectors.protocol import DETECTION, Detections
 from tracker_core.errors import InvalidBoxError, InvalidInputError
 from tracker_core.frame import Frame
 from tracker_core.geometry import check_box, clip, scale
 from tracker_core.interop import AnyDetections, Columns, read_columns
 from tracker_core.numeric.jit import kernel
+from tracker_core.tracks.estimate import label_code
 from tracker_core.values import Box, Object, Size
 
 _LONGEST_SIDE = 32_766  # OpenCV's warps index pixels with 16 bits.
@@ -57,6 +58,16 @@ def read_frame_number(frame: int | None, last_frame: int | None) -> int:
             f"{_LARGEST_FRAME_NUMBER}, not {frame}."
         )
     return int(frame)
+
+
+def read_detections_frame(earlier: int, frame: int) -> int:
+    """The number of the frame that the detections which come with `frame` were made on."""
+    if not isinstance(earlier, Integral) or not 0 <= earlier <= frame:
+        raise InvalidInputError(
+            f"detections_frame is the number of the frame that the detector was given: "
+            f"it must be from 0 to this frame's, {frame}, not {earlier}."
+        )
+    return int(earlier)
 
 
 def read_timestamp(timestamp: float) -> float:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from math import dist
 from typing import Annotated, Any, Literal, Self
 
+import orjson
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -14,11 +15,13 @@ from pydantic import (
     model_validator,
 )
 
+from tracker_core.detectors.options import DetectorOptions
 from tracker_core.engines.registry import EngineName, options_type
 from tracker_core.errors import InvalidInputError
 from tracker_core.geometry import signed_area
+from tracker_core.networks.catalogue import MOTION, NAME_PATTERN
 from tracker_core.numeric.homography import Homography, fit_homography
-from tracker_core.options import Options
+from tracker_core.options import Name, Options, Point, as_pair
 from tracker_core.time_zones import zone_named
 
 DEFAULT_FPS = 25.0
@@ -28,27 +31,10 @@ _GROUND_ERROR = 0.1
 """How far a point of `ground` may lie from the fitted plane, as a share of the points' spread."""
 
 
-def _pair(point: object) -> object:
-    if isinstance(point, Mapping) and set(point) == {"x", "y"}:
-        return point["x"], point["y"]
-    return point
-
-
-def _in_frame(point: tuple[float, float]) -> tuple[float, float]:
-    if not all(0 <= value <= 1 for value in point):
-        raise ValueError(
-            "a point is two fractions of the frame, from 0 to 1: "
-            "divide pixels by the frame's width and height"
-        )
-    return point
-
-
 def _known_zone(name: str) -> str:
     return zone_named(name).key
 
 
-Point = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_in_frame)]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 TimeZone = Annotated[Name, AfterValidator(_known_zone)]
 _Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 
@@ -102,7 +88,7 @@ class GroundPoint(Options):
 
     point: Point
     """Where it is in the picture, as `[x, y]` in fractions of the frame."""
-    metres: Annotated[tuple[_Metres, _Metres], BeforeValidator(_pair)]
+    metres: Annotated[tuple[_Metres, _Metres], BeforeValidator(as_pair)]
     """Where it is on a plan of the site, as `[x, y]`."""
 
 
@@ -142,8 +128,10 @@ class Settings(Options):
     """Frames a second, which time the frames that have a number and no timestamp."""
     forget_after: float = Field(default=30.0, gt=0, le=_YEAR)
     """Seconds unseen after which a track ends. More keeps ids through longer absences."""
-    detector: Literal["motion"] | None = None
-    """`motion` starts tracks on whatever moves in front of a fixed camera."""
+    detector: Annotated[str, Field(pattern=NAME_PATTERN)] | None = None
+    """What starts tracks by itself: `people-vehicles`; `motion`, for whatever moves in front of a
+    fixed camera; or the name of a network that the operator has added."""
+    detector_options: DetectorOptions = DetectorOptions()
     identity: Literal["combined", "adasra", "src"] = "combined"
     """How appearance decides which track a box belongs to. `adasra` and `src` are the classifiers
     of Han et al., which are slower and less accurate than `combined`."""
@@ -158,6 +146,21 @@ class Settings(Options):
     def ground_plane(self) -> Homography | None:
         """With `ground`, the map from fractions of the frame to metres."""
         return _plane(self.ground) if self.ground else None
+
+    @field_validator("engine_options", mode="before")
+    @classmethod
+    def _as_stored(cls, options: object) -> object:
+        """NumPy's numbers become Python's, so that the options are the same after a restore."""
+        try:
+            return orjson.loads(orjson.dumps(options, dict, orjson.OPT_SERIALIZE_NUMPY))
+        except TypeError as error:
+            raise ValueError(f"give plain numbers, text and lists: {error}") from None
+
+    @model_validator(mode="after")
+    def _labels_need_a_network(self) -> Self:
+        if self.detector_options.labels and self.detector in (None, MOTION):
+            raise ValueError("detector_options.labels needs a detector that knows classes")
+        return self
 
     @field_validator("zones", "lines")
     @classmethod

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tracker_core.appearance.protocol import Appearance
+from tracker_core.association.late import Trail
 from tracker_core.association.update import DetectorHistory
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting.totals import Totals
@@ -22,6 +23,9 @@ class SessionState:
     size: Size | None = None
     last_event_id: int = 0
     tracks: TrackSet = field(default_factory=TrackSet)
-    history: DetectorHistory = field(default_factory=DetectorHistory)
+    client_history: DetectorHistory = field(default_factory=DetectorHistory)
+    own_history: DetectorHistory = field(default_factory=DetectorHistory)
+    """What has been learnt of the caller's detector, and of the session's own."""
+    trail: Trail | None = None
     totals: Totals = field(default_factory=Totals)
     camera: CameraMotion = field(default_factory=CameraMotion)

@@ -15,7 +15,7 @@ class Timestep(NamedTuple):
     size: Size
     moment: Moment
     interval: float
-    """Seconds since the previous frame."""
+    """Seconds since the previous frame, but only one usual step across a long pause."""
     usual_interval: float
     """The median of the latest intervals."""
     pace: float

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 from tracker_core import inputs
 from tracker_core.appearance.registry import create_appearance
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.association.duplicates import DuplicateSuppression
-from tracker_core.association.noise import box_noise
+from tracker_core.association.late import LONGEST_DELAY, Trail, associate_late
+from tracker_core.association.noise import box_noise, prior
 from tracker_core.association.options import MEASUREMENT
-from tracker_core.association.update import ClearView, associate
+from tracker_core.association.update import Detected, DetectorHistory, associate
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting import ground
 from tracker_core.counting.counters import Occupancy, as_counts
@@ -18,19 +20,22 @@ from tracker_core.counting.events import forget_edited, watch
 from tracker_core.counting.heat import frame_seconds
 from tracker_core.counting.totals import occupancy_of
 from tracker_core.counting.warnings import label_warnings
+from tracker_core.detectors.exclusion import Exclusion
 from tracker_core.detectors.protocol import CLIENT, Detections, DetectorRun
 from tracker_core.detectors.registry import create_detector
-from tracker_core.engines import runner
+from tracker_core.engines import propagation, runner
 from tracker_core.engines.protocol import Sighting
 from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
 from tracker_core.geometry import scale
+from tracker_core.networks import MOTION
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
 from tracker_core.state import SessionState
 from tracker_core.storage import parts as stored_parts
 from tracker_core.storage import session as stored_session
 from tracker_core.timestep import Timestep
 from tracker_core.tracks import edits
+from tracker_core.tracks.estimate import NO_SOURCE, OWN_SOURCE
 from tracker_core.tracks.events import PendingEvent
 from tracker_core.tracks.report import report, summarise
 from tracker_core.tracks.tracklet import Tracklet
@@ -57,15 +62,16 @@ class Tracker:
     _stored_settings: bytes
     _state: SessionState
     _runner: runner.EngineRunner
+    _exclusion: Exclusion
     _ended: list[TrackSummary]
 
     def __init__(self, **settings: Any) -> None:
         parsed = parse_settings(settings)
-        clock, appearance = (
-            Clock(1 / (parsed.fps or DEFAULT_FPS)),
-            create_appearance(parsed.identity),
-        )
-        self._load(parsed, SessionState(clock, appearance, create_detector(parsed.detector)))
+        clock = Clock(1 / (parsed.fps or DEFAULT_FPS))
+        detector = create_detector(parsed.detector, parsed.detector_options)
+        state = SessionState(clock, create_appearance(parsed.identity), detector)
+        state.own_history = _own_history(parsed)
+        self._load(parsed, state)
 
     def update(
         self,
@@ -76,6 +82,7 @@ class Tracker:
         frame: int | None = None,
         size: tuple[int, int] | None = None,
         source: str | None = None,
+        detections_frame: int | None = None,
     ) -> FrameResult:
         """Track one frame.
 
@@ -87,26 +94,34 @@ class Tracker:
             frame: Must grow. Left out, it is `last_frame + 1`.
             size: (width, height) of the picture that the given boxes refer to, if not `image`.
             source: Names where timestamps come from. When it changes, their jump is not a pause.
+            detections_frame: The earlier frame that `detections` were made on, if they are late.
         """
         pixels = None if image is None else inputs.read_image(image)
         drawn_on, size = self._sizes(pixels, size)
         drawn = [self._with_track(inputs.read_object(one, drawn_on, size)) for one in objects]
         found = None if detections is None else inputs.read_detections(detections, drawn_on, size)
+        frame = inputs.read_frame_number(frame, self.last_frame)
+        lateness = None if found is None else self._lateness(detections_frame, frame)
         step = self._advance(pixels, size, frame, timestamp, source)
 
-        tracks = self._state.tracks
+        state, tracks = self._state, self._state.tracks
         tracks.predict(step, self._camera_shift(step))
         for given, track in drawn:
             self._place(step, given, track)
         tracks.expire(step.moment.time, self._settings.forget_after)
-        run = self._detect(step, found)
-        views = self._associate(step, run)
+        detected = self._associate_given(step, found, lateness)
         if pixels:
+            detected += self._associate_own(step, self._detect(step, found))
+            propagated = propagation.propagate(step, pixels, tracks)
             sightings = self._runner.search(step, pixels, tracks)
             accepted = self._suppress_duplicates(pixels, sightings)
-            followed = self._follow(step, sightings, accepted)
-            self._learn(pixels, views, sightings, accepted, followed)
-        tracks.age(step.moment.time)
+            followed = runner.follow(step, tracks, {one: sightings[one] for one in accepted})
+            self._learn_detections(pixels, detected)
+            self._learn_sightings(pixels, followed, accepted)
+            self._runner.take_over(pixels, filter(self._is_abandoned, propagated))
+        tracks.age()
+        if state.trail:
+            state.trail.record(step, tracks)
         events = watch(step, tracks, self._settings)
         return self._report(step, events)
 
@@ -120,10 +135,10 @@ class Tracker:
         given, track = self._with_track(inputs.read_object(target, size, size))
         width, height = state.size = state.size or size
         scaled = replace(given, box=scale(given.box, width / size[0], height / size[1]))
-        noise = box_noise(state.history.noise_model, 1.0)
+        noise = box_noise(state.client_history.noise_model, 1.0)
         track = edits.add(state.tracks, state.moment or Moment(0, 0.0, 0.0), scaled, track, noise)
         self._model_afresh(picture, track, given.box)
-        self._ended = []
+        self._ended = self._forget_ended()
         return state.tracks.confirm(track)
 
     def relabel(self, track_id: int, label: str | None) -> None:
@@ -148,13 +163,16 @@ class Tracker:
     def configure(self, settings: Settings) -> None:
         """Carry on under other settings. Tracks and totals stay."""
         state, before = self._state, self._settings
-        engine_runner, detector = (
-            runner.EngineRunner(settings.engine, settings.engine_options),
-            create_detector(settings.detector),
-        )
+        engine_runner = runner.EngineRunner(settings.engine, settings.engine_options)
+        detector = create_detector(settings.detector, settings.detector_options)
         state.tracks.events += forget_edited(state.tracks, before, settings)
         if settings.detector != before.detector:
-            state.detector = detector
+            state.own_history, sources = _own_history(settings), state.tracks.estimates["source"]
+            if detector is None:
+                sources[sources == OWN_SOURCE] = NO_SOURCE
+        elif detector and state.detector:
+            detector.restore(state.detector.save())
+        state.detector = detector
         if settings.identity != before.identity:
             galleries, state.appearance = (
                 state.appearance.save(),
@@ -210,13 +228,13 @@ class Tracker:
         return sorted(rows, key=lambda row: row.id)
 
     def pop_ended(self) -> list[TrackSummary]:
-        """A row for each track that the latest `update` or `end_track` ended. Not saved."""
+        """A row for each track that the latest call ended. Not saved."""
         ended, self._ended = self._ended, []
         return ended
 
     def to_parts(self) -> dict[str, bytes]:
         """The state in named parts, so that a store need write only those that changed."""
-        return stored_session.to_parts(self._stored_settings, self._state)
+        return stored_session.to_parts(self._stored_settings, self._settings.detector, self._state)
 
     def to_bytes(self) -> bytes:
         """The state, from which `from_bytes` continues exactly as this tracker would."""
@@ -242,6 +260,8 @@ class Tracker:
         self, settings: Settings, state: SessionState, ready: runner.EngineRunner | None = None
     ) -> None:
         self._runner = ready or runner.EngineRunner(settings.engine, settings.engine_options)
+        self._runner.drop_unusable(state.tracks)
+        self._exclusion = Exclusion(settings.detector_options)
         self._settings, self._state, self._ended = settings, state, []
         self._stored_settings = settings.model_dump_json().encode()
 
@@ -262,17 +282,31 @@ class Tracker:
     def _with_track(self, given: Object) -> tuple[Object, Tracklet | None]:
         return given, None if given.id is None else self._track(given.id)
 
+    def _lateness(self, given: int | None, frame: int) -> tuple[int, float] | None:
+        """The earlier frame that detections were made on, and its seconds before the latest one."""
+        state, latest = self._state, self.last_frame
+        if given is None or (earlier := inputs.read_detections_frame(given, frame)) == frame:
+            return None
+        latest = frame - 1 if latest is None else latest
+        seconds_a_number = state.clock.usual_interval / (frame - latest)
+        age = (state.trail or Trail.start()).age_of(earlier, latest, seconds_a_number)
+        if age > LONGEST_DELAY:
+            raise InvalidInputError(
+                f"The detections of frame {earlier} are over {LONGEST_DELAY:g} s late. "
+                "Send this frame without them."
+            )
+        return earlier, age
+
     def _advance(
         self,
         pixels: Frame | None,
         size: Size,
-        frame: int | None,
+        frame: int,
         timestamp: float | None,
         source: str | None,
     ) -> Timestep:
-        """Check the frame's number and time, the last things that can be refused, and go to it."""
+        """Check the frame's time, which is the last thing that can be refused, and go to it."""
         state, clock = self._state, self._state.clock
-        frame = inputs.read_frame_number(frame, self.last_frame)
         source = inputs.read_text(source, "source")
         if timestamp is None:
             fps = self._settings.fps or DEFAULT_FPS
@@ -283,7 +317,9 @@ class Tracker:
         if state.size != size:
             before, state.size = state.size or size, size
             state.tracks.rescale(size[0] / before[0], size[1] / before[1])
-            state.camera.thumbnail = None
+            state.camera.thumbnail = state.trail = None
+        state.client_history.next_frame()
+        state.own_history.next_frame()
         return Timestep(pixels, size, state.moment, interval, clock.usual_interval, clock.pace)
 
     def _camera_shift(self, step: Timestep) -> tuple[float, float]:
@@ -291,59 +327,70 @@ class Tracker:
         return self._state.camera.shift(None if detector and detector.fixed_camera else step.frame)
 
     def _place(self, step: Timestep, given: Object, track: Tracklet | None) -> None:
-        noise = box_noise(self._state.history.noise_model, 1.0)
+        noise = box_noise(self._state.client_history.noise_model, 1.0)
         track = edits.place(self._state.tracks, step, given, track, noise)
         if step.frame:
             self._model_afresh(step.frame, track, given.box)
 
-    def _detect(self, step: Timestep, found: Detections | None) -> DetectorRun | None:
-        if step.frame and self._state.detector:
-            return self._state.detector.detect(step, self._state.tracks, found)
-        return None if found is None else DetectorRun(CLIENT, step.moment, None, found)
-
-    def _associate(self, step: Timestep, run: DetectorRun | None) -> list[ClearView]:
+    def _associate_given(
+        self, step: Timestep, found: Detections | None, lateness: tuple[int, float] | None
+    ) -> list[Detected]:
+        """Apply the caller's detections."""
+        if found is None:
+            return []
         state = self._state
-        return associate(step, run, state.history, state.tracks, state.appearance) if run else []
+        context = state.client_history, state.tracks, state.appearance
+        if lateness is None:
+            return associate(step, DetectorRun(CLIENT, step.moment, None, found), *context)
+        frame, delay = lateness[0], lateness[1] + step.interval
+        then = Moment(frame, step.moment.timestamp - delay, step.moment.time - delay)
+        state.trail = state.trail or Trail.start()
+        if step.frame:  # The boxes are carried along the tracks' paths, which must reach to now.
+            propagation.propagate(step, step.frame, state.tracks)
+        return associate_late(step, DetectorRun(CLIENT, then, None, found), *context, state.trail)
+
+    def _detect(self, step: Timestep, known: Detections | None) -> DetectorRun | None:
+        detector = self._state.detector
+        return detector.detect(step, self._state.tracks, known) if detector else None
+
+    def _associate_own(self, step: Timestep, run: DetectorRun | None) -> list[Detected]:
+        """Apply a run of the session's own detector."""
+        if run is None:
+            return []
+        state, excludes = self._state, partial(self._exclusion.excludes, size=step.size)
+        return associate(step, run, state.own_history, state.tracks, state.appearance, excludes)
 
     def _suppress_duplicates(
         self, frame: Frame, sightings: dict[Tracklet, Sighting]
     ) -> dict[Tracklet, bool]:
         state = self._state
-        context = frame, state.tracks, sightings, state.appearance, state.history.noise_model
+        context = frame, state.tracks, sightings, state.appearance, state.client_history.noise_model
         return DuplicateSuppression(*context).accepted()
 
-    def _follow(
-        self, step: Timestep, sightings: dict[Tracklet, Sighting], accepted: dict[Tracklet, bool]
-    ) -> set[Tracklet]:
-        """Move tracks to their accepted sightings. Returns those that the engine alone decides."""
-        history, followed = self._state.history, set()
-        paused = step.moment.frame - (history.last_frame or 0) > runner.OPTIONS.longest_propagation
-        for track, clear in accepted.items():
-            sighting = sightings[track]
-            if track.drawn or paused:
-                box = runner.follow(track, sighting)
-                followed.add(track)
-            else:
-                box = runner.propagate(track, sighting, clear, history.noise_model)
-            confidence, visibility = float(sighting.confidence), float(sighting.visibility)
-            self._state.tracks.see(track, step, box, confidence, visibility)
-        return followed
+    def _learn_detections(self, frame: Frame, detected: list[Detected]) -> None:
+        """Give detected tracks fresh templates, and their galleries the views that are clear."""
+        for track, box, feature in detected:
+            if not track.drawn:
+                track.model = None
+                if feature is not None or track.template is None:
+                    propagation.remember(frame, track)
+            if feature is not None:
+                self._learn_gallery(frame, track, box, MEASUREMENT.learn_every, feature)
 
-    def _learn(
-        self,
-        frame: Frame,
-        views: list[ClearView],
-        sightings: dict[Tracklet, Sighting],
-        accepted: dict[Tracklet, bool],
-        followed: set[Tracklet],
+    def _learn_sightings(
+        self, frame: Frame, followed: dict[Tracklet, Sighting], clear: dict[Tracklet, bool]
     ) -> None:
-        """Update engine models and galleries from this frame's detections and sightings."""
-        for track, box, feature, stride in views:
-            self._runner.remodel(frame, track, stride)
-            self._learn_gallery(frame, track, box, MEASUREMENT.learn_every, feature)
-        for track, clear in accepted.items():
-            if self._runner.learn(frame, track, sightings[track], track in followed) and clear:
+        """Update the models of the tracks that the engine has followed."""
+        for track, sighting in followed.items():
+            self._runner.learn(frame, track, sighting)
+            if clear[track]:
                 self._learn_gallery(frame, track, track.box, runner.OPTIONS.learn_every)
+
+    def _is_abandoned(self, track: Tracklet) -> bool:
+        """Whether a detected track's detector has stopped running. The session's own never does."""
+        idle = self._state.client_history.idle_frames
+        paused = idle is None or idle > runner.OPTIONS.pause_frames
+        return paused and track.estimate["source"] != OWN_SOURCE
 
     def _learn_gallery(
         self, frame: Frame, track: Tracklet, box: Box, every: float, feature: Floats | None = None
@@ -379,3 +426,8 @@ class Tracker:
             events = ground.place_events(events, state.tracks, plane, step.size)
         self._ended = self._forget_ended()
         return FrameResult(moment.frame, moment.timestamp, *step.size, self.tracks, tuple(events))
+
+
+def _own_history(settings: Settings) -> DetectorHistory:
+    """The history of a session's own detector before its first run. A network's scores are true."""
+    return DetectorHistory(prior(calibrated=settings.detector != MOTION))

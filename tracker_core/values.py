@@ -23,6 +23,11 @@ EventType = Literal[
 ]
 
 
+def shared_length(start: float, end: float, other_start: float, other_end: float) -> float:
+    """The length common to two intervals. Every intersection of boxes is two of these."""
+    return max(min(end, other_end) - max(start, other_start), 0.0)
+
+
 @dataclass(frozen=True, slots=True)
 class Box:
     """A rectangle in pixels of the frame as displayed, origin top left."""
@@ -43,11 +48,10 @@ class Box:
 
     def overlap(self, other: Box) -> float:
         """Intersection over union."""
-        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
-        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        if across <= 0 or down <= 0:
+        shared = shared_length(self.x, self.x + self.width, other.x, other.x + other.width)
+        shared *= shared_length(self.y, self.y + self.height, other.y, other.y + other.height)
+        if shared == 0:
             return 0.0
-        shared = across * down
         return shared / (self.width * self.height + other.width * other.height - shared)
 
 

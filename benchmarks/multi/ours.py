@@ -8,7 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.multi.sequences import Row, Sequence
-from tracker_core import Box, Event, Object, Tracker
+from tracker_core import Box, Event, Object, Track, Tracker
 from tracker_core.appearance import registry
 from tracker_core.appearance.options import CombinedOptions
 
@@ -23,7 +23,9 @@ SAME_CROSSING = 1.0
 
 
 class Run:
-    def __init__(self, clip: Sequence, **settings: Any) -> None:
+    def __init__(self, clip: Sequence, label: str | None = None, **settings: Any) -> None:
+        self.label = label
+        """If given, tracks with another label are left out of the rows and the crossings."""
         self.clip, self.tracker = clip, Tracker(fps=clip.fps, **settings)
         self.rows: list[Row] = []
         self.crossings: list[Event] = []
@@ -33,11 +35,33 @@ class Run:
         started = process_time()
         result = self.tracker.update(image, size=self.clip.size, **boxes)
         self.seconds += process_time() - started
-        self.crossings += [event for event in result.events if event.line]
+        self.crossings += [event for event in result.events if event.line and self._counts(event)]
         for track in result.tracks:
-            if track.status == "tracking":
+            if track.status == "tracking" and self._counts(track):
                 box = track.box
                 self.rows.append((result.frame, track.id, box.x, box.y, box.width, box.height))
+
+    def _counts(self, item: Event | Track) -> bool:
+        return self.label in (None, item.label)
+
+
+def from_bare_video(clip: Sequence, effort: str = "balanced", **settings: Any) -> Run:
+    options = {"effort": effort}
+    run = Run(clip, clip.label, detector="people-vehicles", detector_options=options, **settings)
+    for image in clip.images():
+        run.update(image)
+    return run
+
+
+def from_late_detections(clip: Sequence, every: int, delay: float) -> Run:
+    """Each run's boxes come with the frame that is `delay` seconds after their own."""
+    run, lag = Run(clip), round(delay * clip.fps)
+    for frame, image in enumerate(clip.images()):
+        if frame >= lag and (frame - lag) % every == 0:
+            run.update(image, detections=clip.detections[frame - lag], detections_frame=frame - lag)
+        else:
+            run.update(image)
+    return run
 
 
 def from_detections(clip: Sequence, every: int = 1, pixels: bool = True, **settings: Any) -> Run:
@@ -61,11 +85,11 @@ def from_first_boxes(clip: Sequence) -> Run:
     return run
 
 
-def true_crossings(clip: Sequence) -> list[Event]:
+def true_crossings(clip: Sequence, lines: list[dict] = LINES) -> list[Event]:
     """Each true path, put through a tracker of its own as a box that is corrected every frame."""
     crossings = []
     for path in clip.paths.values():
-        run = Run(clip, lines=LINES, forget_after=clip.length / clip.fps)
+        run = Run(clip, lines=lines, forget_after=clip.length / clip.fps)
         for frame, box in path.items():
             run.update(None, objects=[_as_object(box, bool(run.rows))], frame=frame)
         crossings += run.crossings

@@ -40,7 +40,7 @@ def from_detections(clip: Sequence, peer: str, every: int) -> tuple[list[Row], f
             started = process_time()
             tracked = tracker.update(given, image)
             seconds += process_time() - started
-            before, boxes = boxes, _boxes(tracked)
+            before, boxes = boxes, boxes_by_id(tracked)
         for track, box in boxes.items():
             moved = box + (box - before.get(track, box)) * (frame % every / every)
             rows.append((frame, track, *moved.tolist()))
@@ -60,7 +60,7 @@ def from_motion(clip: Sequence) -> tuple[list[Row], float]:
         found = [(*patch[:4], 0.9) for patch in patches if patch[4] >= SMALLEST_PATCH * mask.size]
         tracked = tracker.update(_detections(found))
         seconds += process_time() - started
-        rows += [(frame, track, *box.tolist()) for track, box in _boxes(tracked).items()]
+        rows += [(frame, track, *box.tolist()) for track, box in boxes_by_id(tracked).items()]
     return rows, seconds
 
 
@@ -87,7 +87,7 @@ def _detections(found: list) -> supervision.Detections:
     return supervision.Detections(table[:, :4], confidence=table[:, 4])
 
 
-def _boxes(tracked: supervision.Detections) -> dict[int, np.ndarray]:
+def boxes_by_id(tracked: supervision.Detections) -> dict[int, np.ndarray]:
     boxes = np.hstack([tracked.xyxy[:, :2], tracked.xyxy[:, 2:] - tracked.xyxy[:, :2]])
     ids = () if tracked.tracker_id is None else tracked.tracker_id.tolist()
     return {track: box for track, box in zip(ids, boxes, strict=True) if track >= 0}

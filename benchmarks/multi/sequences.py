@@ -27,6 +27,8 @@ class Sequence:
         info = parser["Sequence"]
         self.fps, self.length = float(info["frameRate"]), int(info["seqLength"])
         self.size = int(info["imWidth"]), int(info["imHeight"])
+        self.label = "vehicle" if self.folder.name == "SF-Street" else "person"
+        """The kind of object that its ground truth holds."""
 
     def images(self) -> Iterator[np.ndarray]:
         with av.open(next(self.folder.glob("video.*"))) as video:

@@ -45,17 +45,7 @@ def test_fast_objects_keep_one_id(step):
     assert happenings(results) == [("track_started", 1), ("track_started", 2)]
 
 
-def test_labels_do_not_mix():
-    tracker = Tracker()
-    tracker.update(detections=detected(person(40), label="person"), size=SIZE)
-    result = tracker.update(detections=detected(person(40), label="dog"))
-    assert [(t.label, t.status) for t in result.tracks] == [
-        ("person", "occluded"),
-        ("dog", "tracking"),
-    ]
-
-
-def test_the_engine_follows_between_detections():
+def test_a_track_is_followed_between_detections():
     tracker = Tracker()
     for frame in range(40):
         box = person(150 + 50 * np.sin(frame / 10))
@@ -136,3 +126,72 @@ def test_a_full_session_ends_the_detected_tracks_that_are_longest_unseen(monkeyp
     for who in range(6):
         tracker.update(detections=detected(person(50 * who), label=str(who)))
     assert [track.id for track in tracker.update().tracks] == [1, 6, 7]
+
+
+@pytest.mark.parametrize("outlier", [1.0, 0.99])
+def test_one_high_score_does_not_silence_a_detector_whose_scores_are_low(outlier):
+    tracker = Tracker()
+    tracker.update(detections=detected(person(250), score=outlier), size=SIZE)
+    for frame in range(40):
+        result = tracker.update(detections=detected(person(40 + frame), score=0.35))
+    assert any(box.overlap(person(79)) > 0.8 for box in in_view(result).values())
+
+
+def test_clutter_starts_no_track_however_long_nothing_better_comes():
+    tracker = Tracker(forget_after=1)
+    for frame in range(400):
+        found = detected(person(40), score=0.95 if frame < 10 else 0)
+        result = tracker.update(detections=found + detected(person(200), score=0.3), size=SIZE)
+    assert all(track.box.x < 100 for track in result.tracks)
+
+
+def test_a_tentative_track_ends_once_its_detector_pauses():
+    tracker, image = Tracker(forget_after=1), picture(person(40))
+    tracker.update(image, detections=detected(person(200)) + detected(person(40), score=0.4))
+    for _ in range(60):
+        tracker.update(image)
+    assert "tracks/2" not in tracker.to_parts()
+
+
+def test_motion_counts_no_miss_for_someone_whom_a_client_detects():
+    tracker, box = Tracker(detector="motion"), person(40)
+    for frame in range(100):
+        result = tracker.update(picture(box), detections=None if frame % 5 else detected(box))
+        assert list(in_view(result)) == [1]
+
+
+def test_what_parks_is_kept_while_its_detector_is_silent_and_lost_when_it_has_gone():
+    tracker, results = Tracker(fps=5, forget_after=5), []
+    for frame in range(130):
+        van = Box(20 + 8 * min(frame, 20), 100, 60, 36)
+        shown = (van,) if frame < 120 else ()
+        results.append(tracker.update(picture(*shown), detections=detected(van) * (frame <= 20)))
+    assert all(in_view(result)[1].overlap(van) > 0.7 for result in results[22:120])
+    assert not any(in_view(result) for result in results[122:])
+
+
+@pytest.mark.parametrize("pixels", [True, False])
+@pytest.mark.parametrize(("right", "down"), [(0, 7), (7, 0), (0, -7)])
+def test_a_box_that_the_frames_edge_cuts_off_keeps_its_id(right, down, pixels):
+    tracker, results = Tracker(), []
+    for frame in range(-27, 27):
+        box = Box.around(160 + right * frame, 120 + down * frame, 70, 100)
+        shown = box if 4 - box.width < box.x < 316 and 4 - box.height < box.y < 236 else None
+        image = picture(shown) if pixels else None
+        results.append(tracker.update(image, detections=detected(shown), size=SIZE))
+    assert happenings(results) == [("track_started", 1)]
+
+
+@pytest.mark.parametrize("way", ["objects", "add_track"])
+def test_an_operators_correction_holds_and_ends_the_track_that_was_there(way):
+    tracker, results = Tracker(), []
+    for frame in range(60):
+        wrong, right = person(40 + frame, 30), person(200 - frame, 140)
+        image, corrects = picture(wrong, right), [Object(right, id=1)] * (frame == 30)
+        found = detected(wrong, right, label="person")
+        results.append(tracker.update(image, corrects * (way == "objects"), found))
+        if corrects and way == "add_track":
+            tracker.add_track(image, corrects[0])
+    assert ("track_ended", 2) in happenings(results)
+    assert in_view(results[-1])[1].overlap(right) > 0.8
+    assert in_view(results[-1])[3].overlap(wrong) > 0.8

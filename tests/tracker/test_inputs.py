@@ -84,3 +84,8 @@ def test_bad_settings_are_refused(settings, cause):
 def test_boxes_without_pixels_need_the_frames_size():
     with pytest.raises(InvalidInputError, match="width and height"):
         Tracker().update(detections=[])
+
+
+def test_numpy_numbers_in_engine_options_are_taken_as_plain_ones():
+    tracker = Tracker(engine="adasr", engine_options={"reach": np.float32(0.5)})
+    assert Tracker.from_bytes(tracker.to_bytes()).settings.engine_options == {"reach": 0.5}

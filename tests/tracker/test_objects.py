@@ -177,3 +177,14 @@ def test_grey_alpha_and_strided_arrays_are_read_as_their_colour_twins():
     plain = boxes(lambda grey: np.dstack([grey] * 3))
     assert plain == boxes(lambda grey: grey) == boxes(lambda grey: np.dstack([grey] * 4))
     assert plain == boxes(lambda grey: np.asfortranarray(np.dstack([grey] * 3)))
+
+
+@pytest.mark.parametrize("forget_after", [0.3, 30])
+def test_a_lost_track_that_an_operator_points_at_is_searched_for(forget_after):
+    tracker, box = Tracker(forget_after=forget_after), person(200)
+    tracker.update(picture(person(40)), [person(40)])
+    for _ in range(25 if forget_after > 1 else 2):
+        tracker.update(picture())
+    tracker.add_track(picture(box), Object(box, id=1))
+    assert tracker.tracks[0].status == "occluded"
+    assert in_view(tracker.update(picture(box)))[1].overlap(box) > 0.8

@@ -6,7 +6,7 @@ import pytest
 
 from tests.tracker import stored
 from tests.tracker.stage import DOOR, SIZE, YARD, busy_frame, detected, in_view, person, picture
-from tracker_core import Object, StateError, Tracker, is_appearance
+from tracker_core import Object, Settings, StateError, Tracker, is_appearance
 from tracker_core.engines.registry import ENGINE_NAMES
 from tracker_core.storage.names import COLUMNS, FIELDS
 from tracker_core.storage.parts import FORMAT_VERSION, split
@@ -151,3 +151,13 @@ def test_state_stays_flat_over_100_000_frames_of_short_lived_tracks():
             sizes.append(len(tracker.to_bytes()))
     assert tracker.counts["lines"]["door"]["in"] == 2_500
     assert max(sizes) < 1.1 * min(sizes)
+
+
+def test_tracks_of_an_engine_whose_weights_are_gone_carry_on(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(shared / "models"))
+    tracker, box = Tracker(engine="neural"), person(100)
+    tracker.update(picture(box), [box])
+    tracker.configure(Settings())
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path))
+    restored = Tracker.from_bytes(tracker.to_bytes())
+    assert in_view(restored.update(picture(box)))[1].overlap(box) > 0.8

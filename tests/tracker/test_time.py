@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from tests.tracker.stage import SIZE, detected, happenings, in_view, person
+from tests.tracker.stage import SIZE, detected, happenings, in_view, person, picture
 from tracker_core import Box, Tracker
 
 
@@ -21,12 +22,44 @@ def test_prediction_goes_by_seconds(gaps):
     assert track.box.x == pytest.approx(10 + 40 * (result.timestamp + 0.5), abs=3)
 
 
-@pytest.mark.parametrize(("forget_after", "ids"), [(30, [1]), (10, [2])])
-def test_a_pause_ages_tracks(forget_after, ids):
-    tracker = Tracker(forget_after=forget_after)
-    for frame in range(50):
-        at(tracker, frame / 25, person(100))
-    assert [track.id for track in at(tracker, 22, person(100)).tracks] == ids
+@pytest.mark.parametrize("pause", [20, 3600, 1e15 - 9])
+@pytest.mark.parametrize("source", ["drawn", "detections", "sparse"])
+def test_a_pause_ends_only_the_tracks_that_are_then_missed(pause, source):
+    tracker, stays, goes, results = Tracker(forget_after=10), person(100), person(220), []
+    for frame in range(60):
+        boxes = (stays, goes) if frame < 21 else (stays,)
+        sent = source == "detections" or (source == "sparse" and frame % 5 == 0)
+        drawn = boxes if source == "drawn" and not frame else ()
+        timestamp = frame / 8 + pause * (frame >= 21)
+        results.append(
+            tracker.update(picture(*boxes), drawn, detected(*boxes) if sent else None, timestamp)
+        )
+    assert all(in_view(result)[1].overlap(stays) > 0.8 for result in results)
+    assert [track.id for track in results[30].tracks] == [1]
+
+
+def test_a_time_lapse_keeps_what_stays():
+    tracker = Tracker()
+    results = [at(tracker, 60 * minute, person(100)) for minute in range(5)]
+    assert happenings(results) == [("track_started", 1)]
+
+
+def test_the_clock_runs_on_after_an_absurd_timestamp():
+    tracker = Tracker(forget_after=1)
+    at(tracker, 0), at(tracker, 0.01), at(tracker, 0.02), at(tracker, 1e15)
+    results = [at(tracker, frame / 100, *[person(100)][frame:]) for frame in range(120)]
+    assert happenings(results)[-1] == ("track_ended", 1)
+
+
+def test_frame_numbers_change_nothing():
+    def tracks(stride):
+        tracker, random = Tracker(), np.random.default_rng(0)
+        for frame in range(40):
+            flicker = detected(person(150 + frame % 4 * 40, random.uniform(0, 190)), score=0.6)
+            found = detected(person(40 + frame)) + flicker
+            yield tracker.update(None, (), found, frame / 25, frame * stride, SIZE).tracks
+
+    assert list(tracks(10)) == list(tracks(1))
 
 
 @pytest.mark.parametrize(("jump", "source"), [(-500, "camera"), (1e9, "video")])

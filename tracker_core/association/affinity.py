@@ -34,13 +34,14 @@ def motion_affinity(
     for row in range(len(tracks)):
         track = tracks[row]
         width, height = track["width"], track["height"]
-        prior, far = continuing, NEVER
+        prior, far, other_label = continuing, NEVER, AFFINITY.other_label
         if track["misses"] > 0 or (track["drawn"] > 0 and track["frames_unseen"] > 1):
             prior = AFFINITY.returning - AFFINITY.staleness * np.log(1 + track["seconds_unseen"])
         if is_long_unseen(track):
             places = area / (2 * np.pi * AFFINITY.neutral_variance * width * height)
-            far = AFFINITY.anywhere - np.log(places)
-        variance = track["position_variance"] + AFFINITY.position_slack + noise["position"]
+            far, other_label = AFFINITY.anywhere - np.log(places), AFFINITY.other_label_if_lost
+        variance = track["position_variance"] + track["drift_variance"]
+        variance += AFFINITY.position_slack + noise["position"]
         height_variance = track["height_variance"] + AFFINITY.height_slack + noise["height"]
         aspect_variance = track["aspect_variance"] + AFFINITY.aspect_slack + noise["aspect"]
         sharpness, gate = np.log(AFFINITY.neutral_variance / variance), np.inf
@@ -51,12 +52,14 @@ def motion_affinity(
             apart = (box["x"] - track["x"]) ** 2 + (box["y"] - track["y"]) ** 2
             apart /= variance * np.sqrt(width * height * box["width"] * box["height"])
             affinity[row, column] = NEVER
-            if apart <= gate and labels_agree(track, box):
+            if apart <= gate:
                 taller, wider = reshaping(width, height, box["width"], box["height"])
                 odd = taller**2 / height_variance + wider**2 / aspect_variance
                 place = max(sharpness - _POWER * np.log(1 + apart / _TAILS), far)
                 shape = -_POWER * np.log(1 + odd / _TAILS)
                 affinity[row, column] = prior + place + shape - penalties[column]
+                if not labels_agree(track, box):
+                    affinity[row, column] -= other_label
     return affinity
 
 

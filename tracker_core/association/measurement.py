@@ -1,40 +1,51 @@
 """The measurement update: what matched detections do to their tracks' estimates."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker_core.arrays import Doubles, Record, Records
 from tracker_core.association.noise import box_noise, learn_clutter, learn_jitter, score_logit
 from tracker_core.association.options import EXISTENCE, MEASUREMENT
 from tracker_core.numeric.jit import kernel
+from tracker_core.tracks.estimate import CLIENT_SOURCE, travel
 from tracker_core.tracks.motion import correct, reshaping
 
 
 @kernel
 def measure(
-    tracks: Records, boxes: Records, matches: Records, noise: Record, stride: int
+    tracks: Records,
+    covered: NDArray[np.bool_],
+    settled: NDArray[np.bool_],
+    boxes: Records,
+    matches: Records,
+    noise: Record,
+    source: int,
+    stride: int,
 ) -> Doubles:
     """Apply a run that came `stride` frames after the previous one, and learn its noise.
+
+    `covered` says which tracks the run has missed, unless they have a match. `settled` says which
+    already have their box for this frame.
 
     Returns a row for each box, about its track or the one that it would start: x, y, width and
     height, existence, and confidence.
     """
     outcomes = np.empty((len(boxes), 6))
-    continued = 0
-    for track in tracks:
-        track["misses"] += 1
+    continued, missed = 0, covered.copy()
     for column in range(len(boxes)):
         box, match, outcome = boxes[column], matches[column], outcomes[column]
         logit = score_logit(noise, box["score"])
         penalty = EXISTENCE.duplicate_penalty * match["duplication"]
         if match["track"] < 0:
-            # Where the detector seldom runs, waiting for its next run costs many frames.
-            existence = logit + min(np.log(stride), EXISTENCE.confirm_at) - penalty
+            # Where a client's detector seldom runs, waiting for its next run costs many frames.
+            haste = min(np.log(stride), EXISTENCE.confirm_at) if source == CLIENT_SOURCE else 0.0
+            existence = logit + haste - penalty
             x, y, width, height = box["x"], box["y"], box["width"], box["height"]
             real = 1 / (1 + np.exp(-existence))
         else:
             track = tracks[match["track"]]
-            continued += track["misses"] == 1
-            if track["frames_unseen"] > 0:
+            continued += track["misses"] == 0
+            if not settled[match["track"]]:
                 _correct(track, box, match, noise, logit, stride)
             gain = logit + EXISTENCE.match_gain
             least = 0.0 if track["confirmed"] > 0 else min(gain, EXISTENCE.duplicate_share * gain)
@@ -42,16 +53,29 @@ def measure(
             existence = track["existence"] = min(track["existence"] + gain, EXISTENCE.most)
             x, y, width, height = track["x"], track["y"], track["width"], track["height"]
             real = 1.0 if track["drawn"] > 0 else 1 / (1 + np.exp(-existence))
-            track["misses"], track["label_code"] = 0, max(track["label_code"], box["label_code"])
+            missed[match["track"]], track["misses"], track["seconds_unchecked"] = False, 0, 0
+            track["anchored"] = logit >= EXISTENCE.anchor_logit and _may_anchor(track, box, source)
+            if track["drawn"] == 0:
+                track["source"] = max(track["source"], source)
         outcome[0], outcome[1] = x - width / 2, y - height / 2
         outcome[2], outcome[3], outcome[4] = width, height, existence
         outcome[5] = real / (1 + np.exp(min(-match["margin"], 10.0)))
-    for track in tracks:
-        if track["misses"] > 0:
+    for index in range(len(tracks)):
+        if missed[index]:
+            track = tracks[index]
+            track["misses"], track["seconds_unchecked"] = track["misses"] + 1, 0
             track["existence"] = max(track["existence"] - EXISTENCE.miss_loss, EXISTENCE.least)
     if len(tracks) > 0 and len(boxes) > 0:
         learn_clutter(noise, continued / len(boxes))
     return outcomes
+
+
+@kernel
+def _may_anchor(track: Record, box: Record, source: int) -> bool:
+    """A blob of motion vouches for nothing, and a client's box only if its object came there."""
+    if source == CLIENT_SOURCE:
+        return travel(track) >= EXISTENCE.anchor_travel
+    return bool(box["label_code"] > 0)
 
 
 @kernel
@@ -60,7 +84,9 @@ def _correct(
 ) -> None:
     """Correct the track's Kalman filter, by less if the box is doubtful."""
     width, height = box["width"], box["height"]
-    if track["misses"] == 1 and track["detected_height"] > 0:
+    track["position_variance"] += track["drift_variance"]
+    track["drift_variance"] = 0
+    if track["misses"] == 0 and track["detected_height"] > 0:
         taller, wider = reshaping(track["detected_width"], track["detected_height"], width, height)
         learn_jitter(noise, taller, wider, track["width"] / track["height"], stride)
     contested = match["margin"] < MEASUREMENT.contested_margin

@@ -17,6 +17,8 @@ NOISE_MODEL = np.dtype(
         ("clutter_rate", "f8"),
         # The highest score so far. Scores count as shares of it: some detectors never near 1.
         ("best_score", "f8"),
+        # How many runs have scored near it.
+        ("best_runs", "f8"),
         # How many boxes and runs the running means stand for.
         ("boxes", "f8"),
         ("runs", "f8"),
@@ -24,10 +26,11 @@ NOISE_MODEL = np.dtype(
 )
 
 
-def prior() -> Record:
-    """The noise model of a detector that has not run yet."""
+def prior(calibrated: bool = False) -> Record:
+    """The noise model of a detector that has not run yet, whose scores may be `calibrated`."""
     counts = NOISE.prior_boxes, NOISE.prior_runs
-    values = (*NOISE.jitter, NOISE.clutter_rate, NOISE.best_score, *counts)
+    best = (1.0, NOISE.credible_runs) if calibrated else (NOISE.best_score, 0)
+    values = (*NOISE.jitter, NOISE.clutter_rate, *best, *counts)
     model: Record = np.array([values], NOISE_MODEL)[0]
     return model
 
@@ -48,9 +51,20 @@ def score_logit(model: Record, score: float) -> float:
 
 @kernel
 def learn_scores(model: Record, boxes: Records) -> None:
-    """Take in the scores of one run."""
+    """Take in the scores of one run. A score of exactly 1 is the default, and says nothing."""
+    best = 0.0
     for box in boxes:
-        model["best_score"] = max(model["best_score"], box["score"])
+        if box["score"] < 1:
+            best = max(best, box["score"])
+    if best == 0:
+        return
+    if model["best_score"] < NOISE.near_best * best:
+        model["best_runs"] = 0
+    elif model["best_runs"] < NOISE.credible_runs:
+        model["best_score"] += NOISE.outlier_decay * (best - model["best_score"])
+    model["best_score"] = max(model["best_score"], best, NOISE.best_score)
+    if best >= NOISE.near_best * model["best_score"]:
+        model["best_runs"] = min(model["best_runs"] + 1, NOISE.credible_runs)
 
 
 @kernel

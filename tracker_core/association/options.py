@@ -30,6 +30,9 @@ class AffinityOptions(NamedTuple):
     """The variance of a position that neither adds to an affinity nor takes from it."""
     degrees_of_freedom: float = 5.0
     """Of the Student's t distribution of errors: objects swerve, and detectors slip."""
+    other_label: float = 4.0
+    """What a pair loses if their labels differ. Detectors confuse car and truck."""
+    other_label_if_lost: float = 8.0
     strong_logit: float = 2.0
     weakness_penalty: float = 0.5
     """What a detection's affinities lose for each unit of its score logit below `strong_logit`."""
@@ -64,6 +67,14 @@ class ExistenceOptions(NamedTuple):
     """The share of its gain that it keeps even so: one that keeps coming is an object at last."""
     most_misses: int = 2
     """The runs in a row that may miss a tentative track."""
+    anchor_logit: float = 1.0
+    """The score logit from which an object counts as present while its pixels stay unchanged."""
+    anchor_travel: float = 1.0
+    """How far, in units of its size, a client's object must also have come for that."""
+    same_box: float = 0.75
+    """The overlap above which two boxes of one run are one object under two labels."""
+    visible_share: float = 0.7
+    """The share of a track's box that a run must have looked at to miss it."""
 
 
 class MeasurementOptions(NamedTuple):
@@ -92,6 +103,11 @@ class NoiseOptions(NamedTuple):
     """The variances by which boxes usually jitter: position, height and aspect."""
     clutter_rate: float = 0.05
     best_score: float = 0.6
+    credible_runs: int = 5
+    """Until so many runs have scored near the best score, that may have been an outlier."""
+    near_best: float = 0.8
+    outlier_decay: float = 0.1
+    """How far such a best score falls, in each run, toward that run's best."""
     prior_boxes: int = 3
     prior_runs: int = 10
     """How many boxes and runs the prior counts as."""

@@ -1,21 +1,24 @@
 """What a detector's run does to the tracks: it corrects, starts, confirms and ends them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker_core.appearance.protocol import Appearance
 from tracker_core.arrays import Floats, Record, Records
 from tracker_core.association import noise
 from tracker_core.association.affinity import motion_affinity
 from tracker_core.association.assignment import assign
+from tracker_core.association.coverage import covered, distinct
 from tracker_core.association.measurement import measure
 from tracker_core.association.options import EXISTENCE, MEASUREMENT
-from tracker_core.detectors.motion.detector import MOTION, has_moved
-from tracker_core.detectors.protocol import DetectorRun
+from tracker_core.detectors.protocol import CLIENT, DetectorRun
+from tracker_core.networks.catalogue import MOTION
 from tracker_core.timestep import Timestep
-from tracker_core.tracks.estimate import box_of
+from tracker_core.tracks.estimate import CLIENT_SOURCE, OWN_SOURCE, box_of, label_code
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box
@@ -23,21 +26,24 @@ from tracker_core.values import Box
 
 @dataclass(slots=True)
 class DetectorHistory:
-    """What a session has learnt from its detector's runs."""
+    """What a session has learnt from the runs of one detector."""
 
-    last_frame: int | None = None
-    """The frame of the latest run."""
     noise_model: Record = field(default_factory=noise.prior)
+    idle_frames: int | None = None
+    """The frames since its latest run; None before the first."""
+
+    def next_frame(self) -> None:
+        if self.idle_frames is not None:
+            self.idle_frames += 1
 
 
-class ClearView(NamedTuple):
-    """A box that shows a track's object clear of others, and so can be learnt."""
+class Detected(NamedTuple):
+    """A track, and the detection that it took or started from."""
 
     track: Tracklet
     box: Box
-    feature: Floats
-    stride: int
-    """Frames between this detection's run and the one before."""
+    feature: Floats | None
+    """What the box shows, if that is the track's object clear of others, and so can be learnt."""
 
 
 def associate(
@@ -46,66 +52,89 @@ def associate(
     history: DetectorHistory,
     tracks: TrackSet,
     appearance: Appearance,
-) -> list[ClearView]:
-    """Apply one run of a detector. Returns the views that it gave of tracks clear of others."""
-    stride = 1 if history.last_frame is None else run.moment.frame - history.last_frame
-    history.last_frame = run.moment.frame
-    earlier, boxes, noise_model = list(tracks), run.found.boxes, history.noise_model
-    noise.learn_scores(noise_model, boxes)
-    matches, features = _match(step, boxes, noise_model, tracks, appearance)
-    placed = {track for track in earlier if track.seen_now}
-    outcomes = measure(tracks.estimates, boxes, matches, noise_model, stride).tolist()
+    excludes: Callable[[Box], bool] = lambda _: False,
+    unplaced: NDArray[np.bool_] | None = None,
+) -> list[Detected]:
+    """Apply one run of a detector, and return the tracks that it found.
 
-    views = []
-    for column, (match, outcome) in enumerate(zip(matches.tolist(), outcomes, strict=True)):
+    Args:
+        excludes: Whether no track may be confirmed at a box.
+        unplaced: For each box, whether its object may be elsewhere in this frame's pixels.
+    """
+    stride, history.idle_frames = history.idle_frames or 1, 0
+    source, model = CLIENT_SOURCE if run.source == CLIENT else OWN_SOURCE, history.noise_model
+    kept = distinct(run.found.boxes)
+    boxes, unplaced = run.found.boxes[kept], None if unplaced is None else unplaced[kept]
+    noise.learn_scores(model, boxes)
+    matches, features = _match(step, boxes, unplaced, model, tracks, appearance)
+
+    earlier, estimates = list(tracks), tracks.estimates
+    settled = estimates["frames_unseen"] == 0
+    if run.moment.frame != step.moment.frame:  # Templates have only carried them to this frame.
+        settled &= estimates["drawn"] > 0
+    looked_for = covered(estimates, run, source)
+    outcomes = measure(
+        estimates, looked_for, settled, boxes, matches, model, source, stride
+    ).tolist()
+    found = []
+    for detection, match, outcome, feature in zip(
+        boxes, matches.tolist(), outcomes, features, strict=True
+    ):
         (row, _, crowding, occlusion, _), (*place, existence, confidence) = match, outcome
-        box, detection = Box(*place), boxes[column]
+        box, (*centred, _, score, index) = Box(*place), detection.item()
         if row >= 0:
             track = earlier[row]
         elif existence >= EXISTENCE.least:
-            track = _start(tracks, step, box, detection, existence, noise_model)
+            track = tracks.start(box, step.moment, noise.box_noise(model, 1.0))
+            track.estimate["source"], track.estimate["existence"] = source, existence
+            track.estimate["mean_logit"] = noise.score_logit(model, score)
         else:
             continue
-        index = int(detection["index"])
-        if index >= 0:
-            track.detection_index = index
-            if track.label in (None, MOTION):
-                track.label = run.found.labels[index] or track.label
-        elif track.label is None and not track.drawn:
-            track.label = MOTION
+        _label(track, run, int(index), score)
         tentative = track.id is None and existence >= EXISTENCE.confirm_at
-        if tentative and (index >= 0 or has_moved(track, step.area)):
+        if tentative and run.confirms(track) and not excludes(box):
             tracks.confirm(track)
-        if track not in placed:
-            tracks.see(track, step, box, confidence, 1 - occlusion)
-        if features is not None and (crowding < MEASUREMENT.clear_below or row < 0):
-            views.append(ClearView(track, box_of(detection), features[column], stride))
+        if row < 0 or not settled[row]:
+            clarity = score / model["best_score"] * (1 - crowding)
+            tracks.see(track, step, box, confidence, 1 - occlusion, float(clarity))
+        clear = crowding < MEASUREMENT.clear_below or row < 0
+        found.append(Detected(track, Box.around(*centred), feature if clear else None))
     tracks.end([track for track in earlier if track.id is None and _is_refuted(track)])
-    return views
+    return found
 
 
 def _match(
-    step: Timestep, boxes: Records, noise_model: Record, tracks: TrackSet, appearance: Appearance
-) -> tuple[Records, Floats | None]:
-    """A match for each box, and the boxes' features if the frame has pixels."""
-    estimates, frame, features = tracks.estimates, step.frame, None
-    if frame:
-        estimates["position_variance"] += estimates["drift_variance"]
-        estimates["drift_variance"] = 0
+    step: Timestep,
+    boxes: Records,
+    unplaced: NDArray[np.bool_] | None,
+    noise_model: Record,
+    tracks: TrackSet,
+    appearance: Appearance,
+) -> tuple[Records, list[Floats | None]]:
+    """A match for each box, and its feature where the frame's pixels show its object."""
+    estimates, frame = tracks.estimates, step.frame
     affinity = motion_affinity(estimates, boxes, noise_model, step.area, appearance.most_affinity)
-    if frame and len(boxes):
-        features = np.array([appearance.describe(frame, box_of(box)) for box in boxes])
-        affinity = appearance.rescore([track.key for track in tracks], features, affinity)
+    features: list[Floats | None] = [None] * len(boxes)
+    columns = range(len(boxes)) if unplaced is None else np.flatnonzero(~unplaced).tolist()
+    if frame and columns:
+        shown = np.array([appearance.describe(frame, box_of(boxes[one])) for one in columns])
+        keys = [track.key for track in tracks]
+        affinity[:, columns] = appearance.rescore(keys, shown, affinity[:, columns])
+        for column, feature in zip(columns, shown, strict=True):
+            features[column] = feature
     return assign(estimates, boxes, affinity), features
 
 
-def _start(
-    tracks: TrackSet, step: Timestep, box: Box, detection: Record, existence: float, model: Record
-) -> Tracklet:
-    track = tracks.start(box, step.moment, noise.box_noise(model, 1.0))
-    track.estimate["label_code"], track.estimate["existence"] = detection["label_code"], existence
-    track.estimate["mean_logit"] = noise.score_logit(model, detection["score"])
-    return track
+def _label(track: Tracklet, run: DetectorRun, index: int, score: float) -> None:
+    """Let the run's detection with this index name the track, and vote for its label."""
+    label = run.found.labels[index] if index >= 0 else None
+    if run.source == CLIENT:
+        track.detection_index = index
+    if label is not None:
+        if track.vote(str(label), score):
+            track.estimate["label_code"] = label_code(track.voted_label)
+    elif run.source == MOTION and track.label is None and not track.drawn:
+        track.label = MOTION
 
 
 def _is_refuted(track: Tracklet) -> bool:

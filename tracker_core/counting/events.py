@@ -38,7 +38,7 @@ def watch(step: Timestep, tracks: TrackSet, settings: Settings) -> list[PendingE
         if track.id is None:
             continue
         if track.status != "tracking":
-            if track.visits and now - track.last_seen.time >= OPTIONS.visit_ends_after:
+            if track.visits and track.estimate["seconds_unseen"] >= OPTIONS.visit_ends_after:
                 events += [track.leave_zone(name) for name in list(track.visits)]
         elif footprints:
             here = footprints[-1]

@@ -1,7 +1,6 @@
 """What the tracker asks of a detector, and the one form that detections take inside it."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from tracker_core.arrays import Arrays, Records
 from tracker_core.clock import Moment
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.track_set import TrackSet
+from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box, Caution
 
 DETECTION = np.dtype(
@@ -21,7 +21,7 @@ DETECTION = np.dtype(
         ("height", "f8"),
         ("label_code", "f8"),
         ("score", "f8"),
-        # Its place in `Detections.labels`, or -1 for a blob of motion.
+        # Its place in `Detections.labels`, or -1 if it has no label.
         ("index", "f8"),
     ]
 )
@@ -36,15 +36,25 @@ class Detections(NamedTuple):
     labels: Sequence[str | None]
 
 
+class Region(NamedTuple):
+    """A part of the frame that a detector has looked at."""
+
+    box: Box
+    least_size: float
+    """The longer side, in the frame's pixels, below which it would not find an object there."""
+
+
 class DetectorRun(NamedTuple):
     """What one detector found in one frame."""
 
     source: str
     moment: Moment
     """The frame that it looked at."""
-    regions: Sequence[Box] | None
+    regions: Sequence[Region] | None
     """Where it looked; None for the whole frame. A track that lies elsewhere was not missed."""
     found: Detections
+    confirms: Callable[[Tracklet], bool] = lambda _: True
+    """Whether a tentative track that has had enough of these detections is an object."""
 
 
 class Detector(Protocol):
@@ -63,7 +73,7 @@ class Detector(Protocol):
     ) -> DetectorRun | None:
         """Look at a frame that has pixels, given the predicted tracks; None if it does not look.
 
-        `known` is what the caller detected in the same frame, and is part of the run.
+        `known` is what the caller detected in the same frame, which the tracks have taken in.
         """
 
     def save(self) -> Arrays:
@@ -71,11 +81,6 @@ class Detector(Protocol):
 
     def restore(self, saved: Arrays) -> None:
         """The inverse of `save`. Raises `ValueError`."""
-
-
-def label_code(label: str) -> int:
-    """The number, above 0, by which kernels compare labels."""
-    return 1 + zlib.crc32(label.encode())
 
 
 def unlabelled(boxes: Sequence[Box], score: float = 1.0) -> Records:

@@ -1,9 +1,24 @@
 """Detectors by name."""
 
 from tracker_core.detectors.motion.detector import MotionDetector
+from tracker_core.detectors.network.detector import NetworkDetector
+from tracker_core.detectors.options import DetectorOptions
 from tracker_core.detectors.protocol import Detector
+from tracker_core.errors import InvalidInputError
+from tracker_core.networks.catalogue import MOTION
+from tracker_core.networks.detection import load_detector
 
 
-def create_detector(name: str | None) -> Detector | None:
-    """The session's own detector, if it has one."""
-    return None if name is None else MotionDetector()
+def create_detector(name: str | None, options: DetectorOptions) -> Detector | None:
+    """The session's own detector, if it has one. Raises `MissingWeightsError`."""
+    if name is None:
+        return None
+    if name == MOTION:
+        return MotionDetector()
+    network = load_detector(name)
+    if unknown := sorted(set(options.labels or ()) - set(network.labels)):
+        raise InvalidInputError(
+            f"The detector {name!r} has no label {unknown[0]!r}. "
+            f"Choose among {', '.join(network.labels)}."
+        )
+    return NetworkDetector(name, network, options)

@@ -1,13 +1,13 @@
 """Running a session's engine on the tracks that were given no box in a frame."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import orjson
 
-from tracker_core.arrays import Record
-from tracker_core.association.noise import box_noise
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.engines.registry import create_engine
+from tracker_core.errors import MissingWeightsError
 from tracker_core.frame import Frame
 from tracker_core.timestep import Timestep
 from tracker_core.tracks import motion
@@ -24,25 +24,9 @@ class RunnerOptions(NamedTuple):
     """How many missed tracks may be searched for across the whole frame at once."""
     learn_every: float = 0.5
     """Seconds between the engine's sightings that a track's gallery learns."""
-    remodel_every: int = 12
-    """While detections come on every frame, a track's model is made once in so many frames."""
-    trusted_existence: float = 3.0
-    """The existence that a detected track needs to be followed where its detector saw nothing."""
-    least_match: float = 0.3
-    """The `match` that a sighting of a detected track needs."""
-    least_match_if_missed: float = 0.9
-    longest_propagation: int = 8
-    """Frames without a detector after which its tracks are followed and learnt as drawn ones."""
-    propagation_noise: float = 1.5
-    """How much noisier a detected track's sighting is than a detection."""
-    propagation_shape: tuple[float, float] = 0.5, 1.0
-    """The variances of that sighting's height and aspect, of which a fresh model says little."""
-    drift_variance: float = 0.0005
-    """What the engine's error gains in a frame, for the next detection to correct."""
-    unsure_noise: float = 10.0
-    """How much larger the noise and the drift are if the sighting is no match."""
-    crowded_noise: float = 2.0
-    """How much larger they are if it overlaps another track."""
+    pause_frames: int = 8
+    pause_seconds: float = 0.5
+    """Once a detector has been idle for longer than both, the engine takes over its tracks."""
 
 
 OPTIONS = RunnerOptions()
@@ -63,14 +47,23 @@ class EngineRunner:
     def start(self, frame: Frame, track: Tracklet, box: Box) -> None:
         """Model the track afresh from `box`."""
         track.model = EngineModel(self._name, self._engines[self._name].start(frame, box))
-        track.model_age = 0
 
-    def remodel(self, frame: Frame, track: Tracklet, stride: int) -> None:
-        """Keep the model of a detected track fresh enough to take over from the detector."""
-        track.model_age += stride
-        stale = stride > 1 or track.model_age >= OPTIONS.remodel_every
-        if stale or (track.model is None and track.id):
-            self.start(frame, track, track.box)
+    def take_over(self, frame: Frame, tracks: Iterable[Tracklet]) -> None:
+        """Follow tracks whose detector has paused as drawn ones. Tentative ones are left to end."""
+        for track in tracks:
+            if track.estimate["seconds_unchecked"] > OPTIONS.pause_seconds:
+                track.template = None
+                if track.id:
+                    self.start(frame, track, track.box)
+
+    def drop_unusable(self, tracks: TrackSet) -> None:
+        """Drop the models of an earlier engine that has no weights here, to be made afresh."""
+        for track in tracks:
+            try:
+                if track.model:
+                    self._engine(track.model.engine)
+            except MissingWeightsError:
+                track.model = None
 
     def search(self, step: Timestep, frame: Frame, tracks: TrackSet) -> dict[Tracklet, Sighting]:
         """Look for each track that has no box in this frame, and return those that were found."""
@@ -86,7 +79,7 @@ class EngineRunner:
             last, rank = track.last_seen_box, ranks.get(track)
             if rank is None:
                 anywhere = track.global_search_frame == step.moment.frame
-                unseen = max(step.moment.time - interval - track.last_seen.time, _LEAST_SECONDS)
+                unseen = max(float(track.estimate["seconds_unseen"]) - interval, _LEAST_SECONDS)
                 prediction = Prediction(
                     track.estimated_box, last, unseen, interval, places, anywhere
                 )
@@ -97,22 +90,20 @@ class EngineRunner:
             engine = self._engine(track.model.engine)
             sighting = engine.locate(frame, track.model.value, prediction)
             engine.record_search(frame, track.model.value, sighting)
-            if sighting.found and (track.drawn or _propagates(track, sighting)):
+            if sighting.found and (track.drawn or not sighting.jumped):
                 sightings[track] = sighting
             elif track.status != "lost":
                 track.confidence = float(sighting.confidence)
                 track.visibility = float(sighting.visibility)
         return sightings
 
-    def learn(self, frame: Frame, track: Tracklet, sighting: Sighting, followed: bool) -> bool:
-        """Update the model of a track that took this sighting. Returns whether it did learn."""
+    def learn(self, frame: Frame, track: Tracklet, sighting: Sighting) -> None:
+        """Update the model of a track that took this sighting."""
         assert track.model
-        if track.model.engine != self._name:
-            self.start(frame, track, track.box)
-            return False
-        if followed:
+        if track.model.engine == self._name:
             self._engines[self._name].learn(frame, track.model.value, sighting)
-        return followed
+        else:
+            self.start(frame, track, track.box)
 
     def _wanted(self, step: Timestep, frame: Frame, tracks: TrackSet) -> list[Tracklet]:
         now = step.moment
@@ -126,10 +117,8 @@ class EngineRunner:
                     self.start(frame, track, track.estimated_box)
                 if track.model:
                     (wanted if track.status == "tracking" else missed).append(track)
-            elif track.model:
-                trusted = track.estimate["existence"] >= OPTIONS.trusted_existence
-                if trusted or not track.estimate["misses"]:
-                    wanted.append(track)
+            elif track.model and not track.estimate["misses"]:
+                wanted.append(track)
         # The longer a track has been gone, the rarer its global searches.
         missed.sort(
             key=lambda t: (t.global_search_frame - now.frame) / (1 + now.time - t.last_seen.time)
@@ -146,30 +135,17 @@ class EngineRunner:
         return self._engines[name]
 
 
-def follow(track: Tracklet, sighting: Sighting) -> Box:
-    """Put the track where the engine says. Its filter only learns the velocity."""
-    found = sighting.box
-    box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
-    if sighting.jumped or track.status == "lost":
-        motion.restart(track.estimate, box, MOTION.drawn_noise)
-    else:
-        motion.correct(track.estimate, *box.centre, box.width, box.height, MOTION.drawn_noise)
-        motion.place(track.estimate, box)
-    return box
-
-
-def propagate(track: Tracklet, sighting: Sighting, clear: bool, noise_model: Record) -> Box:
-    """Nudge a detected track toward the engine's box, until its next detection."""
-    box, position = sighting.box, box_noise(noise_model, OPTIONS.propagation_noise)[0]
-    scale = 1 + OPTIONS.unsure_noise * (1 - float(sighting.match))
-    scale += OPTIONS.crowded_noise * (not clear)
-    x, y, wide, high = map(float, (*box.centre, box.width, box.height))
-    motion.correct(track.estimate, x, y, wide, high, (scale * position, *OPTIONS.propagation_shape))
-    track.estimate["drift_variance"] += scale * OPTIONS.drift_variance
-    return track.estimated_box
-
-
-def _propagates(track: Tracklet, sighting: Sighting) -> bool:
-    """Whether a detected track takes the sighting. If not, it waits for its detector."""
-    needed = OPTIONS.least_match_if_missed if track.estimate["misses"] else OPTIONS.least_match
-    return not sighting.jumped and sighting.match >= needed
+def follow(
+    step: Timestep, tracks: TrackSet, sightings: dict[Tracklet, Sighting]
+) -> dict[Tracklet, Sighting]:
+    """Put each track where its engine says, and return the sightings."""
+    for track, sighting in sightings.items():
+        found = sighting.box
+        box = Box(float(found.x), float(found.y), float(found.width), float(found.height))
+        if sighting.jumped or track.status == "lost":
+            motion.restart(track.estimate, box, MOTION.drawn_noise)
+        else:
+            motion.correct(track.estimate, *box.centre, box.width, box.height, MOTION.drawn_noise)
+            motion.place(track.estimate, box)
+        tracks.see(track, step, box, float(sighting.confidence), float(sighting.visibility))
+    return sightings

@@ -6,6 +6,7 @@ A migration works on stored names alone, and imports no type that a later releas
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import orjson
 
 from tracker_core.storage.encoding import read_array
@@ -16,6 +17,7 @@ _COLUMNS_1 = """x y width height label_code velocity_x velocity_y seen_x seen_y 
     detected_width detected_height position_variance covariance velocity_variance height_variance
     aspect_variance noise_scale age seconds_unseen frames_unseen misses existence mean_logit
     confirmed drawn drift_variance"""
+_COLUMNS_SINCE = "source seconds_unchecked seconds_still anchored"
 _NOISE_MODEL_1 = "position height aspect clutter_rate best_score boxes runs"
 
 
@@ -28,9 +30,13 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
         for name in orjson.loads(old["arrays"])
     }
     table, habits = (read_array(arrays.pop(f"tracks/{name}")) for name in ("table", "habits"))
-    records, models = ledger.pop("records"), {}
+    records, models, sources = ledger.pop("records"), {}, []
     for record in records:
-        del record["row"], record["drawn"]
+        drawn, label = record.pop("drawn"), record["label"]
+        del record["row"], record["model_age"]
+        # Version 1 kept a track's first label, whoever gave it.
+        record["label_votes"], record["label_is_fixed"] = {}, label not in (None, "motion")
+        sources.append(0 if drawn else 1 if label == "motion" else 2)
         record["corrections"] = 0
         record["path"] = record["ground_fit"] = None
         for visit in record["visits"].values():
@@ -39,11 +45,16 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
     for notice in ledger["notices"]:
         notice["box"] = None
     ledger["totals"] = 2
-    noise_model = dict(zip(_NOISE_MODEL_1.split(), habits.tolist(), strict=True))
+    noise_model = dict(zip(_NOISE_MODEL_1.split(), habits.tolist(), strict=True), best_runs=0)
+    last_run = ledger.pop("last_run")
+    history = noise_model, None if last_run is None else ledger["moment"]["frame"] - last_run
+    ledger |= {"keys": [record["key"] for record in records], "client": history, "own": history}
+    table = np.column_stack([table, sources, np.zeros((len(table), 3))])
+    detector = orjson.loads(old["settings"])["detector"]
     plain: dict[str, Any] = {
-        "session": ledger | {"keys": [record["key"] for record in records], "noise": noise_model},
-        "columns": [(name, "<f8") for name in _COLUMNS_1.split()],
-        "appearance": {"arrays": sorted(arrays), "tracks": models},
+        "session": ledger,
+        "columns": [(name, "<f8") for name in f"{_COLUMNS_1} {_COLUMNS_SINCE}".split()],
+        "appearance": {"arrays": sorted(arrays), "detector": detector, "tracks": models},
         **{f"tracks/{record['key']}": record for record in records},
     }
     return {

@@ -34,7 +34,7 @@ FIELDS: dict[type, dict[str, str]] = {
     Tracklet: _map(
         """key box first=first_seen last=last_seen best_frame best_box best_clarity id label ref
         status confidence visibility detection_index corrections awaited=just_added
-        twinned=may_overlap regained=lost_at model_age roamed=global_search_frame
+        twinned=may_overlap regained=lost_at label_votes label_is_fixed roamed=global_search_frame
         looked=gallery_time visits passages path ground_fit"""
     ),
     Visit: _map("since label loitering"),
@@ -46,8 +46,9 @@ COLUMNS: dict[np.dtype[np.void], dict[str, str]] = {
         """x y width height velocity_x velocity_y seen_x seen_y first_x first_y detected_width
         detected_height position_variance covariance velocity_variance height_variance
         aspect_variance drift_variance noise_scale age seconds_unseen frames_unseen misses
-        existence mean_logit label_code confirmed drawn"""
+        existence mean_logit label_code source seconds_unchecked seconds_still anchored
+        confirmed drawn"""
     ),
-    NOISE_MODEL: _map("position height aspect clutter_rate best_score boxes runs"),
+    NOISE_MODEL: _map("position height aspect clutter_rate best_score best_runs boxes runs"),
 }
 """For each kind of record."""

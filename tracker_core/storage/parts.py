@@ -8,7 +8,8 @@
 | `tracks/KEY` | One track, as JSON |
 | `estimates`, `columns` | The tracks' estimates as raw records, and their fields' names and types |
 | `appearance` | JSON: the names of the remaining parts, and what each track's model was made by |
-| `models/KEY/NAME`, `looks/KEY/NAME`, `camera/NAME`, `detector/NAME` | An array |
+| `models/KEY/NAME`, `looks/KEY/NAME`, `templates/KEY` | An array of one track |
+| `camera/NAME`, `detector/NAME`, `trail/NAME` | An array of the whole session |
 
 An array is a line of JSON with its type and shape, then its bytes.
 """
@@ -21,7 +22,7 @@ from tracker_core.errors import StateError
 
 FORMAT_VERSION = 2
 
-_APPEARANCE = "appearance", "models/", "looks/", "camera/", "detector/"
+_APPEARANCE = "appearance", "models/", "templates/", "trail/", "looks/", "camera/", "detector/"
 _MAGIC = b"KEEPSIGHT"
 _LENGTHS = struct.Struct("<HI")
 _CHECKSUM_BYTES = 4

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import orjson
 
 from tracker_core.appearance.registry import create_appearance
+from tracker_core.appearance.template import SHAPE as TEMPLATE_SHAPE
 from tracker_core.arrays import Arrays
+from tracker_core.association.late import Trail
 from tracker_core.association.noise import NOISE_MODEL
 from tracker_core.association.update import DetectorHistory
 from tracker_core.clock import Clock, Moment
@@ -21,7 +24,7 @@ from tracker_core.storage import encoding
 from tracker_core.storage.encoding import read_value, write_json
 from tracker_core.storage.migrations import from_version_1
 from tracker_core.storage.parts import FORMAT_VERSION
-from tracker_core.stored import check_names
+from tracker_core.stored import check_names, from_arrays, to_arrays
 from tracker_core.tracks.estimate import ESTIMATE
 from tracker_core.tracks.events import PendingEvent
 from tracker_core.tracks.track_set import TrackSet
@@ -29,7 +32,7 @@ from tracker_core.tracks.tracklet import EngineModel, Tracklet
 from tracker_core.values import Size
 
 
-def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
+def to_parts(settings: bytes, detector: str | None, state: SessionState) -> dict[str, bytes]:
     """A part keeps its bytes for as long as what it holds is unchanged. `settings` is JSON."""
     tracks, totals = state.tracks, state.totals.stored()
     session = {
@@ -38,8 +41,8 @@ def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
         "size": state.size,
         "keys": [track.key for track in tracks],
         "notices": tracks.events,
-        "last_run": state.history.last_frame,
-        "noise": state.history.noise_model,
+        "client": (state.client_history.noise_model, state.client_history.idle_frames),
+        "own": (state.own_history.noise_model, state.own_history.idle_frames),
         "last_key": tracks.last_key,
         "last_track_id": tracks.last_id,
         "last_event_id": state.last_event_id,
@@ -59,7 +62,9 @@ def to_parts(settings: bytes, state: SessionState) -> dict[str, bytes]:
         "columns": encoding.write_columns(ESTIMATE),
         "estimates": tracks.estimates.tobytes(),
         **{f"tracks/{track.key}": write_json(track) for track in tracks},
-        "appearance": orjson.dumps({"arrays": sorted(arrays), "tracks": models}),
+        "appearance": orjson.dumps(
+            {"arrays": sorted(arrays), "detector": detector, "tracks": models}
+        ),
         **arrays,
     }
 
@@ -73,7 +78,7 @@ def from_parts(parts: Mapping[str, bytes], stale_appearance: bool) -> tuple[Sett
             settings = Settings.model_validate_json(parts["settings"])
             state = _read_essentials(parts, settings)
             if "appearance" in parts or not stale_appearance:
-                _read_appearance(parts, state, stale_appearance)
+                _read_appearance(parts, state, settings.detector, stale_appearance)
             return settings, state
     except (LookupError, TypeError, ValueError) as error:
         raise StateError(f"The saved state is damaged or incomplete: {error!r}") from error
@@ -90,6 +95,9 @@ def _array_groups(state: SessionState) -> Iterator[tuple[str, Arrays]]:
     yield from ((f"looks/{key}", arrays) for key, arrays in state.appearance.save().items())
     if state.camera.thumbnail is not None:
         yield "camera", {"thumbnail": state.camera.thumbnail}
+    yield "templates", {str(t.key): t.template for t in state.tracks if t.template is not None}
+    if state.trail:
+        yield "trail", to_arrays(state.trail)
     if state.detector:
         yield "detector", state.detector.save()
 
@@ -106,32 +114,40 @@ def _read_essentials(parts: Mapping[str, bytes], settings: Settings) -> SessionS
     )
     tracks.events = take("notices", list[PendingEvent])
     tracks.last_key, tracks.last_id = take("last_key", int), take("last_track_id", int)
-    noise_model = encoding.read_record(NOISE_MODEL, session.pop("noise"))
     state = SessionState(
         clock=take("clock", Clock),
         appearance=create_appearance(settings.identity),
-        detector=create_detector(settings.detector),
+        detector=create_detector(settings.detector, settings.detector_options),
         moment=take("moment", Moment | None),
         size=take("size", Size | None),
         last_event_id=take("last_event_id", int),
         tracks=tracks,
-        history=DetectorHistory(take("last_run", int | None), noise_model),
+        client_history=_read_history(*session.pop("client")),
+        own_history=_read_history(*session.pop("own")),
         totals=Totals([parts[f"totals/{level}"] for level in range(take("totals", int))]),
     )
     check_names("The session", set(session), set())
     return state
 
 
-def _read_appearance(parts: Mapping[str, bytes], state: SessionState, stale: bool) -> None:
+def _read_history(noise_model: dict[str, float], idle_frames: object) -> DetectorHistory:
+    return DetectorHistory(
+        encoding.read_record(NOISE_MODEL, noise_model), read_value(int | None, idle_frames)
+    )
+
+
+def _read_appearance(
+    parts: Mapping[str, bytes], state: SessionState, detector: str | None, stale: bool
+) -> None:
     """If the parts are `stale`, those of tracks that have since ended or been redrawn are left."""
     index = orjson.loads(parts["appearance"])
-    check_names("The index of appearance", set(index), {"arrays", "tracks"})
+    check_names("The index of appearance", set(index), {"arrays", "detector", "tracks"})
     groups: dict[str, Arrays] = defaultdict(dict)
     for path in index["arrays"]:
         group, _, name = path.rpartition("/")
         groups[group][name] = encoding.read_array(parts[path])
 
-    galleries = {}
+    galleries, templates = {}, groups.pop("templates", {})
     for track in state.tracks:
         engine, corrections = index["tracks"].get(str(track.key), (None, None))
         if corrections != track.corrections:
@@ -141,13 +157,19 @@ def _read_appearance(parts: Mapping[str, bytes], state: SessionState, stale: boo
             model = restore_model(name, options, groups.pop(f"models/{track.key}"))
             if track.drawn or track.status != "lost":
                 track.model = EngineModel(engine, model)
+        if (template := templates.pop(str(track.key), None)) is not None:
+            if template.shape != TEMPLATE_SHAPE or template.dtype != np.uint8:
+                raise ValueError(f"the template of track {track.key} has another shape")
+            track.template = None if track.status == "lost" else template
         if gallery := groups.pop(f"looks/{track.key}", None):
             galleries[track.key] = gallery
     state.appearance.restore(galleries)
-    if state.detector:
+    if state.detector and index["detector"] == detector:
         state.detector.restore(groups.pop("detector", {}))
     if not stale:
         if camera := groups.pop("camera", None):
             check_names("The camera's motion", set(camera), {"thumbnail"})
             state.camera.thumbnail = camera["thumbnail"]
-        check_names("The session's arrays", set(groups), set())
+        if trail := groups.pop("trail", None):
+            state.trail = from_arrays(Trail, trail)
+        check_names("The session's arrays", {*groups, *templates}, set())

@@ -5,12 +5,14 @@ of its box's area) or, for height and aspect, of their logarithms, so that one s
 suits any object. Both axes share one covariance.
 """
 
+import zlib
+
 import numpy as np
 
 from tracker_core.arrays import Record
 from tracker_core.numeric.jit import kernel
 from tracker_core.tracks.options import LIFE_CYCLE
-from tracker_core.values import Box
+from tracker_core.values import Box, shared_length
 
 ESTIMATE = np.dtype(
     [
@@ -50,19 +52,44 @@ ESTIMATE = np.dtype(
         ("mean_logit", "f8"),
         # A number for the label of its detections; 0 for none.
         ("label_code", "f8"),
+        ("source", "f8"),
+        # Seconds since a run of its source last looked where it is.
+        ("seconds_unchecked", "f8"),
+        # Seconds for which its template has found it unmoved and unchanged.
+        ("seconds_still", "f8"),
+        # Whether its latest detection vouches for those pixels for as long as they stay unchanged.
+        ("anchored", "f8"),
         ("confirmed", "f8"),
         ("drawn", "f8"),
     ]
 )
+
+shared_span = kernel(shared_length)
+
+NO_SOURCE, OWN_SOURCE, CLIENT_SOURCE = range(3)
+"""The detectors that a track may belong to, the weakest claim first. Only the runs of a track's
+own source can miss it; those of any can, if it has none."""
 
 HORIZONTAL = "x", "width", "velocity_x", "seen_x", "first_x", "detected_width"
 VERTICAL = "y", "height", "velocity_y", "seen_y", "first_y", "detected_height"
 """The fields that are in pixels, along each axis."""
 
 
+def label_code(label: str) -> int:
+    """The number, above 0, by which kernels compare labels."""
+    return 1 + zlib.crc32(label.encode())
+
+
 def box_of(record: Record) -> Box:
     """The box of an estimate or of a detection."""
     return Box.around(*record.item()[:4])
+
+
+@kernel
+def travel(track: Record) -> float:
+    """How far a track is from where it started, in units of its size."""
+    distance = np.hypot(track["x"] - track["first_x"], track["y"] - track["first_y"])
+    return float(distance / np.sqrt(track["width"] * track["height"]))
 
 
 @kernel
@@ -81,10 +108,17 @@ def is_long_unseen(track: Record) -> bool:
 @kernel
 def shared_area(one: Record, other: Record) -> float:
     """The area common to the boxes of two estimates or detections."""
-    across = (one["width"] + other["width"]) / 2 - abs(one["x"] - other["x"])
-    down = (one["height"] + other["height"]) / 2 - abs(one["y"] - other["y"])
-    if across <= 0 or down <= 0:
-        return 0.0
+    x, y, wide, high = one["x"], one["y"], one["width"] / 2, one["height"] / 2
+    u, v, across, down = other["x"], other["y"], other["width"] / 2, other["height"] / 2
+    return shared_span(x - wide, x + wide, u - across, u + across) * shared_span(
+        y - high, y + high, v - down, v + down
+    )
+
+
+@kernel
+def overlap(one: Record, other: Record) -> float:
+    """The intersection over union of the boxes of two estimates or detections."""
+    shared = shared_area(one, other)
     return float(
-        min(one["width"], other["width"], across) * min(one["height"], other["height"], down)
+        shared / (one["width"] * one["height"] + other["width"] * other["height"] - shared)
     )

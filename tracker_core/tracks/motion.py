@@ -48,6 +48,7 @@ def predict(
         track["y"] += down
         track["age"] += interval
         track["seconds_unseen"] += interval
+        track["seconds_unchecked"] += interval
         track["frames_unseen"] += 1
         seconds, fade = interval * pace, 1.0
         missed = track["frames_unseen"] > 1 and (track["misses"] > 0 or track["drawn"] > 0)
@@ -74,6 +75,21 @@ def predict(
         track["velocity_y"] *= fade
         track["height_variance"] += MOTION.height_noise * seconds
         track["aspect_variance"] += MOTION.aspect_noise * seconds
+
+
+@kernel
+def loosen_at_border(tracks: Records, seconds: float, width: int, height: int) -> None:
+    """Let the boxes that the frame's edge cuts off change size as fast as their objects move."""
+    for track in tracks:
+        if track["frames_unseen"] > 1:
+            continue
+        if min(track["x"], width - track["x"]) < 0.55 * track["width"]:
+            growth = 2 * track["velocity_x"] * seconds / track["width"]
+            track["aspect_variance"] += MOTION.border_noise * seconds + growth**2
+        if min(track["y"], height - track["y"]) < 0.52 * track["height"]:
+            growth = 2 * track["velocity_y"] * seconds / track["height"]
+            track["height_variance"] += MOTION.border_noise * seconds + growth**2
+            track["aspect_variance"] += MOTION.border_noise * seconds + growth**2
 
 
 @kernel

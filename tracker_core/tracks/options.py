@@ -18,6 +18,8 @@ class MotionOptions(NamedTuple):
     """Process noise: the variance that the height gains in a second."""
     aspect_noise: float = 0.04
     """Process noise: the variance that the aspect ratio gains in a second."""
+    border_noise: float = 1.0
+    """What both gain in a second as well, along an axis on which the frame cuts the box off."""
     coasting_seconds: float = 2.0
     """The time in which a missed track's velocity fades to 1/e, which bounds how far it coasts."""
     noise_scale_rate: float = 0.25
@@ -36,6 +38,11 @@ class LifeCycleOptions(NamedTuple):
     """Seconds unseen after which an occluded track is lost."""
     unseen_confidence: float = 0.5
     """The highest confidence of a box that is only a prediction."""
+    most_votes: float = 30.0
+    """The sum that a track's label votes are kept to, so that its label can still change."""
+    most_labels: int = 4
+    edge_clarity: float = 0.5
+    """How clear a view that touches the frame's edge is, against one that does not."""
     most_tracks: int = 2000
     """Beyond this number, detected tracks are ended early: those unseen for longest first."""
 

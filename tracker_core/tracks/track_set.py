@@ -8,7 +8,6 @@ A tentative track goes through the same statuses, but has no id and causes no ev
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -53,13 +52,11 @@ class TrackSet:
         """Move every track on to a new frame, by the camera's motion and by its own."""
         coast_after = max(LIFE_CYCLE.lost_after, 2 * step.usual_interval)
         motion.predict(self.estimates, step.interval, step.pace, coast_after, *camera_shift)
+        motion.loosen_at_border(self.estimates, step.interval * step.pace, *step.size)
         for track in self._tracks:
             track.detection_index = None
             if track.just_added:
                 # It may have been added at the very end of a pause, which must not age it.
-                track.last_seen = replace(
-                    track.last_seen, time=track.last_seen.time + step.interval
-                )
                 track.estimate["seconds_unseen"] -= step.interval
                 track.just_added = False
 
@@ -93,7 +90,13 @@ class TrackSet:
         return track.id
 
     def see(
-        self, track: Tracklet, step: Timestep, box: Box, confidence: float, visibility: float
+        self,
+        track: Tracklet,
+        step: Timestep,
+        box: Box,
+        confidence: float,
+        visibility: float,
+        clearness: float = 1.0,
     ) -> None:
         """The track was found at `box`, which its estimate has already taken in."""
         if track.status == "lost":
@@ -101,26 +104,38 @@ class TrackSet:
             self._announce(track, "track_recovered")
         track.status, track.last_seen = "tracking", step.moment
         track.box, track.confidence, track.visibility = box, confidence, visibility
-        track.keep_if_best_view(step.size)
+        track.keep_if_best_view(step.size, clearness)
 
-    def age(self, now: float) -> None:
+    def resume(self, track: Tracklet) -> None:
+        """An operator has pointed at a track that no frame has shown yet."""
+        if track.status == "lost":
+            self._announce(track, "track_recovered")
+        track.status, track.last_report = "occluded", None
+
+    def age(self) -> None:
         """Mark the tracks that nothing has found in this frame as occluded or lost."""
         for track in self._tracks:
             if track.status == "lost" or track.seen_now:
                 continue
             track.box = track.estimated_box
-            if now - track.last_seen.time < LIFE_CYCLE.lost_after:
+            if track.estimate["seconds_unseen"] < LIFE_CYCLE.lost_after:
                 track.status = "occluded"
                 track.confidence = min(track.confidence, LIFE_CYCLE.unseen_confidence)
                 continue
             track.status, track.confidence, track.visibility = "lost", 0.0, 0.0
             self._announce(track, "track_lost")
+            track.template = None
             if not track.drawn:
                 track.model = None
 
     def expire(self, now: float, forget_after: float) -> None:
-        """End the tracks that have been unseen for so many seconds, and any that are too many."""
-        self.end([track for track in self._tracks if now - track.last_seen.time >= forget_after])
+        """End the tracks that have been unseen for so many seconds, and any that are too many.
+
+        A pause is no evidence of absence, so a track must also have been looked for and missed.
+        """
+        overdue = (track for track in self._tracks if now - track.last_seen.time >= forget_after)
+        searched = min(forget_after, LIFE_CYCLE.lost_after)
+        self.end([track for track in overdue if _was_missed(track, searched)])
         if (excess := len(self._tracks) - LIFE_CYCLE.most_tracks) > 0:
             detected = (track for track in self._tracks if not track.drawn)
             self.end(sorted(detected, key=lambda one: (one.last_seen.time, -one.key))[:excess])
@@ -157,3 +172,9 @@ class TrackSet:
     def _announce(self, track: Tracklet, kind: EventType) -> None:
         if track.id is not None:
             self.events.append(track.event(kind))
+
+
+def _was_missed(track: Tracklet, seconds: float) -> bool:
+    """Whether a track was not found in the previous frame, nor in so many seconds of footage."""
+    estimate = track.estimate
+    return bool(estimate["frames_unseen"] > 1 and estimate["seconds_unseen"] >= seconds - 1e-9)

@@ -1,15 +1,15 @@
 """`Tracklet`: the one owner of all that a session knows of a track."""
 
 from dataclasses import dataclass, field
-from math import hypot, sqrt
 from typing import Any
 
-from tracker_core.arrays import Record
+from tracker_core.arrays import Pixels, Record
 from tracker_core.clock import Moment
 from tracker_core.geometry import clip
 from tracker_core.tracks.counted import GroundFit, Passage, Path, Visit
-from tracker_core.tracks.estimate import box_of
+from tracker_core.tracks.estimate import box_of, travel
 from tracker_core.tracks.events import PendingEvent
+from tracker_core.tracks.options import LIFE_CYCLE
 from tracker_core.values import Box, EventType, Size, Status, Track
 
 
@@ -50,8 +50,10 @@ class Tracklet:
     """Whether it was drawn over another drawn track, with which it may then share an object."""
     lost_at: float | None = None
     """If it has ever been recovered, the time at which it was last seen before being lost."""
-    model_age: int = 0
-    """The frames of detections since its engine model was made."""
+    label_votes: dict[str, float] = field(default_factory=dict)
+    """The recent scores of its detections, summed by label."""
+    label_is_fixed: bool = False
+    """Whether an operator gave its label, which votes then leave as it is."""
     global_search_frame: int = -1
     """The frame in which it was last searched for across the whole picture."""
     gallery_time: float = 0.0
@@ -64,6 +66,8 @@ class Tracklet:
     estimate: Record = field(init=False)
     """Its Kalman filter and detection statistics. They lie in `TrackSet.estimates`."""
     model: EngineModel | None = field(init=False, default=None)
+    template: Pixels | None = field(init=False, default=None)
+    """What carries a detected track to its next detection."""
     last_report: Track | None = field(init=False, default=None)
     """A cache of how it is reported while it is lost."""
 
@@ -90,8 +94,26 @@ class Tracklet:
     @property
     def travel(self) -> float:
         """How far the track is from where it started, in units of its size."""
-        x, y, width, height, _, _, _, _, first_x, first_y, *_ = self.estimate.item()
-        return hypot(x - first_x, y - first_y) / sqrt(width * height)
+        return travel(self.estimate)
+
+    @property
+    def voted_label(self) -> str:
+        """The label that its detections, of which there must be one, have mostly given it."""
+        return max(self.label_votes, key=self.label_votes.__getitem__)
+
+    def vote(self, label: str, score: float) -> bool:
+        """Count a detection's label. Returns whether that has changed the `voted_label`."""
+        votes = self.label_votes
+        before = self.voted_label if votes else None
+        if len(votes) == 1 and label in votes and votes[label] >= LIFE_CYCLE.most_votes:
+            return False
+        votes[label] = votes.get(label, 0.0) + score
+        if (total := sum(votes.values())) > LIFE_CYCLE.most_votes and len(votes) > 1:
+            kept = sorted(votes.items(), key=lambda pair: -pair[1])[: LIFE_CYCLE.most_labels]
+            self.label_votes = {name: part * LIFE_CYCLE.most_votes / total for name, part in kept}
+        if not self.label_is_fixed:
+            self.label = self.voted_label
+        return self.voted_label != before
 
     def event(self, kind: EventType, **where: Any) -> PendingEvent:
         """An event of this track, which must be confirmed."""
@@ -110,12 +132,18 @@ class Tracklet:
         del self.visits[zone]
         return event
 
-    def keep_if_best_view(self, size: Size) -> None:
-        """Remember the latest sighting if it shows the object more clearly than any before."""
-        box, sureness = self.box, self.confidence * self.visibility
+    def keep_if_best_view(self, size: Size, clearness: float) -> None:
+        """Remember the latest sighting if it shows the object more clearly than any before.
+
+        `clearness` is from 0 to 1. A larger box is better, and one at the frame's edge worse.
+        """
+        box, sureness = self.box, self.confidence * self.visibility * clearness
         if sureness * (box.width * box.height) ** 0.25 > self.best_clarity:
             shown = clip(box, *size)
             clarity = sureness * (shown.width * shown.height) ** 0.25
+            right, bottom = size[0] - shown.x - shown.width, size[1] - shown.y - shown.height
+            if min(shown.x, shown.y, right, bottom) < 1:
+                clarity *= LIFE_CYCLE.edge_clarity
             if clarity > self.best_clarity:
                 self.best_clarity, self.best_box = clarity, shown
                 self.best_frame = self.last_seen.frame

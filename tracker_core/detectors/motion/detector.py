@@ -1,7 +1,5 @@
 """The motion detector: what differs from the background, as detections."""
 
-import numpy as np
-
 from tracker_core.arrays import Arrays
 from tracker_core.detectors.motion import patches
 from tracker_core.detectors.motion.background import Background
@@ -27,7 +25,7 @@ class MotionDetector:
         self._background: Arrays = {}
 
     def detect(self, step: Timestep, tracks: TrackSet, known: Detections | None) -> DetectorRun:
-        """The `known` detections, and what else moves, or has moved and stopped."""
+        """What moves, or has moved and stopped, outside the `known` detections."""
         assert step.frame
         background = Background(step.frame, self._background)
         across, down = background.width / step.size[0], background.height / step.size[1]
@@ -43,11 +41,10 @@ class MotionDetector:
             if track.id is None and step.moment.time - track.first_seen.time > OPTIONS.absorb_after:
                 background.absorb(scale(track.estimated_box, across, down))
 
-        known = known or Detections(unlabelled([]), [])
-        taken = [scale(box_of(box), across, down) for box in known.boxes]
+        taken = [scale(box_of(box), across, down) for box in known.boxes] if known else []
         blobs = [scale(box, 1 / across, 1 / down) for box in patches.objects(mask, expected, taken)]
-        boxes = np.concatenate([known.boxes, unlabelled(blobs, OPTIONS.score)])
-        return DetectorRun(MOTION, step.moment, None, Detections(boxes, known.labels))
+        found = Detections(unlabelled(blobs, OPTIONS.score), [])
+        return DetectorRun(MOTION, step.moment, None, found, lambda one: has_moved(one, step.area))
 
     def save(self) -> Arrays:
         return {name: array for name, array in self._background.items() if name[0] != "_"}

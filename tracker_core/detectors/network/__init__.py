@@ -1,0 +1,1 @@
+"""A detection network that looks only when and where the tracks and the picture call for it."""
