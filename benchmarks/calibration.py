@@ -1,11 +1,17 @@
 """Fits the weights of `confidence` for `fused` or `neural`, on the tuning clips alone.
 
 Each clip is tracked from several starts, forward and backward, so that there are failures enough to
-learn from. Run it after a change to an engine, and put what it prints into that engine's options.
+learn from. People who leave the multi-object clips add look-alikes. Run it after a change to an
+engine, and put what it prints into that engine's options.
 """
 
 import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -13,7 +19,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
+from benchmarks import exits
 from benchmarks.clips import HELD_OUT, parser
+from benchmarks.multi.sequences import Sequence
 from benchmarks.single import each_clip
 from service.evaluation.datasets import AnnotatedClip, find_clips
 from tracker_core import Box, Tracker
@@ -21,32 +29,64 @@ from tracker_core.engines.fused import engine as fused
 
 LONGEST = 300
 """Frames in a run, so that a long clip does not outweigh the others."""
+AFTER_EXIT = 60
+"""Frames for which a track is watched after its person has left."""
+NEVER_GIVE_UP = {"give_up_below": 0}
+"""Giving up depends on confidence, so it would hide the examples that the fit needs most."""
+
+
+@contextmanager
+def _predictors() -> Iterator[list[float]]:
+    """A list that always holds the predictors of the latest confidence, but for the intercept."""
+    latest: list[float] = []
+    confidence = fused.confidence
+
+    def noting(weights: list[float], predictors: dict[str, float]) -> float:
+        latest[:] = list(predictors.values())[1:]
+        return confidence(weights, predictors)
+
+    with patch.object(fused, "confidence", noting):
+        yield latest
 
 
 def examples(engine: str, clip: AnnotatedClip) -> np.ndarray:
-    """A row for each frame reported as `tracking`: whether its box was right, then its signs."""
+    """A row for each frame reported as `tracking`: whether its box was right, then predictors."""
     pictures, rows = list(clip.pictures()), []
     count, interval = len(pictures), pictures[1].timestamp - pictures[0].timestamp
     forward = np.arange(count)
     for order in forward, forward[::-1], forward[count // 3 :], forward[2 * count // 3 :: -1]:
         stride = 1 + (len(order) > 2 * LONGEST)
-        tracker = Tracker(engine=engine, fps=1 / (interval * stride))
+        tracker = Tracker(engine=engine, engine_options=NEVER_GIVE_UP, fps=1 / (interval * stride))
         tracker.update(pictures[order[0]].image, [Box(*clip.truth[order[0]].tolist())])
-        with patch.object(fused, "confidence", wraps=fused.confidence) as confidence:
+        with _predictors() as latest:
             for frame in order[stride::stride][:LONGEST]:
                 tracks = tracker.update(pictures[frame].image).tracks
                 if tracks and tracks[0].status == "tracking":
                     right = tracks[0].box.overlap(Box(*clip.truth[frame].tolist())) > 0.5
-                    rows.append([right, *list(confidence.call_args.args[1].values())[1:]])
+                    rows.append([right, *latest])
     return np.array(rows)
+
+
+def exit_examples(engine: str, folder: Path) -> list[np.ndarray]:
+    """The rows of `examples` for each person who leaves a multi-object clip, and for after."""
+    clip, rows = Sequence(folder), defaultdict(list)
+    cases = [replace(one, stop=min(one.stop, one.last + AFTER_EXIT)) for one in exits.exits(clip)]
+    settings = {"engine": engine, "engine_options": NEVER_GIVE_UP}
+    with _predictors() as latest:
+        for case, frame, track in exits.follow(clip, cases, clip.images(), **settings):
+            unlabelled = case.last < frame <= case.last + exits.LEAVING * clip.fps
+            if track and track.status == "tracking" and frame > case.start and not unlabelled:
+                truth = clip.paths[case.person].get(frame)
+                rows[case.person].append([bool(truth and track.box.overlap(truth) > 0.5), *latest])
+    return [np.array(one) for one in rows.values()]
 
 
 def fit(clips: list[np.ndarray]) -> None:
     rows = np.concatenate(clips)
-    right, signs = rows[:, 0] > 0, rows[:, 1:]
+    right, predictors = rows[:, 0] > 0, rows[:, 1:]
     groups = np.repeat(np.arange(len(clips)), [len(clip) for clip in clips])
-    means, spreads = signs.mean(0), signs.std(0)
-    scaled = (signs - means) / spreads
+    means, spreads = predictors.mean(0), predictors.std(0) + 1e-9
+    scaled = (predictors - means) / spreads
     # Neighbouring frames are nearly the same example, so the penalty is far above the usual.
     model = LogisticRegression(C=0.002)
     chances = cross_val_predict(
@@ -65,7 +105,11 @@ def main() -> None:
     given = arguments.parse_args()
     os.environ["KEEPSIGHT_MODEL_DIR"] = str(given.shared / "models")
     clips = [one for one in find_clips(given.shared / "data/single") if one.name not in HELD_OUT]
-    fit(each_clip(partial(examples, given.engine), clips, given.jobs))
+    groups = each_clip(partial(examples, given.engine), clips, given.jobs)
+    folders = [given.shared / "data/multi" / name for name in exits.TUNING]
+    for people in each_clip(partial(exit_examples, given.engine), folders, given.jobs):
+        groups += people
+    fit(groups)
 
 
 if __name__ == "__main__":

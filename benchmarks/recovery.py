@@ -2,7 +2,7 @@
 
 Each clip is tracked as it is, and then with the object absent for two seconds: once with another
 clip in place of the whole picture, and once behind an occluder. Last, another clip's object passes
-in front of it.
+in front of it. People who walk out of the multi-object clips give real absences, with look-alikes.
 """
 
 import os
@@ -10,14 +10,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
+from pathlib import Path
 from statistics import fmean
 
 import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from benchmarks import exits
 from benchmarks.clips import HELD_OUT, parser
-from benchmarks.single import each_clip
+from benchmarks.single import ENGINES, each_clip
 from benchmarks.tables import publish, table
 from service.evaluation.datasets import AnnotatedClip, find_clips
 from service.evaluation.runs import Run, run_clip
@@ -32,7 +34,9 @@ MARGIN = 0.15
 """The occluder covers the object's whole path, and this share of its size all round."""
 PASSING, UNCOVERED = 4.0, 0.3
 """The seconds that a passer-by takes to cross the object, and the share that it never covers."""
+TABLES = "exits", "honesty", "ablation"
 KINDS = "splice", "occluder"
+IDENTITY_LIMITS = "far_identity", "return_identity", "leap_identity", "leaving_identity"
 VARIANTS = {
     "`fused`": ("fused", {}),
     "`neural`": ("neural", {}),
@@ -42,7 +46,10 @@ VARIANTS = {
         "fused",
         {"parts_weight": 0, "code_weight": 0, "distractor_weight": 0},
     ),
-    "`fused` without re-detection": ("fused", {"search_below": 0, "tentative_seconds": 0}),
+    "`fused` without rotation": ("fused", {"rotation_step": 0}),
+    "`fused` without giving up": ("fused", {"give_up_below": 0}),
+    "`fused` without the identity score": ("fused", dict.fromkeys(IDENTITY_LIMITS, -2)),
+    "`fused` without re-detection": ("fused", {"peak_above": 2}),
 }
 
 
@@ -161,6 +168,7 @@ def honesty(outcomes: list[Outcome]) -> dict[str, object]:
     overlap, tracking, confidence = _frames(outcomes)
     right, absences = overlap > 0.5, [one for outcome in outcomes for one in outcome.absences]
     rows = {
+        "Frames `tracking` at an overlap below 0.1": _percent(tracking & (overlap < 0.1)),
         "Right boxes reported as `tracking`": _percent(tracking[right]),
         "Confidence as a predictor of a right box, area under ROC": roc_auc_score(
             right, confidence
@@ -198,21 +206,50 @@ def ablation_table(results: dict[str, list[Outcome]]) -> str:
                 _percent(one.recovered for one in absences),
             ]
         )
-    header = ["Engine", "AUC", "AUC behind a passer-by", "`tracking` on the wrong thing"]
+    header = ["Engine", "AUC", "AUC behind a passer-by", "`tracking` at an overlap below 0.1"]
     return table([*header, "Silent when absent", "Found again"], rows)
+
+
+def exits_table(shared: Path, jobs: int, tuning: bool) -> str:
+    rows, parts = [], {"tuning": exits.TUNING} | ({} if tuning else {"held out": exits.HELD_OUT})
+    for engine in ENGINES:
+        for part, names in parts.items():
+            folders = [shared / "data" / "multi" / name for name in names]
+            clips = each_clip(partial(exits.measure, engine=engine), folders, jobs)
+            runs = [one for clip in clips for one in clip]
+            watched = sum(one.watched for one in runs)
+            rows.append(
+                [
+                    f"`{engine}`",
+                    f"{len(runs)}, {part}",
+                    _percent([sum(one.on_another for one in runs) / watched]),
+                    _percent([sum(one.tracking for one in runs) / watched]),
+                    _percent(one.followed for one in runs),
+                ]
+            )
+    header = ["Engine", "Runs", "`tracking` on another person", "`tracking` on anything"]
+    return table([*header, "Followed before the exit"], rows)
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--tuning", action="store_true", help="leave out the held-out clips")
+    arguments.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     given = arguments.parse_args()
     os.environ["KEEPSIGHT_MODEL_DIR"] = str(given.shared / "models")
     clips = find_clips(given.shared / "data" / "single")
     clips = [clip for clip in clips if not (given.tuning and clip.name in HELD_OUT)]
-    turns = each_clip(partial(measure, list(VARIANTS), clips), clips, given.jobs)
-    results = dict(zip(VARIANTS, map(list, zip(*turns, strict=True)), strict=True))
-    publish("docs/engines.md", "ablation", ablation_table(results), given.write)
-    if not given.tuning:
+    if "exits" in given.tables:
+        markdown = exits_table(given.shared, given.jobs, given.tuning)
+        publish("docs/engines.md", "exits", markdown, given.write)
+    if {"honesty", "ablation"}.isdisjoint(given.tables):
+        return
+    names = list(VARIANTS) if "ablation" in given.tables else ["`fused`", "`neural`"]
+    turns = each_clip(partial(measure, names, clips), clips, given.jobs)
+    results = dict(zip(names, map(list, zip(*turns, strict=True)), strict=True))
+    if "ablation" in given.tables:
+        publish("docs/engines.md", "ablation", ablation_table(results), given.write)
+    if "honesty" in given.tables and not given.tuning:
         publish("docs/engines.md", "honesty", honesty_table(results), given.write)
 
 

@@ -27,6 +27,7 @@ PEERS = {
 }
 SLOW_PEERS = {"mil": "OpenCV MIL", "tld": "OpenCV TLD"}
 
+Clip = TypeVar("Clip", AnnotatedClip, Path)
 Result = TypeVar("Result")
 
 
@@ -44,9 +45,7 @@ def run_tracker(name: str, clip: AnnotatedClip, shared: Path) -> Run:
     return Run(clip.name, clip.truth, np.array(reply["boxes"]), reply["seconds"])
 
 
-def each_clip(
-    work: Callable[[AnnotatedClip], Result], clips: Sequence[AnnotatedClip], jobs: int
-) -> list[Result]:
+def each_clip(work: Callable[[Clip], Result], clips: Sequence[Clip], jobs: int) -> list[Result]:
     """`work` on every clip, in warmed-up processes of one thread each."""
     results = []
     with ProcessPoolExecutor(jobs, initializer=warm_up) as pool:

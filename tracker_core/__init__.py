@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from tracker_core.networks.install import install_weights
     from tracker_core.networks.weights import require_weights
     from tracker_core.settings import Line, Settings, Zone
+    from tracker_core.storage.engine_migrations import settings_from_version_1
     from tracker_core.tracker import Tracker
     from tracker_core.warm import warm_up
 
@@ -49,6 +50,7 @@ _LAZY = {
     "Zone": "settings",
     "install_weights": "networks.install",
     "require_weights": "networks.weights",
+    "settings_from_version_1": "storage.engine_migrations",
     "warm_up": "warm",
 }
 
@@ -88,6 +90,7 @@ __all__ = [
     "is_appearance",
     "local_time",
     "require_weights",
+    "settings_from_version_1",
     "warm_up",
     "zone_named",
 ]

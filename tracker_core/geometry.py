@@ -51,3 +51,10 @@ def grown(box: Box, across: float, down: float) -> Box:
 def signed_area(start: Point, end: Point, point: Point) -> float:
     """Twice the area of a triangle, signed by the side of start-to-end on which `point` lies."""
     return (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0])
+
+
+def share_inside(box: Box, width: int, height: int) -> float:
+    """The share of the area of `box` that lies in a frame of this size."""
+    across = min(box.x + box.width, width) - max(box.x, 0.0)
+    down = min(box.y + box.height, height) - max(box.y, 0.0)
+    return max(across, 0.0) * max(down, 0.0) / (box.width * box.height)

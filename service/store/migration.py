@@ -16,6 +16,7 @@ from service.store.connection import Argument, Database
 from service.store.keys import SessionKey
 from service.store.records import SUMMARIES_PART
 from service.store.transaction import Conflict, Transaction
+from tracker_core import settings_from_version_1
 
 
 def migrate_session(database: Database, key: SessionKey, fields: Mapping[bytes, bytes]) -> None:
@@ -38,6 +39,7 @@ def migrate_session(database: Database, key: SessionKey, fields: Mapping[bytes, 
         "format": b"2",
         # A worker of format 1 that has the session loaded must fail its next commit.
         "version": orjson.dumps(orjson.loads(fields[b"version"]) + "+"),
+        "settings": orjson.dumps(settings_from_version_1(orjson.loads(fields[b"settings"]))),
         "occupancy": orjson.dumps(occupancy),
         "checkpoint_at": b"0",
         "appearance_version": b"null",

@@ -11,6 +11,8 @@ from tests.fused.scenes import BACKGROUND, picture, texture
 from tracker_core import Box
 from tracker_core.features import cells, colours
 from tracker_core.features.camera_motion import CameraMotion
+from tracker_core.features.rotation import rotated
+from tracker_core.features.stripes import stripe_histograms
 from tracker_core.frame import Frame
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
@@ -120,3 +122,30 @@ def test_a_moving_object_and_a_step_in_the_light_are_no_pan():
     noise = np.random.default_rng(0).integers(30, 34, BACKGROUND.shape, np.uint8)
     camera.shift(Frame(picture(Box(100, 100, 80, 80))))
     assert camera.shift(Frame(cv2.add(picture(Box(110, 104, 80, 80)), noise))) == (0, 0)
+
+
+@given(st.integers(0, 99))
+def test_stripe_histograms_agree_with_a_plain_reference(seed):
+    patch = np.random.default_rng(seed).integers(90, 140, (66, 34, 3), np.uint8)
+    luma, blue, red = colours.luma_chroma(patch)
+
+    def shares(values, count):
+        return np.maximum(1 - abs(np.clip(values, 0, count - 1)[..., None] - np.arange(count)), 0)
+
+    lumas = shares(7 * np.log1p(luma / 12) / np.log1p(256 / 12), 8)
+    weights = (1 - np.linspace(-1, 1, 18)[1:-1] ** 2) ** 2
+    planes = lumas, shares(blue / 5 + 4, 9), shares(red / 5 + 4, 9)
+    counts = np.einsum("x,yxl,yxb,yxr->ylbr", weights, *planes).reshape(4, 8, -1).sum(1).ravel()
+    found = stripe_histograms(Frame(patch), Box(0, 0, 34, 66), 5.0)
+    assert found @ np.sqrt(counts / counts.sum()) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("shrink", [1, 4])
+@pytest.mark.parametrize("quarters", [1, 2, -1])
+def test_a_rotated_patch_is_the_upright_one_turned_back(quarters, shrink):
+    frame, size = Frame(texture(3, 200, 200, 25)), np.array([96, 64])
+    region = Box.around(100, 90, *size)
+    covered = Box.around(100, 90, *(size[::-1] if quarters % 2 else size))
+    expected = frame.patch(covered, int(covered.width) // shrink, int(covered.height) // shrink)
+    patch = rotated(frame, quarters * np.pi / 2).patch(region, *(size // shrink).tolist())
+    np.testing.assert_allclose(patch, np.rot90(expected, quarters), atol=4)

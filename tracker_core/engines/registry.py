@@ -23,12 +23,12 @@ def create_engine(name: EngineName, options: dict[str, object]) -> "Engine":
     return cast("Engine", _class_of(name, "engine")(options_type(name).model_validate(options)))
 
 
-def save_model(model: Any) -> Arrays:
+def save_model(model: "StoredModel") -> Arrays:
     """The arrays of any engine's model, by their stored names."""
-    return cast("StoredModel", model).save()
+    return model.save()
 
 
-def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> Any:
+def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> "StoredModel":
     """The inverse of `save_model`. Needs no weights. Raises `ValueError`."""
     model_type: type[StoredModel] = _class_of(name, "model")
     return model_type.restore(arrays, options_type(name).model_validate(options))

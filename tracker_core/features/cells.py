@@ -13,6 +13,8 @@ from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES, Vector, load, smaller, splat, store, total
 
 CHANNELS = 2 * LANES
+IS_EDGE = (np.arange(CHANNELS) < LANES).astype(np.float32)
+"""1 for each channel of edges, and 0 for each of colours."""
 
 _SIGNED, _UNSIGNED = 10, 6
 _QUARTER = 32

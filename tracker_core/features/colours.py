@@ -146,3 +146,9 @@ def bhattacharyya(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) ->
     for index in range(BINS):
         shared += np.sqrt(np.float32(histograms[0, index]) * np.float32(others[0, index]))
     return float(shared / _FULL)
+
+
+def colourful_share(histograms: NDArray[np.uint16]) -> float:
+    """The share of the pixels in these histograms that are not grey."""
+    counts = histograms.reshape(-1, CHROMA_BINS, CHROMA_BINS)
+    return 1 - float(counts[:, CHROMA_BINS // 2, CHROMA_BINS // 2].sum() / max(counts.sum(), 1))

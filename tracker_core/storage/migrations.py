@@ -10,6 +10,11 @@ import numpy as np
 import orjson
 
 from tracker_core.storage.encoding import read_array
+from tracker_core.storage.engine_migrations import (
+    model_from_version_1,
+    options_from_version_1,
+    settings_from_version_1,
+)
 from tracker_core.stored import check_names
 
 _LEDGER_1 = "clock moment size records notices last_run last_key last_track_id last_event_id"
@@ -41,7 +46,12 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
         record["path"] = record["ground_fit"] = None
         for visit in record["visits"].values():
             visit["label"] = record["label"]
-        models[str(record["key"])] = record.pop("engine"), 0
+        engine = record.pop("engine")
+        if engine:
+            name, options = orjson.loads(engine)
+            engine = orjson.dumps([name, options_from_version_1(name, options)]).decode()
+            arrays |= model_from_version_1(name, f"models/{record['key']}", arrays)
+        models[str(record["key"])] = engine, 0
     for notice in ledger["notices"]:
         notice["box"] = None
     ledger["totals"] = 2
@@ -58,7 +68,7 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
         **{f"tracks/{record['key']}": record for record in records},
     }
     return {
-        "settings": old["settings"],
+        "settings": orjson.dumps(settings_from_version_1(orjson.loads(old["settings"]))),
         "totals/0": orjson.dumps(_counters_1(orjson.loads(old["tallies"]))),
         "totals/1": b"[]",
         "estimates": table.astype("<f8").tobytes(),

@@ -3,6 +3,7 @@
 from math import exp, log
 from typing import NamedTuple
 
+from tracker_core.features.rotation import angle_of, turned
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
@@ -36,9 +37,10 @@ def changed(frame: Frame, box: Box, limit: float, *changes: BoxChange) -> Box:
     right, down, scale, aspect = (
         min(max(sum(terms), -limit), limit) for terms in zip(*changes, strict=True)
     )
+    (x, y), move = box.centre, turned(right * box.width, down * box.height, angle_of(frame))
     return Box.around(
-        box.x + (0.5 + right) * box.width,
-        box.y + (0.5 + down) * box.height,
+        x + move[0],
+        y + move[1],
         _resized(box.width, scale + aspect, frame.width),
         _resized(box.height, scale - aspect, frame.height),
     )

@@ -9,10 +9,13 @@ from tracker_core.engines.fused.filter import CorrelationFilter, Peak, ResponseM
 from tracker_core.engines.fused.model import ColourModel, FilterBank, FusedModel, Templates
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.refine import Refinement, Refiner
+from tracker_core.engines.fused.reidentify import Reidentifier
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.fused.verify import Measurement, Verification, Verifier, mean_cues
+from tracker_core.features.colours import bhattacharyya, colourful_share
 from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
+from tracker_core.geometry import share_inside
 from tracker_core.values import Box
 
 Model = TypeVar("Model", bound=FusedModel)
@@ -44,6 +47,7 @@ class Evaluator(Generic[Model]):
         self.filter = CorrelationFilter(options, self.cells)
         self.refiner = Refiner(options, self.cells)
         self.verifier = Verifier(options)
+        self.reidentifier = Reidentifier(options)
 
     def start(
         self, frame: Frame, box: Box, amend: Callable[[Measurement], Measurement] | None = None
@@ -54,10 +58,10 @@ class Evaluator(Generic[Model]):
         templates = self.refiner.start(frame, colours, box)
         first = self._measure(frame, colours, filters, templates, peak)
         verifier = self.verifier.start(frame, box, amend(first) if amend else first)
-        state = SearchState()
-        state.note_sure(frame, box)
-        lighting = Lighting.start(frame)
-        return FusedModel(lighting, colours, filters, templates, verifier, state.pack())
+        state = SearchState(inside=share_inside(box, frame.width, frame.height))
+        state.note_sure(self.options, frame, box)
+        lighting, signature = Lighting.start(frame), self.reidentifier.start(frame, box)
+        return FusedModel(lighting, colours, filters, templates, verifier, signature, state.pack())
 
     def peaks(self, frame: Frame, model: Model, seen: ResponseMap, sigma: float) -> list[Peak]:
         """The two best peaks of the map in which the object is followed."""
@@ -78,6 +82,33 @@ class Evaluator(Generic[Model]):
     def measure(self, frame: Frame, model: Model, peak: Peak, needed: float) -> Measurement:
         """The peak's refined box and filter responses."""
         return self._measure(frame, model.colours, model.filters, model.templates, peak)
+
+    def identity(self, frame: Frame, model: Model, candidate: Candidate) -> float:
+        """The candidate's identity score, which is about 1 for the object itself."""
+        options, mean = self.options, mean_cues(model.verifier).long_term
+        response = min(candidate.verification.cues.long_term / (mean + 1e-9), options.cue_cap)
+        shape = candidate.quality + options.identity_response_share * (response - candidate.quality)
+        return shape + self.reidentifier.colour_evidence(frame, model.signature, candidate.box)
+
+    def is_relit(self, frame: Frame, model: Model, candidate: Candidate, expected: Box) -> bool:
+        """Whether a poor candidate is the object under a lamp or in night mode.
+
+        Then it is where it should be and has kept its edges, and its background has changed too.
+        """
+        options, colours, box = self.options, model.colours, candidate.box
+        if box.overlap(expected) < options.relit_overlap:
+            return False
+        edges = self.refiner.edge_similarity(frame, colours, model.templates, box)
+        if edges < options.relit_edges:
+            return False
+        seen = self.cells.histograms(candidate.peak.map.grid, box)
+        less, more = sorted(map(colourful_share, (seen, colours.histograms)))
+        if less < options.night_colour and more > options.day_colour:
+            return True
+        if edges < options.relit_edge_share * mean_cues(model.verifier).template:
+            return False
+        background = bhattacharyya(seen[1:], colours.histograms[1:])
+        return background < options.relit_background or edges >= options.relit_sure_edges
 
     def quality_to_beat(self, followed: Candidate) -> float:
         """The quality that a re-detection needs to take the track from the followed candidate."""

@@ -91,6 +91,12 @@ class CellExtractor:
         )
         model.foreground = None
 
+    def histograms(self, grid: CellGrid, box: Box) -> NDArray[np.uint16]:
+        """The (2, bins) colour histograms of what is inside `box`, and of what is around it."""
+        seen, inside = np.zeros((2, colours.BINS), np.uint16), _in_bins(grid.bins, grid.region, box)
+        colours.count_colours(seen, grid.bins, inside, self.options.surround, 1.0)
+        return seen
+
 
 def histogram_similarity(model: ColourModel, grid: CellGrid, box: Box) -> float:
     """The Bhattacharyya coefficient between the colours inside `box` and the object's."""

@@ -29,6 +29,7 @@ def predictors(
         "mean_first_similarity": state.first_similarity,
         "mean_disagreement": state.disagreement,
         **candidate.verification.cues._asdict(),
+        "distractor_quality": state.distractor,
     }
 
 

@@ -13,6 +13,7 @@ from tracker_core.engines.fused.kernels.peaks import add_foreground, two_peaks
 from tracker_core.engines.fused.model import ColourModel, FilterBank, FilterWeights
 from tracker_core.engines.fused.options import FilterOptions
 from tracker_core.features.cells import CHANNELS
+from tracker_core.features.rotation import angle_of, turned
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
@@ -32,17 +33,20 @@ class ResponseMap:
     step: tuple[float, float]
     """The pixels between two responses, across and down."""
     responses: Floats
+    angle: float
+    """The rotation of the map's axes in the picture."""
 
     def box_at(self, x: float, y: float) -> Box:
         """The box that the position (x, y) of the map stands for."""
         box, middle = self.box, len(self.responses) // 2
-        right, down = (x - middle) * self.step[0], (y - middle) * self.step[1]
+        right, down = turned((x - middle) * self.step[0], (y - middle) * self.step[1], self.angle)
         return Box(box.x + right, box.y + down, box.width, box.height)
 
     def position_of(self, box: Box) -> tuple[float, float]:
         """The inverse of `box_at`."""
         (x, y), (own_x, own_y), middle = box.centre, self.box.centre, len(self.responses) // 2
-        return middle + (x - own_x) / self.step[0], middle + (y - own_y) / self.step[1]
+        right, down = turned(x - own_x, y - own_y, -self.angle)
+        return middle + right / self.step[0], middle + down / self.step[1]
 
     def holds(self, box: Box) -> bool:
         """Whether `box` is inside the map's rim, where a maximum may only be the end of a slope."""
@@ -100,15 +104,18 @@ class CorrelationFilter:
     ) -> ResponseMap:
         """The (side, side) responses of a filter around `box`."""
         step, (rows, columns, _), (x, y) = self.cell_size(weights, box), weights.shape, box.centre
+        angle = angle_of(frame)
+        right, down = turned(step[0] / 2, step[1] / 2, angle)
         grid = self._cells.extract(
             frame,
             colours,
-            (x - step[0] / 2, y - step[1] / 2),
+            (x - right, y - down),
             step,
             (rows + side - 1, columns + side - 1),
             COARSE if side == WIDE else FINE,
         )
-        return ResponseMap(grid, box, step, correlate(grid.features, unpack(weights, FILTER_UNIT)))
+        responses = correlate(grid.features, unpack(weights, FILTER_UNIT))
+        return ResponseMap(grid, box, step, responses, angle)
 
     def scores(self, seen: ResponseMap) -> Floats:
         """The responses, plus the foreground probability under the filter."""

@@ -71,12 +71,23 @@ class VerifierModel:
 
 
 @dataclass(slots=True, eq=False)
+class Signature:
+    """Where the object's colours lie, which tells it from others of its kind."""
+
+    stripes: NDArray[np.uint16] = stored_as("signature")
+    """The running mean of its `stripe_histograms`, in fixed point."""
+    history: Doubles = stored_as("signature_history")
+    """The number of views in that mean, and how close to the mean new views have been."""
+
+
+@dataclass(slots=True, eq=False)
 class FusedModel:
     lighting: Lighting = nested(Lighting)
     colours: ColourModel = nested(ColourModel)
     filters: FilterBank = nested(FilterBank)
     templates: Templates = nested(Templates)
     verifier: VerifierModel = nested(VerifierModel)
+    signature: Signature = nested(Signature)
     search_state: Doubles = stored_as("bearings")
     """A packed `SearchState`."""
 

@@ -15,7 +15,12 @@ from tracker_core.options import Options, share, within
 
 ConfidenceWeights = Annotated[
     tuple[Annotated[float, Field(ge=-1000, le=1000)], ...],
-    Field(max_length=32, description="The weights that `python -m benchmarks.calibration` fits."),
+    Field(
+        min_length=21,
+        max_length=23,
+        description="The weights that `python -m benchmarks.calibration` fits. Release 0.1.0 had "
+        "21 or 22, and the later predictors then count for nothing.",
+    ),
 ]
 
 
@@ -105,6 +110,21 @@ class RefineOptions(Options):
     """The share of the way back to its first aspect that the box goes in a frame."""
     largest_change: float = within(0.3, 0.01, 0.5)
     """The most that refinement moves a box, in its sides, or changes its log scale or aspect."""
+
+
+class RotationOptions(Options):
+    """Following an object that turns in the picture's plane."""
+
+    rotation_step: float = within(0.17, 0, 1)
+    """The radians by which the object is tried turned each way. 0 keeps it upright."""
+    rotation_below: float = within(0.9, 0, 2)
+    """The quality below which an upright object is tried turned."""
+    rotation_margin: float = share(0.04)
+    """The mean gain in the cosine with its template that an upright object needs to be turned."""
+    rotation_rate: float = share(0.3)
+    """How fast the running mean of that gain in the cosine follows a sighting."""
+    rotation_similarity: float = share(0.3)
+    """The least cosine with its template at which an object's angle is changed."""
 
 
 class DriftOptions(Options):
@@ -224,6 +244,20 @@ class FollowOptions(Options):
     """Learning slows by the share of the parts that are visible, to this power."""
     least_visibility: float = share(0.1)
     """The visibility below which learning slows no further."""
+    relit_overlap: float = share(0.6)
+    """The overlap with the predicted box that a poor box needs to count as the object relit."""
+    relit_edges: float = share(0.4)
+    """The least cosine between the edges of a relit object and those of its template."""
+    relit_edge_share: float = within(0.7, 0, 2)
+    """The share of its mean template cue that the edges of a relit object must reach."""
+    relit_background: float = share(0.7)
+    """The most that a relit object's background may be like its old one, by colour histograms."""
+    night_colour: float = share(0.001)
+    """The share of coloured pixels around an object below which the camera is in night mode."""
+    day_colour: float = share(0.1)
+    """The share of coloured pixels around an object above which the camera is not in night mode."""
+    relit_sure_edges: float = within(0.85, 0, 2)
+    """The cosine between edges from which an object counts as relit whatever its background."""
 
 
 class RedetectOptions(Options):
@@ -278,6 +312,61 @@ class RedetectOptions(Options):
     """How much the distractors' quality fades between two rounds of mining."""
 
 
+class IdentityOptions(Options):
+    """Telling the object from others of its kind, by a score that is about 1 for itself."""
+
+    signature_width: float = within(0.6, 0.1, 1)
+    """The share of a box's width that the colour signature describes."""
+    signature_height: float = within(0.8, 0.1, 1)
+    """The share of a box's height that the colour signature describes."""
+    signature_chroma_step: float = within(5.0, 1, 64)
+    """The width of a bin of the colour signature, in levels of red or blue less luma."""
+    signature_rate: float = share(0.06)
+    """How far the colour signature moves toward the latest view at each of its updates."""
+    least_signature_distance: float = within(0.05, 0.001, 1)
+    """The cosine distance below which two colour signatures count as the same."""
+    typical_closeness: float = within(2.4, 0, 10)
+    """Minus the log cosine distance from a typical object's views to its colour signature."""
+    typical_share: float = share(0.5)
+    """How much the closeness that is expected of an object is the typical one, and not its own."""
+    signature_weight: float = within(0.4, 0, 2)
+    """The identity score that a box loses when its distance to the signature grows e-fold."""
+    identity_response_share: float = share(0.5)
+    """The share of the long-term filter's response, beside quality, in the identity score."""
+    near_identity: float = within(-0.3, -2, 2)
+    """The identity score that a re-detection needs at once, and where the object should be."""
+    identity_per_distance: float = within(0.2, 0, 2)
+    """What the needed identity score gains for each doubling of 1 + the distance, in sizes."""
+    identity_per_time: float = within(0.15, 0, 2)
+    """What the needed identity score gains for each doubling of 1 + the seconds unseen."""
+    far_identity: float = within(0.65, -2, 2)
+    """The most identity score that distance and time make a re-detection need."""
+    return_identity: float = within(0.7, -2, 2)
+    """The identity score that is needed once the object has left the frame."""
+    stranger_margin: float = within(0.1, -2, 2)
+    """By how much a returning object must beat the identity score of known strangers."""
+    return_distance: float = within(1.5, 0, 1000)
+    """How far, in its sizes, from where it left an object may come back at once."""
+    return_speed: float = within(3.0, 0, 1000)
+    """How much `return_distance` grows in each second."""
+    leap_cells: float = within(4.0, 0, 100)
+    """The distance, in cells, from the predicted position from which a followed box has leapt."""
+    leap_residual_gain: float = within(2.0, 0, 100)
+    """How much `leap_cells` grows for each cell of the mean motion residual."""
+    leap_age: int = within(3, 0, 1000)
+    """The frames that a track needs before its motion is known, so that a box can have leapt."""
+    leap_unseen: float = within(1.0, 0, 3600)
+    """The seconds unseen after which a box counts as a re-detection, and not as a leap."""
+    leap_identity: float = within(0.4, -2, 2)
+    """The identity score that a followed box needs if it has leapt."""
+    gone_below: float = share(0.45)
+    """An object has left when the share of its box in the frame falls by this factor."""
+    leaving_below: float = share(0.9)
+    """An object is leaving when the share of its box in the frame falls by this factor."""
+    leaving_identity: float = within(0.1, -2, 2)
+    """The identity score that a followed box needs while the object is leaving."""
+
+
 class ConfidenceOptions(Options):
     """A sighting's `match` and `confidence`."""
 
@@ -293,13 +382,21 @@ class ConfidenceOptions(Options):
     """What a miss, or a jump to a re-detection, adds to the doubt about a track."""
     doubt_kept: float = share(0.997)
     """The share of the doubt about a track that remains after each sighting."""
+    give_up_below: float = share(0.33)
+    """The running mean of confidence below which the followed box is taken to be something else."""
+    give_up_similarity: float = share(0.45)
+    """A track is never given up while its mean cosine with the first template is above this."""
+    resume_above: float = share(0.6)
+    """The confidence that a box needs once the track has been given up."""
+    confidence_rate: float = share(0.08)
+    """How fast the running mean of confidence follows a sighting."""
     age_cap: int = within(300, 0, 1_000_000)
     """The frames after which a track's age says no more."""
     size_cap: float = within(50.0, 1, 10_000)
     """The side, in pixels, above which a box's size says no more."""
     confidence_weights: ConfidenceWeights = (
-        -3.2, -4.09, 0.46, -0.24, 3.31, -0.61, 0.47, -3.41, 1.2, 0.1, -0.08, 0.6, -2.59, -0.96,
-        0.64, 1.16, 1.65, 1.17, -0.24, 3.26, 0.05,
+        -6.07, -4.25, -0.07, -0.24, 2.6, 0.95, -0.84, -3.43, 1.61, -0.05, -0.05, 0.46, 1.88, 0.1,
+        0.56, 4.19, 1.76, 0.72, -0.24, 2.64, 0.53, 0.0, -1.17,
     )  # fmt: skip
 
 
@@ -307,10 +404,12 @@ class FusedOptions(
     CellOptions,
     FilterOptions,
     RefineOptions,
+    RotationOptions,
     DriftOptions,
     VerifyOptions,
     FollowOptions,
     RedetectOptions,
+    IdentityOptions,
     ConfidenceOptions,
 ):
     @model_validator(mode="before")

@@ -33,9 +33,7 @@ class Redetector(Generic[Model]):
         priors = state.priors(frame, prediction)
         windows = priors[:1]
         if prediction.unseen or state.tentative:
-            across, down = self._evaluator.filter.cell_size(model.filters.long_term, priors[0])
-            covered = WIDE * across, WIDE * down
-            sweep = tile(frame, priors[0], covered, options.SWEEP_SCALES, searches)
+            sweep = self._tile(frame, model, priors[0], options.SWEEP_SCALES, searches)
             windows = [priors[searches % len(priors)], sweep]
         reach = state.motion_sigma(options) / sqrt(options.cells)
         reach *= 1 + options.reach_growth * searches
@@ -53,9 +51,37 @@ class Redetector(Generic[Model]):
             ):
                 continue
             worth = quality - options.distance_penalty * log2(1 + away / reach)
-            if worth > needed and all(box.overlap(one) < options.taken_overlap for one in others):
+            if (
+                worth > needed
+                and all(box.overlap(one) < options.taken_overlap for one in others)
+                and self.recognises(frame, model, prediction, state, candidate)
+            ):
                 best, needed = candidate, worth
         return best
+
+    def recognises(
+        self,
+        frame: Frame,
+        model: Model,
+        prediction: Prediction,
+        state: SearchState,
+        candidate: Candidate,
+    ) -> bool:
+        """Whether a candidate's identity score is enough, given where and when it has turned up.
+
+        One that is seen where an object that has just left cannot be is noted as a stranger.
+        """
+        options, evaluator = self.options, self._evaluator
+        if state.is_gone(options, frame, candidate.box):
+            return False
+        away = _distance(candidate.box, state.priors(frame, prediction))
+        identity = evaluator.identity(frame, model, candidate)
+        if not state.exited:
+            return identity >= evaluator.reidentifier.needed(away, prediction.unseen)
+        if away > options.return_distance + options.return_speed * prediction.unseen:
+            state.stranger = max(state.stranger, identity)
+            return False
+        return identity >= max(options.return_identity, state.stranger + options.stranger_margin)
 
     def mine_distractor(
         self, frame: Frame, model: Model, state: SearchState, box: Box, count: int
@@ -63,11 +89,19 @@ class Redetector(Generic[Model]):
         """While the object is surely at `box`, learn what a search could mistake for it."""
         options, evaluator = self.options, self._evaluator
         state.distractor = max(state.distractor - options.distractor_fading, 0.0)
+        state.stranger -= options.distractor_fading
         if peak := self._peak(frame, model, box, [box], options.distractor_radius):
             other = evaluator.evaluate(frame, model, peak, options.regain_above)
             if other.box.overlap(box) < options.distractor_overlap:
                 state.distractor = max(state.distractor, other.quality)
+                state.stranger = max(state.stranger, evaluator.identity(frame, model, other))
                 evaluator.verifier.learn_distractor(frame, model.verifier, other.box, count)
+
+    def _tile(
+        self, frame: Frame, model: Model, size: Box, scales: Sequence[float], index: int
+    ) -> Box:
+        across, down = self._evaluator.filter.cell_size(model.filters.long_term, size)
+        return tile(frame, size, (WIDE * across, WIDE * down), scales, index)
 
     def _peak(
         self, frame: Frame, model: Model, window: Box, taken: Iterable[Box], radius: float

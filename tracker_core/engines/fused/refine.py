@@ -1,5 +1,6 @@
 """Refining a box's position, scale and aspect: by template alignment, and by the colour blob."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import hypot, log
 
@@ -12,7 +13,7 @@ from tracker_core.engines.fused.kernels.alignment import align, blob, similarity
 from tracker_core.engines.fused.kernels.fixed_point import TEMPLATE_UNIT, blend, unpack
 from tracker_core.engines.fused.model import ColourModel, Template, Templates
 from tracker_core.engines.fused.options import RefineOptions
-from tracker_core.features.cells import CHANNELS
+from tracker_core.features.cells import CHANNELS, IS_EDGE
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
@@ -104,6 +105,23 @@ class Refiner:
         grid, first = self._grid(frame, colours, box), self._unpacked(templates)[0]
         aligned = changed(frame, box, self.options.largest_change, self._align(grid, first))
         return aligned, similarity(grid.features, first, self._weights)
+
+    def long_term_similarities(
+        self, frames: Iterable[Frame], colours: ColourModel, templates: Templates, box: Box
+    ) -> list[float]:
+        """The cosine of `box`, in each frame, with the first and long-term templates' mean."""
+        first, long_term, _ = self._unpacked(templates)
+        target, weights = first + long_term, self._weights
+        return [
+            similarity(self._grid(one, colours, box).features, target, weights) for one in frames
+        ]
+
+    def edge_similarity(
+        self, frame: Frame, colours: ColourModel, templates: Templates, box: Box
+    ) -> float:
+        """The cosine of `box` with the template by edges alone, which outlast a change of light."""
+        features, mixed = self._grid(frame, colours, box).features, self._unpacked(templates)[2]
+        return similarity(features * IS_EDGE, mixed * IS_EDGE, self._weights)
 
     def learn(
         self, frame: Frame, colours: ColourModel, templates: Templates, box: Box, rate: float

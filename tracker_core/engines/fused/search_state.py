@@ -1,6 +1,6 @@
 """How a track has gone of late: where to look for its object, and what quality to ask of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
@@ -10,6 +10,7 @@ from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.refine import Refinement
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
+from tracker_core.geometry import grown, share_inside
 from tracker_core.values import Box
 
 
@@ -51,6 +52,22 @@ class SearchState:
     """The last sure sighting's x as a share of the frame, which a cut or a blackout cannot drag."""
     sure_y: float = 0.0
     """The last sure sighting's y as a share of the frame."""
+    inside: float = 1.0
+    """The running mean, over sure sightings, of the share of the box that is in the frame."""
+    exited: float = 0
+    """1 if the object was last seen leaving the frame, or else 0."""
+    stranger: float = -1.0
+    """The best identity score that a distractor has had of late."""
+    confidence: float = 0.9
+    """The running mean, over about a second, of the sightings' confidence."""
+    angle: float = 0.0
+    """The object's rotation since the first frame, in radians, clockwise on the screen."""
+    turn_evidence: float = 0.0
+    """The running mean of what a turn adds to an upright object's match: below 0, anticlockwise."""
+    own_width: float = 1.0
+    """The object's width along its own axes, over that of its upright box."""
+    own_height: float = 1.0
+    """The object's height along its own axes, over that of its upright box."""
 
     @classmethod
     def unpack(cls, packed: Doubles) -> "SearchState":
@@ -59,7 +76,13 @@ class SearchState:
     def pack(self) -> Doubles:
         return np.array(_NUMBERS(self), np.float64)
 
-    def note_sighting(self, options: FusedOptions, quality: float, refinement: Refinement) -> None:
+    def note_sighting(
+        self, options: FusedOptions, quality: float, refinement: Refinement, confidence: float
+    ) -> None:
+        if self.is_given_up(options):
+            self.confidence = confidence
+        self.confidence += options.confidence_rate * (confidence - self.confidence)
+        self.exited = 0
         self.age, self.clutter, rate = self.age + 1, quality, options.history_rate
         self.quality += options.recent_rate * (quality - self.quality)
         self.first_similarity += rate * (refinement.first_similarity - self.first_similarity)
@@ -84,11 +107,13 @@ class SearchState:
         self.redetected_quality = quality
         self.tentative = options.tentative_seconds if quality < options.tentative_below else 0.0
 
-    def note_sure(self, frame: Frame, box: Box) -> None:
+    def note_sure(self, options: FusedOptions, frame: Frame, box: Box) -> None:
         """Take `box` as the last sure sighting."""
         self.sure_right, self.sure_down, self.sure_width, self.sure_height = 0.0, 0.0, 1.0, 1.0
         self.sure_x, self.sure_y = box.centre[0] / frame.width, box.centre[1] / frame.height
         self.searches = 0
+        inside = share_inside(box, frame.width, frame.height)
+        self.inside += options.history_rate * (inside - self.inside)
 
     def note_unsure(self, sure: Box, box: Box) -> None:
         """Take `box` as the latest sighting, while `sure` stays the last sure one."""
@@ -110,6 +135,32 @@ class SearchState:
             self.clutter + options.clutter_margin, self.distractor + options.distractor_margin
         )
         return min(max(clear, options.least_regain), options.regain_above)
+
+    def note_size(self, own: Box, reported: Box) -> None:
+        """Take in the object's box along its `own` axes, and its upright box."""
+        self.own_width, self.own_height = own.width / reported.width, own.height / reported.height
+
+    def along_own_axes(self, prediction: Prediction) -> Prediction:
+        """`prediction`, with boxes that have the object's size along its own axes."""
+        if self.own_width == self.own_height == 1:
+            return prediction
+        box, last = (
+            grown(one, self.own_width, self.own_height) for one in (prediction.box, prediction.last)
+        )
+        return replace(prediction, box=box, last=last)
+
+    def is_given_up(self, options: FusedOptions) -> bool:
+        """Whether the track has long been on something doubtful that is unlike the first box."""
+        doubtful = self.confidence < options.give_up_below
+        return doubtful and self.first_similarity < options.give_up_similarity
+
+    def is_leaving(self, options: FusedOptions, frame: Frame, box: Box) -> bool:
+        """Whether the frame's edge cuts more off `box` than it has off the object of late."""
+        return share_inside(box, frame.width, frame.height) < options.leaving_below * self.inside
+
+    def is_gone(self, options: FusedOptions, frame: Frame, box: Box) -> bool:
+        """Whether too little of `box` is in the frame to say what it shows."""
+        return share_inside(box, frame.width, frame.height) < options.gone_below * self.inside
 
     def last_sure(self, last: Box) -> Box:
         """The last sure sighting moved by the camera's motion, given the latest one so moved."""

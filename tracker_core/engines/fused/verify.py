@@ -128,7 +128,7 @@ class Verifier:
 
     def learn_code(self, model: VerifierModel, verified: Verification) -> None:
         if model.samples and verified.feature is not None:
-            self._samples.learn(model.samples, verified.feature)
+            self._samples.learn(model.samples, verified.feature, self.options.DISTRACTOR_SLOTS)
 
     def learn_distractor(self, frame: Frame, model: VerifierModel, box: Box, count: int) -> None:
         """Keep what `box` shows as distractor number `count`, in place of an older one."""

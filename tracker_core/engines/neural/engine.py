@@ -10,8 +10,9 @@ import numpy as np
 from tracker_core.arrays import Doubles, Floats
 from tracker_core.engines.fused.box_change import BoxChange, adaptive_gain, changed
 from tracker_core.engines.fused.candidates import Candidate, Evaluator
-from tracker_core.engines.fused.engine import FilterEngine, FusedSighting
+from tracker_core.engines.fused.engine import FilterEngine
 from tracker_core.engines.fused.filter import Peak, ResponseMap
+from tracker_core.engines.fused.learn import FusedSighting
 from tracker_core.engines.fused.verify import Measurement, mean_cues
 from tracker_core.engines.neural import network
 from tracker_core.engines.neural.model import NeuralModel

@@ -54,14 +54,16 @@ class NeuralOptions(FusedOptions):
     drift_similarity: float = within(2.0, 0, 2)
     blob_scale_gain: float = share(0.02)
     blob_aspect_gain: float = share(0.02)
+    # The network's proposals are upright.
+    rotation_step: float = within(0.0, 0, 0)
     # The network's score stays high on much that is not the object, and so does quality.
     lost_below: float = within(0.51, 0, 2)
     quality_drop: float = share(0.23)
     regain_above: float = within(0.78, 0, 2)
     least_regain: float = within(0.62, 0, 2)
     confidence_weights: ConfidenceWeights = (
-        -7.67, -3.84, 0.22, 0.08, 2.28, -0.94, 0.49, -2.43, 1.47, 0.2, -0.42, -0.39, -2.82, -0.17,
-        0.08, 2.19, 0.97, 0.88, 0.07, 2.35, 0.39, 5.21,
+        -6.13, -3.17, 0.71, -0.55, 1.06, -0.85, -0.44, -2.07, 1.38, 0.0, -0.16, -0.02, 1.0, 0.63,
+        -0.27, 4.57, 1.32, 0.19, -0.55, 1.15, 1.32, 2.92, -1.61,
     )  # fmt: skip
 
     def cue_rules(self) -> dict[str, CueRule]:

@@ -1,0 +1,120 @@
+"""Updating an object's model from a sighting that the tracker has accepted."""
+
+from dataclasses import dataclass
+from math import hypot
+from typing import Generic
+
+from tracker_core.arrays import Doubles
+from tracker_core.engines.fused.angle import update_angle
+from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.filter import CALM, Peak
+from tracker_core.engines.fused.redetect import Redetector
+from tracker_core.engines.fused.search_state import SearchState
+from tracker_core.engines.protocol import Sighting
+from tracker_core.features.lighting import RelitFrame
+from tracker_core.frame import Frame
+from tracker_core.values import Box
+
+CYCLE = 4
+"""Frames in a learning cycle. The slower models learn in different phases of it, so that each
+frame changes little of the stored state."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FusedSighting(Sighting):
+    """A sighting with what `record_search` and `learn` need, so that nothing is computed twice."""
+
+    candidate: Candidate
+    second: Peak | None
+    """The peak that came second, unless the candidate is a re-detection."""
+    lit: RelitFrame
+    """The frame in the model's light."""
+    frame: Frame
+    """The frame in the model's light, and along the object's own axes."""
+    own_box: Box
+    """`box`, with the object's size along its own axes."""
+    state: SearchState
+    """The search state for `learn` to carry on from."""
+    searched: Doubles | None
+    """The packed search state to keep even if the tracker refuses this sighting, if it changed."""
+    last_sure: Box
+    drift_corrected: bool
+    relit: bool
+    """Whether the light on the object has changed so much that its model must start afresh."""
+
+
+class Learner(Generic[Model]):
+    """Updates the recent models from any sighting, and the long-term ones from sure sightings."""
+
+    def __init__(self, evaluator: Evaluator[Model], redetector: Redetector[Model]) -> None:
+        self.options, self._evaluator, self._redetector = evaluator.options, evaluator, redetector
+
+    def learn(self, model: Model, sighting: FusedSighting) -> None:
+        options, evaluator, state = self.options, self._evaluator, sighting.state
+        frame, box, candidate = sighting.frame, sighting.own_box, sighting.candidate
+        sure = candidate.quality >= options.sure_above and not state.tentative
+        # What the frame's edge cuts off is filled in, and must not become the object's usual look.
+        whole = not state.is_leaving(options, frame, box)
+        model.lighting.learn(sighting.lit)
+        state.note_sighting(options, candidate.quality, candidate.refinement, sighting.confidence)
+        if whole:
+            cues = candidate.verification.cues
+            evaluator.verifier.update_means(model.verifier, cues, state.age, sure)
+        if state.age % CYCLE == 2 and whole and (sure or state.age < CYCLE):
+            evaluator.reidentifier.learn(frame, model.signature, box)
+        if sure:
+            state.note_sure(options, frame, box)
+        else:
+            state.note_unsure(sighting.last_sure, box)
+        if sighting.drift_corrected:
+            evaluator.filter.restart(frame, model.colours, model.filters, box)
+            evaluator.refiner.restart(frame, model.colours, model.templates, box)
+        elif sighting.jumped:
+            evaluator.filter.revert(model.filters)
+            evaluator.refiner.revert(model.templates)
+        else:
+            self._learn_recent(model, sighting)
+            if sure and whole:
+                self._learn_long_term(model, sighting)
+        state.note_size(box, sighting.box)
+        if state.angle or candidate.quality < options.rotation_below:
+            update_angle(sighting.lit, model, evaluator, state, box)
+        else:
+            state.turn_evidence = 0.0
+        model.search_state = state.pack()
+
+    def _learn_recent(self, model: Model, sighting: FusedSighting) -> None:
+        """Update the recent filter and template: less from an occluded, poor or calm sighting."""
+        options, evaluator, state = self.options, self._evaluator, sighting.state
+        seen, box = sighting.candidate.peak.map, sighting.own_box
+        (x, y), middle = seen.position_of(box), len(seen.responses) // 2
+        state.note_residual(options, hypot(x - middle, y - middle))
+        rate = max(sighting.visibility, options.least_visibility) ** options.occlusion_power
+        rate *= 1.0 if sighting.candidate.quality >= options.search_below else options.unsure_rate
+        if len(seen.responses) != CALM or state.age % 2:
+            evaluator.filter.learn(model.filters, seen, box, rate)
+        if state.age % CYCLE == 0:
+            evaluator.refiner.learn(sighting.frame, model.colours, model.templates, box, rate)
+
+    def _learn_long_term(self, model: Model, sighting: FusedSighting) -> None:
+        """Update, from a sure sighting, the long-term models that are due in this phase."""
+        evaluator, verifier, frame = self._evaluator, self._evaluator.verifier, sighting.frame
+        seen, verified = sighting.candidate.peak.map, sighting.candidate.verification
+        box, second = sighting.own_box, sighting.second
+        cycle, phase = divmod(int(sighting.state.age), CYCLE)
+        if phase == 1:
+            verifier.learn_parts(model.verifier, verified)
+            if cycle % 2:
+                evaluator.cells.learn(model.colours, seen.grid, box)
+            else:
+                evaluator.filter.update_long_term(model.filters)
+        elif phase == 2:
+            verifier.learn_code(model.verifier, verified)
+        elif phase == 3 and cycle % 2:
+            evaluator.refiner.update_long_term(model.templates)
+        elif phase == 3 and cycle % 4:
+            model.filters.whitener = evaluator.filter.whitener(seen)
+            if second and second.box.overlap(box) < self.options.distractor_overlap:
+                verifier.learn_distractor(frame, model.verifier, second.box, cycle // 2)
+        elif phase == 3:
+            self._redetector.mine_distractor(frame, model, sighting.state, box, cycle // 2)
