@@ -122,6 +122,13 @@ def test_a_reused_id_remembers_nothing(api, session):
         api.session(id=session.id)
 
 
+def test_a_session_shows_its_trackers_present_warnings(api):
+    session = api.session(detector="motion", lines=[LINE | {"labels": ["person"]}])
+    ok(session.scene_frame(1))
+    assert [warning["code"] for warning in ok(session.get())["warnings"]] == ["labels_under_motion"]
+    assert ok(api.patch(session.path, json={"lines": [LINE]}))["warnings"] == []
+
+
 def test_an_idle_session_expires_unless_its_ttl_is_lifted(api):
     kept = api.session(ttl=3600)
     ok(api.patch(kept.path, json={"ttl": None}))

@@ -108,6 +108,19 @@ def test_a_frame_with_very_many_boxes_keeps_its_lease_and_is_done_once(pair):
     assert (pair.folder / "slow").read_text() == "x"
 
 
+def test_a_restart_of_the_workers_and_the_queue_gives_identical_tracks(pair):
+    session = pair.client.session(lines=[LINE])
+    results = [ok(session.scene_frame(frame)) for frame in range(5)]
+    for worker in pair.workers:
+        worker.signal(signal.SIGTERM)
+    assert [worker.wait(60) for worker in pair.workers] == [0, 0]
+    pair.queue.process.kill()
+    pair.queue.process.start()
+    pair.revive()
+    results += [ok(until_answered(partial(session.scene_frame, frame))) for frame in range(5, 10)]
+    assert results == library_results(30)[:10]
+
+
 def test_a_frame_that_kills_workers_fails_alone(pair):
     session, other = pair.client.session(lines=[LINE]), pair.client.session(lines=[LINE])
     results = [ok(session.scene_frame(0))]

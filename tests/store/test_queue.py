@@ -51,6 +51,21 @@ def test_a_group_is_held_by_one_worker_and_goes_back_to_it(broker):
     assert first.wait().id == "a3"
 
 
+def test_a_request_that_comes_just_as_a_worker_falls_idle_is_not_lost(broker, monkeypatch):
+    worker, database = Receiver(broker, QUEUE), broker.database
+
+    def interleaved(script, fetch):
+        monkeypatch.undo()
+        reply = database.call(*script)
+        broker.submit(QUEUE, "a", "a1")
+        return [reply, database.call(*fetch)]
+
+    broker.measure(QUEUE)  # Loads the script.
+    monkeypatch.setattr(database, "in_order", interleaved)
+    assert worker.take() is None
+    assert worker.wait().request == b""
+
+
 def test_a_silent_workers_request_is_handed_on_and_it_cannot_finish_the_next(broker, client):
     sleeper, other = Receiver(broker, QUEUE), Receiver(broker, QUEUE)
     broker.submit(QUEUE, "a", "a1")
