@@ -35,6 +35,7 @@ _RETRY_SECONDS = 60
 _LEAST_MOVED = 1000
 """Fewer events, rows or minutes than this leave Redis only once in `_VISIT_SECONDS`."""
 _DROPS_A_TRANSACTION = 500
+_DROPS_FOR_ROOM = 4
 
 History = Stream | TrackRows
 
@@ -89,6 +90,8 @@ class Archiver:
         if not is_shared:
             self._trim(session)
             return _DAY_SECONDS
+        if self._files.is_nearly_full():
+            self._make_room(session)
         for history in self._histories:
             self._move(session, history)
         if self._is_ripe(session, self._counts):
@@ -169,6 +172,17 @@ class Archiver:
             if not dropped:
                 return
             transaction.commit()
+
+    def _make_room(self, session: Session) -> None:
+        """Give up more old results than a visit adds, so that history never fills the disk."""
+        transaction = self._archive.begin(session)
+        kept = self._archive.usage(session, Results.kind).entries
+        for segment in islice(self._archive.segments(session, Results.kind), _DROPS_FOR_ROOM):
+            if (kept := kept - segment.contents.entries) < _LEAST_KEPT[Results.kind]:
+                break
+            log.warning("The media disk is nearly full, so the oldest live results are dropped.")
+            self._archive.drop(transaction, session, segment)
+        transaction.commit()
 
     def _trim(self, session: Session) -> None:
         log.warning(

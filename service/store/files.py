@@ -4,12 +4,14 @@ import errno
 import hashlib
 import logging
 import os
+import shutil
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import BinaryIO, cast
 
 import fsspec
@@ -29,6 +31,8 @@ _UPLOAD_SECONDS = 24 * 3600
 _STRAGGLER_SECONDS = 60
 _RETRY_SECONDS = 60
 _PING_SECONDS = 5
+_LEAST_FREE_SHARE = 0.05
+_LEAST_FREE_BYTES = 2 * 1024**3
 _S3_OPTIONS = {"fixed_upload_size": True}  # Cloudflare's R2 refuses parts of unequal size.
 
 
@@ -50,6 +54,7 @@ class Files:
             "unix:"
         )
         self._next_ping = 0.0
+        self._bucket_fault: str | None = None
 
     def open(self, name: str, most_fetched: int | None = None) -> BinaryIO:
         """`most_fetched` limits the bytes that are fetched of a remote file."""
@@ -113,14 +118,25 @@ class Files:
             raise PermissionError(f"The media store refused to delete {left[0]}")
 
     def ping(self) -> None:
-        """Raise `OSError` if a remote store cannot be listed, as when its bucket is missing."""
+        """Raise `OSError` if the bucket is missing or closed to us.
+
+        Only the first call waits for S3. An outage later on is no error, as live frames go on.
+        """
         if self._in_s3 and time.monotonic() >= self._next_ping:
-            bucket, prefix, _ = self._system.split_path(self._root)
-            try:
-                self._system.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, MaxKeys=1)
-            except FileNotFoundError:
-                raise OSError(f"The bucket {bucket!r} of KEEPSIGHT_MEDIA_URL is missing") from None
-            self._next_ping = time.monotonic() + _PING_SECONDS
+            is_first, self._next_ping = not self._next_ping, time.monotonic() + _PING_SECONDS
+            if is_first:
+                self._check_bucket()
+            else:
+                Thread(target=self._check_bucket, daemon=True).start()
+        if self._bucket_fault:
+            raise OSError(self._bucket_fault)
+
+    def is_nearly_full(self) -> bool:
+        """Whether a local store's disk is so full that history should make room."""
+        if not (self._local and Path(self._root).is_dir()):
+            return False
+        disk = shutil.disk_usage(self._root)
+        return disk.free < min(disk.total * _LEAST_FREE_SHARE, _LEAST_FREE_BYTES)
 
     def register_reader(self) -> None:
         """Leave a mark in the default folder, by which workers tell whether theirs is the same."""
@@ -183,6 +199,17 @@ class Files:
     def empty_trash(self) -> None:
         for shard, name, _ in due(self._database, lambda shard: shard.trash, time.time()):
             self.release(shard, name)
+
+    def _check_bucket(self) -> None:
+        bucket, prefix, _ = self._system.split_path(self._root)
+        try:
+            self._system.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, MaxKeys=1)
+        except (FileNotFoundError, PermissionError) as error:
+            self._bucket_fault = f"The bucket {bucket!r} of KEEPSIGHT_MEDIA_URL: {error}"
+        except Exception as error:
+            log.warning("The media store does not answer: %r", error)
+        else:
+            self._bucket_fault = None
 
     def _schedule_removal(self, shard: Shard, name: str, seconds: float, frees: bool) -> None:
         transaction = Transaction(self._database, frees)

@@ -4,6 +4,7 @@ import collections
 import json
 import math
 import random
+import shutil
 
 import pytest
 from hypothesis import given, settings
@@ -155,6 +156,17 @@ def test_by_default_the_last_ten_thousand_results_stay_at_any_age(store, hourly)
     assert frames_kept(store, session)[0] == 0
     hourly(seconds=400 * DAY)
     assert frames_kept(store, session) == list(range(9, 10_030))
+
+
+def test_on_a_nearly_full_disk_old_results_make_room(store, hourly, monkeypatch):
+    session = create(store)
+    for frames in (range(10), range(10, 10_020)):
+        write(store, session, frames)
+        hourly()
+    usage = shutil.disk_usage("/")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10**6))
+    store.archiver.visit(KEY)
+    assert frames_kept(store, session) == list(range(9, 10_020))
 
 
 def test_over_the_size_cap_the_oldest_results_go_first(store_with, hourly):
