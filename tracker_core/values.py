@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from tracker_core.arrays import Doubles
 
 Size = tuple[int, int]
 """A picture's width and height in pixels."""
@@ -184,6 +187,27 @@ class FrameResult:
     height: int
     tracks: tuple[Track, ...]
     events: tuple[Event, ...]
+
+    def to_numpy(self) -> Doubles:
+        """(n, 6) rows of left, top, right, bottom, id and confidence, for the tracks whose status
+        is `tracking`."""
+        import numpy as np  # The API's process needs these values, and no NumPy.
+
+        rows = [
+            (box.x, box.y, box.x + box.width, box.y + box.height, track.id, track.confidence)
+            for track in self.tracks
+            if track.status == "tracking" and (box := track.box)
+        ]
+        return np.array(rows, np.float64).reshape(-1, 6)
+
+    def tracked(self, detections: Any) -> Any:
+        """Those of this frame's supervision `Detections` that a track took, with `tracker_id`."""
+        import numpy as np
+
+        taken = [track for track in self.tracks if track.detection_index is not None]
+        chosen = detections[np.array([track.detection_index for track in taken], int)]
+        chosen.tracker_id = np.array([track.id for track in taken], int)
+        return chosen
 
 
 @dataclass(frozen=True, slots=True)

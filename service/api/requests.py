@@ -131,6 +131,8 @@ class FrameMeta(Sized):
     objects: list[ObjectIn] = []
     detections: list[DetectionIn] | None = None
     """A detector's boxes. Left out, no detector ran; empty, it found nothing."""
+    detections_frame: Number | None = None
+    """The earlier frame on which a slow detector found `detections`."""
 
 
 class FrameJson(FrameMeta):

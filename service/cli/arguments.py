@@ -1,13 +1,14 @@
 """The tracking options that `track` and `camera` share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import orjson
 import typer
 
 from service.cli.terminal import CommandError
 from tracker_core import Box, Object
+from tracker_core.networks import PEOPLE_VEHICLES
 
 _Point = tuple[float, float]
 _INSIDE_OFFSET = 0.05
@@ -34,6 +35,30 @@ Detector = Annotated[
         metavar="NAME",
         help="What starts tracks: people-vehicles, motion, or one from `keepsight models add`.",
         show_default="people-vehicles, without boxes or detections",
+    ),
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Look only for this class, such as person. May repeat."),
+]
+Effort = Annotated[
+    Literal["balanced", "best"] | None,
+    typer.Option(help="How often and how closely the network looks.", show_default="balanced"),
+]
+Ignored = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="X,Y,...",
+        help="Start no tracks in this polygon, in fractions of the frame. May repeat.",
+    ),
+]
+LeastSize = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        max=1,
+        metavar="FRACTION",
+        help="Start no track from a box under this share of the frame's height.",
     ),
 ]
 Engine = Annotated[
@@ -67,6 +92,27 @@ def chosen_settings(
     options["zones"] = zones and [parse_zone(text, n) for n, text in enumerate(zones, 1)]
     given = {name: value for name, value in options.items() if value is not None}
     return (_read_settings(file) if file else {}) | given
+
+
+def with_detector_options(
+    settings: dict[str, Any],
+    labels: list[str] | None,
+    effort: str | None,
+    ignore: list[str] | None,
+    least_size: float | None,
+) -> dict[str, Any]:
+    """`settings`, with the given options in their `detector_options`.
+
+    Labels ask for a network, so they rule out the fall-back to `motion`.
+    """
+    polygons = [_points(text, "--ignore")[1] for text in ignore] if ignore else None
+    options = {"labels": labels, "effort": effort, "ignore": polygons, "least_size": least_size}
+    given = {name: value for name, value in options.items() if value is not None}
+    earlier = settings.get("detector_options", {})
+    if not given or not isinstance(earlier, dict):  # The settings' own check refuses that.
+        return settings
+    network = {"detector": PEOPLE_VEHICLES.name} if labels else {}
+    return network | settings | {"detector_options": earlier | given}
 
 
 def parse_line(text: str, number: int) -> dict[str, object]:

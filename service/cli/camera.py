@@ -12,11 +12,16 @@ import typer
 from service.cli.arguments import (
     Boxes,
     Detector,
+    Effort,
     Engine,
+    Ignored,
+    Labels,
+    LeastSize,
     Lines,
     SettingsFile,
     Zones,
     chosen_settings,
+    with_detector_options,
 )
 from service.cli.terminal import CommandError, say
 from tracker_core import Object
@@ -52,6 +57,10 @@ def camera(
     ] = None,
     box: Boxes = None,
     detector: Detector = None,
+    label: Labels = None,
+    effort: Effort = None,
+    ignore: Ignored = None,
+    least_size: LeastSize = None,
     engine: Engine = None,
     line: Lines = None,
     zone: Zones = None,
@@ -99,6 +108,7 @@ def camera(
     if check and not config:
         raise typer.BadParameter("--check needs --config")
     chosen = chosen_settings(settings, line, zone, engine=engine, detector=detector)
+    chosen = with_detector_options(chosen, label, effort, ignore, least_size)
     only = {"events": event or None}
     options = {
         "max_fps": max_fps,

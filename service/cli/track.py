@@ -8,11 +8,16 @@ import typer
 from service.cli.arguments import (
     Boxes,
     Detector,
+    Effort,
     Engine,
+    Ignored,
+    Labels,
+    LeastSize,
     Lines,
     SettingsFile,
     Zones,
     chosen_settings,
+    with_detector_options,
 )
 from service.cli.downloads import fetch_for_run
 from service.formats.exports import Format, format_of
@@ -28,6 +33,10 @@ def track(
         typer.Option(metavar="FILE", help="Detections: MOTChallenge, or CSV with a header."),
     ] = None,
     detector: Detector = None,
+    label: Labels = None,
+    effort: Effort = None,
+    ignore: Ignored = None,
+    least_size: LeastSize = None,
     engine: Engine = None,
     line: Lines = None,
     zone: Zones = None,
@@ -82,6 +91,7 @@ def track(
     values = chosen_settings(
         settings, line, zone, engine=engine, detector=detector, fps=fps, time_zone=time_zone
     )
+    values = with_detector_options(values, label, effort, ignore, least_size)
     opened = Source(source, fps_given=fps is not None)
     values, notice = fetch_for_run(values, guided=bool(box or detections))
     tracker = Tracker(**values)

@@ -15,6 +15,7 @@ from service.client.errors import ApiError, EventsMissedError
 from service.client.inputs import (
     FilePath,
     Image,
+    detection_values,
     form_body,
     given,
     image_bytes,
@@ -26,7 +27,8 @@ from service.client.inputs import (
 from service.client.job import Job
 from service.client.results import HasResults
 from service.formats.exports import decode_result, event_from_dict
-from tracker_core import Box, Detection, Event, FrameResult, Object, TrackSummary
+from tracker_core import Box, Event, FrameResult, Object, TrackSummary
+from tracker_core.interop import AnyDetections
 
 
 class Session(HasResults):
@@ -43,22 +45,26 @@ class Session(HasResults):
         self,
         image: Image | None = None,
         objects: Sequence[Box | Object] = (),
-        detections: Sequence[Detection] | None = None,
+        detections: AnyDetections | None = None,
         *,
         timestamp: float | None = None,
         frame: int | None = None,
         size: tuple[int, int] | None = None,
         lossless: bool = False,
+        detections_frame: int | None = None,
     ) -> FrameResult:
         """Track one frame: a BGR array, an image file's bytes, or its path.
 
         `detections=None` means that no detector ran, and `[]` that it found nothing. `size` is the
         (width, height) that the boxes refer to, which is needed when there is no image.
+        `detections_frame` is the `frame` of the earlier result on whose picture a slow detector
+        found `detections`.
         """
         pixels = None if image is None else image_bytes(image, lossless)
         meta = given(timestamp=timestamp, objects=[*map(object_fields, objects)] or None)
         if detections is not None:
-            meta["detections"] = list(detections)
+            meta["detections"] = detection_values(detections)
+            meta |= given(detections_frame=detections_frame)
         if size:
             meta["width"], meta["height"] = size
         # A number that the caller chose already tells a repeat from a new frame.

@@ -146,6 +146,7 @@ class FrameHandler(Handler):
             frame=task.frame,
             size=content["size"] and tuple(content["size"]),
             source=source,
+            detections_frame=content.get("detections_frame"),
         )
         body, transaction = encode_result(result), loaded.begin()
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.

@@ -4,8 +4,7 @@ from tracker_core.detectors.motion.detector import MotionDetector
 from tracker_core.detectors.network.detector import NetworkDetector
 from tracker_core.detectors.options import DetectorOptions
 from tracker_core.detectors.protocol import Detector
-from tracker_core.errors import InvalidInputError
-from tracker_core.networks.catalogue import MOTION
+from tracker_core.networks.catalogue import MOTION, check_labels
 from tracker_core.networks.detection import load_detector
 
 
@@ -16,9 +15,5 @@ def create_detector(name: str | None, options: DetectorOptions) -> Detector | No
     if name == MOTION:
         return MotionDetector()
     network = load_detector(name)
-    if unknown := sorted(set(options.labels or ()) - set(network.labels)):
-        raise InvalidInputError(
-            f"The detector {name!r} has no label {unknown[0]!r}. "
-            f"Choose among {', '.join(network.labels)}."
-        )
+    check_labels(name, network.labels, options.labels)
     return NetworkDetector(name, network, options)

@@ -7,6 +7,7 @@ other public name is `added.add_detector`.
 from tracker_core.networks.catalogue import (
     MOTION,
     Model,
+    check_labels,
     default_detector,
     detector_labels,
     list_models,
@@ -26,6 +27,7 @@ __all__ = [
     "NANOTRACK",
     "PEOPLE_VEHICLES",
     "Model",
+    "check_labels",
     "default_detector",
     "detector_labels",
     "install_weights",

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from tracker_core.errors import MissingWeightsError
+from tracker_core.errors import InvalidInputError, MissingWeightsError
 from tracker_core.networks.weights import (
     BUILT_IN,
     PEOPLE_VEHICLES,
@@ -81,6 +82,14 @@ def detector_labels(name: str) -> tuple[str, ...]:
         require_weights(name)
         return PEOPLE_VEHICLES.labels
     return read_added(name).labels
+
+
+def check_labels(name: str, known: Sequence[str], wanted: Sequence[str] | None) -> None:
+    """Raises `InvalidInputError` if the detector `name` does not know every wanted label."""
+    if unknown := sorted(set(wanted or ()) - set(known)):
+        raise InvalidInputError(
+            f"The detector {name!r} has no label {unknown[0]!r}. Choose among {', '.join(known)}."
+        )
 
 
 def added_folder(name: str) -> Path:

@@ -148,6 +148,8 @@ def _frame_task(
         "objects": [given.model_dump() for given in objects],
         "detections": None if meta.detections is None else list(map(_as_row, meta.detections)),
     }
+    if meta.detections_frame is not None:  # Other frames keep the digests that are stored.
+        content["detections_frame"] = meta.detections_frame
     frame = either("frame", query.frame, meta.frame)
     return Task.new("frame", content, image or b"", frame, idempotency_key)
 

@@ -21,7 +21,7 @@ from service.store import Store
 from service.store.health import health_fields
 from service.store.keys import SessionKey
 from service.store.sessions import Session
-from tracker_core.networks import detector_labels, require_weights
+from tracker_core.networks import check_labels, detector_labels, require_weights
 
 router = APIRouter(tags=["Sessions"])
 
@@ -43,7 +43,8 @@ async def create_session(request: Request, context: Shared, owner: Owner) -> Res
     if wanted.engine == "neural":
         require_weights()
     if wanted.detector:
-        detector_labels(wanted.detector)
+        known = detector_labels(wanted.detector)
+        check_labels(wanted.detector, known, wanted.detector_options.labels)
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)

@@ -29,6 +29,7 @@ class DetectorChoice {
   #none = el("option", { value: "" }, "None");
   #select;
   #best = el("input", { type: "checkbox" });
+  #leastSize = el("input", { type: "number", min: 0, max: 100, step: "any", placeholder: "any" });
   #labels = [];
   #options = el("div", { className: "fields" });
   #hint = muted("");
@@ -46,19 +47,22 @@ class DetectorChoice {
       onChange();
     };
     this.element = el("div", { className: "fields", onchange }, el("label", {}, "Detector", this.#select), this.#options, this.#hint);
-    this.#best.checked = chosen?.detector_options?.effort === "best";
-    this.choose(chosen ? chosen.detector : this.usual, chosen?.detector_options?.labels);
+    this.#best.checked = chosen?.detector_options.effort === "best";
+    this.#leastSize.value = Number((100 * chosen?.detector_options.least_size).toPrecision(6)) || "";
+    this.choose(chosen ? chosen.detector : this.usual, chosen?.detector_options.labels);
   }
 
-  /** As a session's settings hold it. */
-  get settings() {
+  /** As a session's settings hold it. `ignore` holds the polygons in which no track starts. */
+  settings(ignore = []) {
     const detector = this.#select.value || null;
     const labels = this.#labels.filter((input) => input.checked).map((input) => input.value);
     const options = {
       ...(labels.length < this.#labels.length && { labels }),
       ...(isNetwork(detector) && this.#best.checked && { effort: "best" }),
+      least_size: Math.min(Math.max(this.#leastSize.valueAsNumber / 100 || 0, 0), 1),
+      ignore,
     };
-    return { detector, ...(Object.keys(options).length && { detector_options: options }) };
+    return { detector, detector_options: options };
   }
 
   /** Something must start tracks, so "None" is offered only beside boxes or detections. */
@@ -75,8 +79,9 @@ class DetectorChoice {
     this.#labels = labels.map((value) => el("input", { type: "checkbox", value, checked: wanted?.includes(value) ?? true, onclick }));
     const boxes = el("div", { className: "actions" }, this.#labels.map((input) => checkbox(input, input.value)));
     const list = labels.length > LABELS_IN_VIEW ? el("details", {}, el("summary", {}, "What to look for"), boxes) : boxes;
-    this.#options.replaceChildren(list, checkbox(this.#best, "Best quality, but slower"));
-    this.#options.hidden = !isNetwork(name);
+    const ofNetwork = isNetwork(name) ? [list, checkbox(this.#best, "Best quality, but slower")] : [];
+    this.#options.replaceChildren(...ofNetwork, el("label", {}, "Least height (% of the picture)", this.#leastSize));
+    this.#options.hidden = !name;
 
     const hints = [
       name === MOTION && "Motion needs a fixed camera.",

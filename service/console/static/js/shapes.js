@@ -1,6 +1,6 @@
 // The boxes, lines and zones that the user has drawn, with the list in which they are edited.
 
-import { el, icon, iconButton, muted } from "./dom.js";
+import { checkbox, el, icon, iconButton, muted } from "./dom.js";
 import { colourOf, nameOf, paintBox, paintRegions, signedArea } from "./paint.js";
 import { insidePoint } from "./sketch.js";
 
@@ -29,7 +29,12 @@ export class Shapes {
 
   /** As a session's settings hold them. */
   get regions() {
-    return { lines: this.lines, zones: this.zones };
+    return { lines: this.lines, zones: this.zones.filter((zone) => !zone.ignored) };
+  }
+
+  /** The polygons of the zones that only keep tracks from starting. */
+  get ignored() {
+    return this.zones.filter((zone) => zone.ignored).map((zone) => zone.points);
   }
 
   add(tool, points) {
@@ -56,7 +61,7 @@ export class Shapes {
     this.element.replaceChildren(
       ...this.boxes.map((box, index) => this.#row("box", this.boxes, box, this.#label(box, index))),
       ...this.lines.map((line) => this.#row("line", this.lines, line, [this.#name(line, this.lines), this.#flip(line)])),
-      ...this.zones.map((zone) => this.#row("zone", this.zones, zone, this.#name(zone, this.zones), this.#loiter(zone))),
+      ...this.zones.map((zone) => this.#row("zone", this.zones, zone, this.#name(zone, this.zones), [!zone.ignored && this.#loiter(zone), this.#ignore(zone)])),
     );
   }
 
@@ -97,6 +102,15 @@ export class Shapes {
       line.inside = insidePoint(line.start, line.end, -Math.sign(signedArea(line.start, line.end, line.inside)));
       this.#onChange();
     });
+  }
+
+  #ignore(zone) {
+    const input = this.#input({ type: "checkbox", checked: Boolean(zone.ignored) }, ({ checked }) => {
+      if (checked) zone.ignored = true;
+      else delete zone.ignored;
+      this.#list();
+    });
+    return checkbox(input, "Ignore: start no tracks here");
   }
 
   #loiter(zone) {

@@ -51,7 +51,7 @@ export async function setupView({ show, signal }, draft, still) {
 
   async function send() {
     sketch.finish();
-    const chosen = { file: draft.file, detections: detections.file, shapes, engine: engine.select.value, detector: detector.settings };
+    const chosen = { file: draft.file, detections: detections.file, shapes, engine: engine.select.value, detector: detector.settings(shapes.ignored) };
     [start.disabled, progress.hidden, problem.hidden] = [true, false, true];
     try {
       const id = await startJob(chosen, sizeOf(picture), (share) => (progress.value = share), signal);

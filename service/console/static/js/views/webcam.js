@@ -20,7 +20,7 @@ export async function webcamView({ show, signal }) {
   const detector = await detectorChoice(signal, undefined, configure);
   // Motion would only outline parts of whoever sits at the camera.
   if (!isNetwork(detector.usual)) detector.choose(null);
-  const { id } = await createSession("webcam", detector.settings);
+  const { id } = await createSession("webcam", detector.settings());
   const path = sessionPath(id);
   setHash(sessionHash(id));
   listSessions();
@@ -35,7 +35,7 @@ export async function webcamView({ show, signal }) {
   const warnings = warningsNote();
 
   async function configure() {
-    const json = { ...shapes.regions, ...detector.settings };
+    const json = { ...shapes.regions, ...detector.settings(shapes.ignored) };
     live.counts.show((await call(path, { method: "PATCH", json, signal })).counts);
   }
 
