@@ -29,7 +29,7 @@ def warm_up() -> None:
     """Cap this process at one compute thread, and compile or load every kernel and network.
 
     Each engine, and then the motion detector, tracks a tiny scene that takes all paths: following,
-    crossing, absence and detections.
+    crossing, absence, detections and a cut to another scene.
     """
     cv2.setNumThreads(1)
     for engine in ENGINE_NAMES:
@@ -60,6 +60,7 @@ def _rehearse(tracker: Tracker) -> None:
         boxes = [Box(left, 30, _SIDE, _SIDE) for left in lefts]
         detections = [Detection(box) for box in [*boxes, _APART]] if frame in (9, 10) else None
         tracker.update(image, boxes if frame == 0 else (), detections)
+    tracker.update(random.integers(0, 256, background.shape, np.uint8))
 
 
 class _StandIn:

@@ -1,64 +1,73 @@
-"""The motion detector: what differs from the background, as detections."""
+"""The motion detector: what moves before a fixed camera, or has moved and stopped."""
 
-from tracker_core.arrays import Arrays
-from tracker_core.detectors.motion import patches
+import numpy as np
+
+from tracker_core.arrays import Arrays, Doubles
 from tracker_core.detectors.motion.background import Background
-from tracker_core.detectors.motion.options import OPTIONS
+from tracker_core.detectors.motion.edges import areas, intersections, stack
+from tracker_core.detectors.motion.options import DETECTOR, LAYERS
+from tracker_core.detectors.motion.scene import Scene
+from tracker_core.detectors.motion.votes import Votes
 from tracker_core.detectors.protocol import Detections, DetectorRun, unlabelled
-from tracker_core.geometry import scale
-from tracker_core.stored import check_names
+from tracker_core.networks.catalogue import MOTION
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.estimate import box_of
 from tracker_core.tracks.track_set import TrackSet
-from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box, Caution
 
-MOTION = "motion"
-"""The detector's name, and the label of its tracks."""
+CAMERA_MOVING = Caution(
+    "camera_moving",
+    "The camera is moving, so the motion detector starts no tracks and nothing new is counted. "
+    "Fix the camera, or use a detector of people and vehicles.",
+)
+_SHORTEST_INTERVAL = 1e-3
 
 
 class MotionDetector:
-    fixed_camera = True
-    warnings: tuple[Caution, ...] = ()
-
     def __init__(self) -> None:
-        self._background: Arrays = {}
+        self._scene: Scene | None = None
+
+    @property
+    def fixed_camera(self) -> bool:
+        return self._scene is None or not self._scene.steadiness.moving
+
+    @property
+    def warnings(self) -> tuple[Caution, ...]:
+        return () if self.fixed_camera else (CAMERA_MOVING,)
 
     def detect(self, step: Timestep, tracks: TrackSet, known: Detections | None) -> DetectorRun:
-        """What moves, or has moved and stopped, outside the `known` detections."""
+        """The objects that the motion shows, outside the `known` detections."""
         assert step.frame
-        background = Background(step.frame, self._background)
-        across, down = background.width / step.size[0], background.height / step.size[1]
-        present = [track for track in tracks if track.id and track.status != "lost"]
-        expected = [scale(track.estimated_box, across, down) for track in present]
-        keep = [
-            Box(box.x - 2, box.y - 2, box.width + 4, box.height + 4)
-            for track, box in zip(present, expected, strict=True)
-            if track.drawn or track.travel >= OPTIONS.arrived_travel
-        ]
-        mask = background.foreground(keep)
-        for track in tracks:
-            if track.id is None and step.moment.time - track.first_seen.time > OPTIONS.absorb_after:
-                background.absorb(scale(track.estimated_box, across, down))
-
-        taken = [scale(box_of(box), across, down) for box in known.boxes] if known else []
-        blobs = [scale(box, 1 / across, 1 / down) for box in patches.objects(mask, expected, taken)]
-        found = Detections(unlabelled(blobs, OPTIONS.score), [])
-        return DetectorRun(MOTION, step.moment, None, found, lambda one: has_moved(one, step.area))
+        if self._scene is None:
+            background = Background.start(step.frame)
+            self._scene = Scene(background, Votes.start(background.size))
+        size = self._scene.background.size
+        scales = np.tile(np.divide(size, step.size), 2)
+        in_view = [track for track in tracks if track.id and track.status == "tracking"]
+        tracked = _edges([track.estimated_box for track in in_view]) * scales
+        arrived = [track.drawn or track.travel >= LAYERS.arrived for track in in_view]
+        image = step.frame.patch(Box(0, 0, *step.size), *size)
+        edges = self._scene.update(image, _interval(step), tracked, arrived) / scales
+        if known:
+            taken = intersections(edges, _edges([box_of(box) for box in known.boxes]))
+            edges = edges[taken.sum(axis=1) < DETECTOR.taken * areas(edges)]
+        boxes = [Box(x, y, right - x, bottom - y) for x, y, right, bottom in edges.tolist()]
+        found = Detections(unlabelled(boxes, DETECTOR.score), [])
+        return DetectorRun(MOTION, step.moment, None, found)
 
     def save(self) -> Arrays:
-        return {name: array for name, array in self._background.items() if name[0] != "_"}
+        return self._scene.save() if self._scene else {}
 
     def restore(self, saved: Arrays) -> None:
-        if saved:
-            strips = {f"strip{index}" for index in range(len(saved) - 1)}
-            check_names("The background", set(saved), {"turn", *strips})
-        self._background = saved
+        self._scene = Scene.restore(saved) if saved else None
 
 
-def has_moved(track: Tracklet, frame_area: float) -> bool:
-    """Whether a tentative track of blobs has lasted and moved enough to be an object."""
-    estimate = track.estimate
-    share = (estimate["width"] * estimate["height"] / frame_area) ** 0.5
-    needed = OPTIONS.least_travel + OPTIONS.least_frame_travel / share
-    return bool(estimate["age"] >= OPTIONS.least_age and track.travel >= needed)
+def _interval(step: Timestep) -> float:
+    """The seconds of motion since the previous frame. A pause counts as one ordinary interval."""
+    paused = step.interval > max(DETECTOR.longest_interval, 2 * step.usual_interval)
+    seconds = (step.usual_interval if paused else step.interval) * step.pace
+    return min(max(seconds, _SHORTEST_INTERVAL), DETECTOR.longest_interval)
+
+
+def _edges(boxes: list[Box]) -> Doubles:
+    return stack(np.array([one.x, one.y, one.x + one.width, one.y + one.height]) for one in boxes)

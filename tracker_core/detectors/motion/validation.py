@@ -1,0 +1,66 @@
+"""Telling a layer that is an object from one that is light, rain or the background swaying."""
+
+import cv2
+import numpy as np
+
+from tracker_core.arrays import Floats, Pixels
+from tracker_core.detectors.motion.edges import window
+from tracker_core.detectors.motion.foreground import Foreground
+from tracker_core.detectors.motion.layer import Layer
+from tracker_core.detectors.motion.options import FOREGROUND, VALIDATION
+
+_SQUARE = np.ones((3, 3), np.uint8)
+_LEAST_TEXTURE_PIXELS = 20
+
+
+def is_object(layer: Layer, seen: Foreground) -> bool:
+    """Whether something with an outline and a look of its own has lasted, and moved."""
+    options, distance = VALIDATION, layer.distance
+    if layer.age < options.least_age or layer.hits < options.least_hits:
+        return False
+    if distance < options.least_travel + options.size_travel * layer.size:
+        return False
+    where = window(layer.edges, seen.mask, options.sway)
+    image, expected, mask = seen.image[where], seen.expected[where], seen.mask[where]
+    if not mask.any() or not _has_outline(image, expected, mask) or shows_background(layer, seen):
+        return False
+    return distance >= options.sway_travel or _novelty(image, expected, mask) >= options.novel
+
+
+def shows_background(layer: Layer, seen: Foreground) -> bool:
+    """Whether the layer's foreground has the background's own texture, in another light."""
+    where = window(layer.edges, seen.mask, 2)
+    if not seen.mask[where].any():
+        return False
+    inside = cv2.erode(seen.mask[where], _SQUARE, iterations=2) > 0
+    if np.count_nonzero(inside) < _LEAST_TEXTURE_PIXELS:
+        return False
+    now, before = _texture(seen.image[where])[inside], _texture(seen.expected[where])[inside]
+    return bool(now @ before > VALIDATION.same_texture * np.sqrt((now @ now) * (before @ before)))
+
+
+def _texture(picture: Pixels) -> Floats:
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    return np.asarray(cv2.Laplacian(grey, cv2.CV_32F, ksize=3), np.float32)
+
+
+def _has_outline(image: Pixels, expected: Pixels, mask: Pixels) -> bool:
+    """Light and blurred insects fade into the background, and a ghost's outline is only in it."""
+    outline = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, _SQUARE) > 0
+    if not outline.any():
+        return False
+    now, before, change = (
+        cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE)[outline].max(axis=1)
+        for picture in (image, expected, image.astype(np.int16) - expected)
+    )
+    sharp = np.median(change) >= VALIDATION.sharp
+    return bool(sharp and before.sum() <= VALIDATION.ghost_ratio * now.sum())
+
+
+def _novelty(image: Pixels, expected: Pixels, mask: Pixels) -> float:
+    """The share of the pixels in `mask` whose colours the background has nowhere near them."""
+    near = np.ones((2 * VALIDATION.sway + 1,) * 2, np.uint8)
+    brighter = cv2.subtract(image, cv2.dilate(expected, near))
+    darker = cv2.subtract(cv2.erode(expected, near), image)
+    beyond = np.maximum(brighter, darker)[mask > 0].max(axis=1)
+    return float((beyond > FOREGROUND.contrast / 2).mean())
