@@ -41,11 +41,11 @@ def writes(bench):
             clips = [bench.clip(number, SIZE) for number in range(4)]
             cameras = [Camera(server, clip, objects, **settings) for clip in clips]
             send_together(cameras, 2)
-            before, started = _bytes_written(server), time.perf_counter()
+            before, started = bytes_written(server.process.pid), time.perf_counter()
             send_together(cameras, FRAMES, FPS * len(cameras))
             fps = FRAMES / (time.perf_counter() - started)
-            _rewrite_log(server)
-            size = (_bytes_written(server) - before) / (FRAMES * len(cameras))
+            rewrite_log(server)
+            size = (bytes_written(server.process.pid) - before) / (FRAMES * len(cameras))
         yield (
             f"Disk writes a frame, four cameras at {fps:.0f} frames a second with {name}",
             f"{size * fps * DAY / 1e9:.0f} GB a camera-day",
@@ -72,16 +72,16 @@ def year(bench):
     yield "Reading that year's counts by day", "", "", f"{1e3 * seconds:.0f} ms", "220 ms or less"
 
 
-def _bytes_written(server):
-    """To storage, in whole pages, by all its processes and those of their children that ended."""
+def bytes_written(pid):
+    """To storage, in whole pages, by a process and all its descendants, ended ones too."""
     total = 0
-    for process in family(server.process.pid):
+    for process in family(pid):
         with suppress(psutil.NoSuchProcess):
             total += process.io_counters().write_bytes
     return total
 
 
-def _rewrite_log(server):
+def rewrite_log(server):
     """Redis does this once in 64 MB, which is more than a run adds to its log."""
     with redis.from_url(server.redis_url) as state:
 

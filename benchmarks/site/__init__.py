@@ -1,0 +1,1 @@
+"""Real RTSP cameras, through the relay and the service, beside a plain loop."""
