@@ -12,6 +12,7 @@ import redis
 
 from benchmarks.serving.cameras import Camera, send_together
 from benchmarks.serving.measured import Keepsight, family
+from service.formats.exports import event_from_dict
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.archive import Contents
@@ -118,7 +119,8 @@ def _count_a_year(store, session):
                 )
             ]
             transaction = Transaction(store.database)
-            store.counts.write(transaction, session, events)
+            whole = ({"id": 1, "frame": 0, "track_id": 1, "label": None} | one for one in events)
+            store.counts.write(transaction, session, list(map(event_from_dict, whole)))
             transaction.commit()
         store.counts.fold(session)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -22,7 +21,6 @@ from service.session_settings import LONGEST_SESSION_ID, SessionSettings, check_
 LAST_NUMBER = 2**53 - 1
 """The highest integer that JSON carries exactly in every language."""
 
-_INTERVALS = {"minute": 60, "hour": 3600, "day": 86_400}
 _Value = TypeVar("_Value")
 
 Number = Annotated[int, Field(ge=0, le=LAST_NUMBER)]
@@ -257,17 +255,3 @@ class EventsQuery(TokenQuery):
     """The id of the last event that you have. `Last-Event-ID` overrides it."""
     follow: bool = True
     """False ends the stream after the stored events."""
-
-
-class CountsQuery(Strict):
-    interval: (
-        Annotated[
-            int, Field(ge=1, le=10**9), BeforeValidator(lambda name: _INTERVALS.get(name, name))
-        ]
-        | None
-    ) = None
-    """The length of a period: seconds, or `minute`, `hour` or `day`."""
-    first: Seconds | None = Field(default=None, alias="from")
-    """A timestamp in the first period."""
-    last: Seconds | None = Field(default=None, alias="to")
-    """A timestamp in the last period."""

@@ -1,15 +1,15 @@
 """What clients get. The models describe it for OpenAPI; stored JSON is sent as it is."""
 
 from typing import Any, Generic, TypeVar
+from urllib.parse import quote
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
-from service.media.caution import Caution
 from service.session_settings import SessionSettings
 from service.store.jobs import JobStatus
-from tracker_core import Track, TrackSummary
+from tracker_core import Caution, GroundTrack, Track, TrackSummary
 
 _Item = TypeVar("_Item")
 
@@ -17,6 +17,11 @@ _Item = TypeVar("_Item")
 def json_response(content: object, status: int = 200, location: str | None = None) -> Response:
     body = content if isinstance(content, bytes) else orjson.dumps(content)
     return Response(body, status, {"Location": location} if location else None, "application/json")
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that has a browser save a response under this name."""
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
 def page_response(
@@ -87,11 +92,21 @@ class Counts(Open):
 class Period(Counts):
     start: float
     end: float
+    local_start: str | None = None
+    """With a time zone: `start` in ISO 8601."""
+    local_end: str | None = None
 
 
 class CountsByPeriod(Counts):
     periods: list[Period] = []
     """With `interval`: the periods in which something was counted."""
+
+
+class HeatMap(Open):
+    rows: int
+    columns: int
+    seconds: list[list[float]]
+    """For each cell of each row from the top, the time that tracks have stood in it."""
 
 
 class SessionSummary(SessionSettings):
@@ -111,7 +126,7 @@ class SessionSummary(SessionSettings):
 class Session(SessionSummary):
     last_event_id: int
     """The id of the latest event, or 0."""
-    tracks: list[Track]
+    tracks: list[Track | GroundTrack]
     counts: Counts
     warnings: list[Caution]
     """What may make the present results wrong or incomplete."""

@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from datetime import date
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -29,6 +30,10 @@ from service.client.results import HasResults
 from service.formats.exports import decode_result, event_from_dict
 from tracker_core import Box, Event, FrameResult, Object, TrackSummary
 from tracker_core.interop import AnyDetections
+
+Interval = int | Literal["minute", "hour", "day"]
+When = float | str | date
+"""A timestamp, or a date or time as ISO 8601 or as a `date` or `datetime`."""
 
 
 class Session(HasResults):
@@ -138,11 +143,51 @@ class Session(HasResults):
                 yield event
 
     def counts(
-        self, interval: int | Literal["minute", "hour", "day"] | None = None
+        self,
+        interval: Interval | None = None,
+        first: When | None = None,
+        last: When | None = None,
+        *,
+        time_zone: str | None = None,
     ) -> dict[str, Any]:
-        """Totals under `lines` and `zones`; with an `interval`, by period under `periods`."""
-        params = given(interval=interval)
+        """Totals under `lines` and `zones`; with an `interval`, by period under `periods`.
+
+        `first` and `last` lie in the first and the last period. A date includes its whole day.
+        """
+        params = _report_query(first, last, time_zone=time_zone, interval=interval)
         return dict(self._connection.call("GET", f"{self._path}/counts", params=params))
+
+    def save_counts(
+        self,
+        path: FilePath,
+        interval: Interval | None = None,
+        first: When | None = None,
+        last: When | None = None,
+        *,
+        time_zone: str | None = None,
+    ) -> Path:
+        """Save what `counts` gives, as CSV."""
+        params = _report_query(first, last, time_zone=time_zone, interval=interval, format="csv")
+        return self._connection.download(f"{self._path}/counts", Path(path), params)
+
+    def heat_map(
+        self, first: When | None = None, last: When | None = None, *, time_zone: str | None = None
+    ) -> list[list[float]]:
+        """The seconds that tracks have stood in each cell of a grid, in rows from the top."""
+        params = _report_query(first, last, time_zone=time_zone, format="json")
+        return list(self._connection.call("GET", f"{self._path}/heatmap", params=params)["seconds"])
+
+    def save_heat_map(
+        self,
+        path: FilePath,
+        first: When | None = None,
+        last: When | None = None,
+        *,
+        time_zone: str | None = None,
+    ) -> Path:
+        """Save the heat map as a PNG that is transparent where nobody has stood."""
+        params = _report_query(first, last, time_zone=time_zone)
+        return self._connection.download(f"{self._path}/heatmap", Path(path), params)
 
     def tracks(self) -> Iterator[TrackSummary]:
         """A row for each identity, ended ones too."""
@@ -195,6 +240,11 @@ class Session(HasResults):
 
     def __repr__(self) -> str:
         return f"<Session {self.id}>"
+
+
+def _report_query(first: When | None, last: When | None, **others: object) -> dict[str, Any]:
+    first, last = (one.isoformat() if isinstance(one, date) else one for one in (first, last))
+    return given(**{"from": first, "to": last}, **others)
 
 
 def _once() -> dict[str, str]:

@@ -9,6 +9,7 @@ from service.store.counts import Counts
 from service.store.expiry import Expiry
 from service.store.files import Files
 from service.store.hand_over import HandOver
+from service.store.heat import Heat
 from service.store.jobs import Jobs
 from service.store.sessions import Sessions
 from service.store.state import States
@@ -40,12 +41,13 @@ class Store:
         self.events = Events(database, sessions, archive, settings.history_events)
         self.tracks = TrackRows(database, self.states, archive, settings.history_tracks)
         self.counts = Counts(database, files, archive)
+        self.heat = Heat(database, files, archive)
 
         self.clock = clock = SteadyClock()
         self.expiry = Expiry(database, sessions, clock)
         histories = self.results, self.events, self.tracks
         self.archiver = Archiver(
-            settings, database, files, sessions, archive, histories, self.counts, clock
+            settings, database, files, sessions, archive, histories, self.counts, self.heat, clock
         )
 
     def ping(self) -> None:

@@ -12,6 +12,7 @@ from service.store.clock import SteadyClock
 from service.store.connection import Database
 from service.store.counts import Counts
 from service.store.files import Files
+from service.store.heat import Heat
 from service.store.keys import SessionKey
 from service.store.schedule import due
 from service.store.sessions import Session, Sessions
@@ -34,6 +35,8 @@ _VISIT_SECONDS = 3600
 _RETRY_SECONDS = 60
 _LEAST_MOVED = 1000
 """Fewer events, rows or minutes than this leave Redis only once in `_VISIT_SECONDS`."""
+_LEAST_FRAMES_OF_HEAT = 20_000
+"""The same for the heat map, which has few bytes a frame, and whose day is rewritten each time."""
 _DROPS_A_TRANSACTION = 500
 _DROPS_FOR_ROOM = 4
 
@@ -59,6 +62,7 @@ class Archiver:
         archive: Archive,
         histories: Sequence[History],
         counts: Counts,
+        heat: Heat,
         clock: SteadyClock,
     ) -> None:
         """When the archive is too large, `histories` give up their oldest entries in this order."""
@@ -69,6 +73,7 @@ class Archiver:
         self._archive = archive
         self._histories = histories
         self._counts = counts
+        self._heat = heat
         self._clock = clock
 
     def run(self) -> None:
@@ -94,12 +99,14 @@ class Archiver:
             self._make_room(session)
         for history in self._histories:
             self._move(session, history)
-        if self._is_ripe(session, self._counts):
-            self._counts.fold(session)
+        for sums in (self._counts, self._heat):
+            if self._is_ripe(session, sums):
+                sums.fold(session)
         next_expiry = min(self._drop_old(session, history) for history in self._histories)
         self._drop_excess(session)
         movable = [history for history in self._histories if not history.window]
-        has_more = any(each.count_recent(session) for each in (*movable, self._counts))
+        kinds: list[History | Counts | Heat] = [*movable, self._counts, self._heat]
+        has_more = any(each.count_recent(session) for each in kinds)
         if has_more or not self._sessions.is_unchanged(session, "version"):
             return min(next_expiry, _VISIT_SECONDS)
         return min(next_expiry, _DAY_SECONDS)
@@ -113,11 +120,12 @@ class Archiver:
         transaction.commit()
         return later
 
-    def _is_ripe(self, session: Session, history: History | Counts) -> bool:
+    def _is_ripe(self, session: Session, history: History | Counts | Heat) -> bool:
         """Whether enough has gathered in Redis, in number or in time, to be worth a file."""
         count = history.count_recent(session)
         waited = abs(time.time() - self._archive.usage(session, history.kind).moved_at)
-        is_bulky = isinstance(history, Results) or count >= _LEAST_MOVED
+        least = _LEAST_FRAMES_OF_HEAT if isinstance(history, Heat) else _LEAST_MOVED
+        is_bulky = isinstance(history, Results) or count >= least
         return count > 0 and (is_bulky or waited >= _VISIT_SECONDS)
 
     def _move(self, session: Session, history: History) -> None:
@@ -193,4 +201,5 @@ class Archiver:
         transaction = self._archive.begin(session)
         for history in self._histories:
             history.trim(transaction, session, history.window or _LEAST_KEPT[history.kind])
+        self._heat.trim(transaction, session, _LEAST_FRAMES_OF_HEAT)
         transaction.commit()

@@ -3,26 +3,17 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from tracker_core import Counter
+
 Integers = NDArray[np.int64]
 
 _STORED_TYPES = "<i8", "<u4", "<f8"
-
-
-class Counter(NamedTuple):
-    """One thing that is counted."""
-
-    group: str
-    """`lines` or `zones`."""
-    name: str
-    label: str | None
-    measure: str
-    """`in`, `out`, `entered`, `left`, `loitering` or `dwell`."""
 
 
 @dataclass(frozen=True)

@@ -15,33 +15,17 @@ import orjson
 from service.store.archive import Archive
 from service.store.compression import compress, decompress
 from service.store.connection import Database
-from service.store.count_tables import Counter, CountTable
+from service.store.count_tables import CountTable
 from service.store.files import Files
 from service.store.sessions import Session
-from service.store.streams import EventFields
 from service.store.transaction import Transaction
+from tracker_core import Counter, Event, gains_of
 
 MINUTE = 60
 QUARTER_HOUR = 15 * MINUTE
 _RESOLUTIONS = MINUTE, QUARTER_HOUR
 _BLOCK_SECONDS = 28 * 24 * 3600
 _SCAN_FIELDS = 2000
-
-
-def gains_of(event: EventFields) -> list[tuple[Counter, float]]:
-    """What an event adds to the counts."""
-    label = event.get("label")
-    match event["type"]:
-        case "line_crossed":
-            return [(Counter("lines", event["line"], label, event["direction"]), 1)]
-        case "zone_entered":
-            return [(Counter("zones", event["zone"], label, "entered"), 1)]
-        case "loitering":
-            return [(Counter("zones", event["zone"], label, "loitering"), 1)]
-        case "zone_left":
-            left = Counter("zones", event["zone"], label, "left")
-            return [(left, 1), (left._replace(measure="dwell"), event["dwell"])]
-    return []
 
 
 class Counts:
@@ -52,16 +36,14 @@ class Counts:
         self._files = files
         self._archive = archive
 
-    def write(
-        self, transaction: Transaction, session: Session, events: Sequence[EventFields]
-    ) -> None:
+    def write(self, transaction: Transaction, session: Session, events: Sequence[Event]) -> None:
         """Add events to the totals, and to the counts of their minutes."""
         keys = session.key.keys
         for event in events:
-            minute = int(event["timestamp"] // MINUTE) * MINUTE
+            minute = int(event.timestamp // MINUTE) * MINUTE
             for counter, amount in gains_of(event):
                 transaction.add("HADD", keys.minutes, orjson.dumps((minute, *counter)), amount)
-                for each in {counter, counter._replace(label=None)}:
+                for each in counter.and_overall():
                     transaction.add("HADD", keys.totals, orjson.dumps([*each]), amount)
 
     def totals(self, session: Session) -> dict[Counter, float]:

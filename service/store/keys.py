@@ -130,6 +130,10 @@ class SessionKeys(NamedTuple):
     """Hash: the same, set aside while the archiver adds them to their blocks."""
     count_blocks: str
     """Hash: which files in the media store hold the older counts."""
+    heat: str
+    """List: where tracks stood in each recent frame."""
+    heat_days: str
+    """Hash: which files in the media store hold the older heat map."""
     minute_index: str
     """Sorted set: the fields of `minutes`, in format 1 only."""
     segments: str
@@ -154,6 +158,8 @@ _STORED_NAMES = SessionKeys(
     minutes="tallies",
     folding="folding",
     count_blocks="count-blocks",
+    heat="heat",
+    heat_days="heat-days",
     minute_index="minutes",
     segments="segments",
     archive="archive",

@@ -151,6 +151,7 @@ class FrameHandler(Handler):
         body, transaction = encode_result(result), loaded.begin()
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
             loaded.state.write_receipt(transaction, name, task.digest, b"%d" % result.frame)
+        loaded.add_heat(result)
         live = LiveResult(result.frame, task.digest, body)
         is_drawn = any(given.id is None for given in objects)
         events = result.events + return_events(loaded)

@@ -14,7 +14,6 @@ from service.clips.checks import check_detections
 from service.clips.loop import Clip, from_clip_start, track_clip
 from service.formats.detections import read_detections
 from service.formats.exports import encode_result
-from service.media.caution import Caution
 from service.media.errors import MediaError
 from service.media.progress import Progress
 from service.media.videos import VideoInfo, probe_video, read_frames
@@ -28,7 +27,7 @@ from service.store.transaction import Conflict
 from service.worker.loaded import LoadedSession, to_object
 from service.worker.loop import Handler, Shutdown, Turn, check_deaths
 from service.worker.memory import release_freed
-from tracker_core import Event, TrackerError, TrackSummary
+from tracker_core import Caution, Event, TrackerError, TrackSummary
 
 log = logging.getLogger(__name__)
 
@@ -151,6 +150,7 @@ class _Run:
             for picture, result in self._steps:
                 results.append(encode_result(from_clip_start(result, self._clip.first_frame)))
                 events += result.events
+                self._loaded.add_heat(result)
                 ended += self._loaded.tracker.pop_ended()
                 last_timestamp = picture.timestamp
                 self.used_at = time.monotonic()

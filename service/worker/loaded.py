@@ -11,12 +11,13 @@ import orjson
 from service.session_settings import check_known, tracker_settings
 from service.store import Store
 from service.store.archiver import note_growth
+from service.store.heat import heat_entry
 from service.store.keys import SessionKey
 from service.store.records import SUMMARIES_PART
 from service.store.state import CHECKPOINT_SECONDS
 from service.store.transaction import Transaction
 from service.worker.memory import release_freed
-from tracker_core import Box, Detection, Event, Object, Tracker, TrackSummary
+from tracker_core import Box, Detection, Event, FrameResult, Object, Tracker, TrackSummary
 
 _OVERHEAD_BYTES = 64 * 1024
 _RELEASE_BYTES = 8 * 1024**2
@@ -35,6 +36,7 @@ class LoadedSession:
 
     def __init__(self, store: Store, key: SessionKey) -> None:
         self._store = store
+        self._heat: list[bytes] = []
         self.state = store.states.load(key)
         self.session = self.state.session
         self.size = self._measure()
@@ -55,6 +57,11 @@ class LoadedSession:
         self.session.expect_same(transaction, "version")
         transaction.expect(self.state.pending_job, "LINDEX", key.keys.pending, 0)
         return transaction
+
+    def add_heat(self, result: FrameResult) -> None:
+        """Have the next commit add the tracker's latest result to the heat map."""
+        if entry := heat_entry(result, self.tracker.frame_seconds):
+            self._heat.append(entry)
 
     def confirm(self) -> None:
         """Raise `Conflict` unless this is the session's latest state."""
@@ -80,7 +87,7 @@ class LoadedSession:
             fields["last_live_frame"] = live.frame
         shown = {
             "tracks": None if live else tracker.tracks,
-            "occupancy": _occupancy(tracker),
+            "occupancy": [list(row) for row in tracker.occupancy],
             "warnings": [asdict(warning) for warning in tracker.warnings],
         }
         fields |= {name: now for name, now in shown.items() if now != getattr(session, name)}
@@ -104,7 +111,9 @@ class LoadedSession:
         if events:
             rows = [asdict(event) for event in events]
             size += store.events.write(transaction, session, rows)
-            store.counts.write(transaction, session, rows)
+            store.counts.write(transaction, session, events)
+        size += store.heat.write(transaction, session, self._heat)
+        self._heat = []
         if ended:
             size += store.tracks.write_ended(transaction, session, ended)
         return size
@@ -143,17 +152,6 @@ class SessionCache:
         _, (_, size, _) = self._sessions.popitem(last=False)
         self._room += size
         self._evicted_bytes += size
-
-
-def _occupancy(tracker: Tracker) -> list[list[object]]:
-    if not tracker.settings.zones:
-        return []
-    return [
-        [name, label, row["occupancy"]]
-        for name, zone in tracker.counts["zones"].items()
-        for label, row in [(None, zone), *zone["labels"].items()]
-        if row["occupancy"]
-    ]
 
 
 def to_object(fields: Mapping[str, Any]) -> Object:

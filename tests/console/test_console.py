@@ -59,6 +59,8 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     assert console.download("CSV").startswith(b"frame,")
     assert console.download("MOT").startswith(b"1,1,")
     assert b"<annotations>" in console.download("CVAT")
+    assert b",line," in console.download("Counts by hour")
+    assert console.download("Heat map").startswith(b"\x89PNG")
     drawn = console.download("Video with tracks")
     assert len(read(drawn)) == scene.FRAMES
 

@@ -10,14 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from service.formats.exports import event_from_dict
 from service.store import streams
 from service.store.archiver import note_growth
-from service.store.count_tables import Counter
 from service.store.counts import MINUTE, QUARTER_HOUR
+from service.store.heat import heat_entry
 from service.store.transaction import Conflict, Transaction
 from service.store_errors import GoneError, NotFoundError
 from tests.store.test_state import KEY, begin, create, files, reusing_fixtures, step_clock, wait
-from tracker_core import Box, TrackSummary
+from tracker_core import Box, Counter, FrameResult, Track, TrackSummary, Velocity
 
 DAY = 24 * 3600
 ALL = 0, 2**53
@@ -38,7 +39,8 @@ def write(store, session, frames=(), events=(), ended=()):
         size += store.results.write(transaction, session, frame, f"digest{frame}", result(frame))
         session.update(transaction, last_live_frame=frame)
     size += store.events.write(transaction, session, events)
-    store.counts.write(transaction, session, events)
+    whole = ({"frame": 0, "track_id": 1, "label": None} | event for event in events)
+    store.counts.write(transaction, session, list(map(event_from_dict, whole)))
     rows = [TrackSummary(n, f"#{n}", None, "ended", 0, 0, 0, 0, 0, Box(0, 0, 1, 1)) for n in ended]
     size += store.tracks.write_ended(transaction, session, rows)
     note_growth(transaction, session, size)
@@ -207,6 +209,32 @@ def test_counts_are_the_same_wherever_they_are_kept(store, state, batches, first
         expected = [(time // step * step, label) for time, label in every if start <= time < end]
         assert counted(store, session, start, end, step) == collections.Counter(expected)
     assert store.counts.totals(session).get(Counter("lines", "door", None, "in"), 0) == len(every)
+
+
+@settings(reusing_fixtures, max_examples=15)
+@given(
+    st.lists(
+        st.lists(st.tuples(st.floats(-2 * DAY, 2 * DAY), st.integers(0, 63)), max_size=6),
+        max_size=4,
+    ),
+    st.integers(-3000, 10),
+    st.integers(0, 3000),
+)
+def test_heat_is_the_same_wherever_it_is_kept(store, state, batches, first, last):
+    state.flushall()
+    session, expected = create(store), [0.0] * 64
+    for batch in batches:
+        store.heat.fold(session)
+        transaction = begin(store, session)
+        for timestamp, column in batch:
+            track = Track(1, None, "tracking", 1, 1, Box(10 * column, 0, 10, 5), Velocity(0, 0))
+            entry = heat_entry(FrameResult(0, timestamp, 640, 480, (track, track), ()), 0.25)
+            store.heat.write(transaction, session, [entry])
+            expected[column] += 0.5 * (60 * first <= timestamp < 60 * last)
+        transaction.commit()
+    heat, size = store.heat.during(session, 60 * first, 60 * last)
+    assert heat.seconds[0].tolist() == expected
+    assert size == ((640, 480) if any(batches) else None)
 
 
 def test_a_total_has_the_bits_of_a_sum_in_order(store):

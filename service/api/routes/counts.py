@@ -1,33 +1,39 @@
-"""Totals by line and zone, and the same by period."""
+"""Totals by line and zone, the same by period, and the heat map."""
 
 import collections
 import math
 from collections.abc import Iterable
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Query, Response
 
-from service.api import responses
+from service.api import openapi, responses
 from service.api.context import Key, Shared
-from service.api.requests import CountsQuery
-from service.api.responses import json_response
+from service.api.report_queries import CountsQuery, HeatMapQuery
+from service.api.responses import attachment, json_response
+from service.formats.counts import counts_csv
+from service.formats.exports import MEDIA_TYPES, event_from_dict
+from service.media.heat import heat_png
 from service.problems import Problem
 from service.store import Store
-from service.store.count_tables import Counter, CountTable
-from service.store.counts import MINUTE, QUARTER_HOUR, gains_of
+from service.store.count_tables import CountTable
+from service.store.counts import MINUTE, QUARTER_HOUR
+from service.store.health import is_stale
 from service.store.sessions import Session
+from tracker_core import Counter, Periods, as_counts, gains_of
 
 router = APIRouter(tags=["Counts and events"])
 
 _MOST_PERIODS = 20_000
-_ZEROS: dict[str, dict[str, float]] = {
-    "lines": {"in": 0, "out": 0},
-    "zones": {"entered": 0, "left": 0, "loitering": 0, "dwell": 0.0},
-}
-_ZEROS_OF_TOTALS = _ZEROS | {"zones": _ZEROS["zones"] | {"occupancy": 0}}
+_SIZE_OF_NOTHING = 640, 360
 
 
-@router.get("/v1/sessions/{session_id}/counts", response_model=responses.CountsByPeriod)
+@router.get(
+    "/v1/sessions/{session_id}/counts",
+    response_model=responses.CountsByPeriod,
+    responses=openapi.gives(MEDIA_TYPES["csv"]),
+)
 def read_counts(context: Shared, key: Key, query: Annotated[CountsQuery, Query()]) -> Response:
     """Gives the totals and, with `interval`, the counts of each period of the frames' timestamps.
 
@@ -35,66 +41,72 @@ def read_counts(context: Shared, key: Key, query: Annotated[CountsQuery, Query()
     """
     store = context.store
     session = store.sessions.read(key)
-    if (interval := query.interval) is None:
-        if query.first is not None or query.last is not None:
-            raise Problem(422, "invalid_request", "`from` and `to` select periods. Add `interval`.")
-        return json_response(totals(store, session))
-    start = -math.inf if query.first is None else query.first // interval * interval
-    end = math.inf if query.last is None else (query.last // interval + 1) * interval
-    tables: Iterable[CountTable]
-    if interval % MINUTE:
-        tables = [_from_events(store, session, start, end)]
-    else:
-        resolution = MINUTE if interval % QUARTER_HOUR else QUARTER_HOUR
-        tables = store.counts.during(session, start, end, resolution)
-    periods: dict[int, dict[str, Any]] = {}
-    for table in tables:
-        for begins, counter, amount in table.summed_every(interval).rows():
-            if begins not in periods:
-                if len(periods) == _MOST_PERIODS:
-                    detail = (
-                        f"That is over {_MOST_PERIODS:,} periods. Narrow it with `from` and `to`."
-                    )
-                    raise Problem(422, "too_many_periods", detail)
-                periods[begins] = {
-                    "start": begins,
-                    "end": begins + interval,
-                    **_nothing(session, _ZEROS),
-                }
-            for each in {counter, counter._replace(label=None)}:
-                _add(periods[begins], _ZEROS, each, amount)
-    return json_response(
-        totals(store, session) | {"periods": [periods[at] for at in sorted(periods)]}
-    )
+    counts = totals(store, session)
+    if query.interval is not None:
+        periods = Periods(query.interval, query.zone_name(session))
+        _fill(periods, store, session, *query.span(session))
+        counts["periods"] = periods.report(*_region_names(session))
+    elif query.first is not None or query.last is not None:
+        raise Problem(422, "invalid_request", "`from` and `to` select periods. Add `interval`.")
+    if query.format == "json":
+        return json_response(counts)
+    table = counts_csv(counts.get("periods", [counts]))
+    return Response(table, 200, attachment(f"{key.id}-counts.csv"), MEDIA_TYPES["csv"])
+
+
+@router.get(
+    "/v1/sessions/{session_id}/heatmap",
+    response_model=responses.HeatMap,
+    responses=openapi.gives("image/png"),
+)
+def read_heat_map(context: Shared, key: Key, query: Annotated[HeatMapQuery, Query()]) -> Response:
+    """Gives where tracks have stood, over whole minutes of the frames' timestamps.
+
+    The PNG is transparent where nobody has, to be laid over the camera's picture.
+    """
+    session = context.store.sessions.read(key)
+    heat, size = context.store.heat.during(session, *query.span(session))
+    if query.format == "json":
+        return json_response(heat.as_plain())
+    return Response(heat_png(heat.seconds, size or _SIZE_OF_NOTHING), media_type="image/png")
 
 
 def totals(store: Store, session: Session) -> dict[str, Any]:
     """The totals of each line and zone that exists or has counted anything."""
-    amounts = store.counts.totals(session)
-    for zone, label, present in session.occupancy:
-        amounts[Counter("zones", zone, label, "occupancy")] = present
-    counts = _nothing(session, _ZEROS_OF_TOTALS)
-    for counter in sorted(amounts, key=lambda each: (each.name, each.label or "")):
-        _add(counts, _ZEROS_OF_TOTALS, counter, amounts[counter])
+    amounts = store.counts.totals(session).items()
+    in_order = sorted(amounts, key=lambda each: (each[0].name, each[0].label or ""))
+    counts = as_counts(in_order, *_region_names(session), session.occupancy)
+    if is_stale(session):
+        for zone in counts["zones"].values():
+            for row in (zone, *zone["labels"].values()):
+                row["occupancy"] = None
     return counts
 
 
-def _nothing(session: Session, zeros: dict[str, dict[str, float]]) -> dict[str, Any]:
-    return {
-        group: {region["name"]: {**row, "labels": {}} for region in session.settings[group]}
-        for group, row in zeros.items()
-    }
+def _region_names(session: Session) -> tuple[list[str], list[str]]:
+    settings = session.settings
+    return [line["name"] for line in settings["lines"]], [one["name"] for one in settings["zones"]]
 
 
-def _add(
-    counts: dict[str, Any], zeros: dict[str, dict[str, float]], counter: Counter, amount: float
-) -> None:
-    """Add to the row of the counter's label or, if it has none, to that of its line or zone."""
-    empty = zeros[counter.group]
-    row = counts[counter.group].setdefault(counter.name, {**empty, "labels": {}})
-    if counter.label is not None:
-        row = row["labels"].setdefault(counter.label, dict(empty))
-    row[counter.measure] += type(empty[counter.measure])(amount)
+def _fill(periods: Periods, store: Store, session: Session, first: float, last: float) -> None:
+    """Add the counts of the periods in which `first` and `last` lie, and of those between."""
+    start = first if math.isinf(first) else periods.bounds(first)[0]
+    end = last if math.isinf(last) else periods.bounds(last)[1]
+    tables: Iterable[CountTable]
+    if periods.seconds % MINUTE:
+        tables = [_from_events(store, session, start, end)]
+    else:
+        resolution = MINUTE if periods.seconds % QUARTER_HOUR else QUARTER_HOUR
+        tables = store.counts.during(session, start, end, resolution)
+    for table in tables:
+        times, places = np.unique(table.times, return_inverse=True)
+        spans = [periods.bounds(time) for time in times.tolist()]
+        ends, starts = dict(spans), np.array([begins for begins, _ in spans], np.int64)
+        for begins, counter, amount in table.summed_at(starts[places]).rows():
+            periods.add_amount((begins, ends[begins]), counter, amount)
+            if len(periods) > _MOST_PERIODS:
+                detail = f"That is over {_MOST_PERIODS:,} periods. Narrow it with `from` and `to`."
+                raise Problem(422, "too_many_periods", detail)
 
 
 def _from_events(store: Store, session: Session, start: float, end: float) -> CountTable:
@@ -108,7 +120,7 @@ def _from_events(store: Store, session: Session, start: float, end: float) -> Co
     table = CountTable.of_rows(
         (math.floor(event["timestamp"]), counter, amount)
         for event in store.events.during(session, first, last)
-        for counter, amount in gains_of(event)
+        for counter, amount in gains_of(event_from_dict(event))
     )
     unmatched: collections.Counter[tuple[int, Counter]] = collections.Counter()
     for minute, counter, amount in table.summed_every(MINUTE).rows():

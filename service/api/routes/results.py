@@ -2,9 +2,9 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from service.api import openapi
 from service.api.context import Key, Owner, Shared
 from service.api.requests import ResultsQuery, SessionResultsQuery
+from service.api.responses import attachment
 from service.clips.loop import from_clip_start
 from service.formats.exports import (
     MEDIA_TYPES,
@@ -21,6 +22,7 @@ from service.formats.exports import (
     encode_result,
     export,
 )
+from service.formats.labels import relabel
 from service.store import Store
 from service.store.sessions import Session
 
@@ -37,7 +39,8 @@ def read_job_results(
     """Gives the results of the frames done so far. Frames count from the start of the clip."""
     job = context.store.jobs.read(owner, job_id)
     results = context.store.jobs.results(job, query.first or 0, query.last)
-    return _send(results, query.format, job.id)
+    session = context.store.sessions.read(job.session_key)
+    return _send(context.store, session, results, query.format, job.id)
 
 
 @router.get("/v1/sessions/{session_id}/results", response_class=Response, responses=_RESPONSES)
@@ -53,7 +56,8 @@ def read_session_results(
     first = query.first or 0
     last = min(query.last, -1 if session.last_frame is None else session.last_frame)
     live = store.results.between(session, first, last, query.partial)
-    return _send(heapq.merge(live, _of_jobs(store, session, first, last)), query.format, key.id)
+    results = heapq.merge(live, _of_jobs(store, session, first, last))
+    return _send(store, session, results, query.format, key.id)
 
 
 def _of_jobs(store: Store, session: Session, first: int, last: int) -> Iterator[tuple[int, bytes]]:
@@ -67,13 +71,18 @@ def _of_jobs(store: Store, session: Session, first: int, last: int) -> Iterator[
     store.sessions.check_exists(session)  # Otherwise a deletion would pass for the end.
 
 
-def _send(results: Iterable[tuple[int, bytes]], format: Format, name: str) -> Response:
-    lines = (line for _, line in results)
+def _send(
+    store: Store, session: Session, results: Iterable[tuple[int, bytes]], format: Format, name: str
+) -> Response:
+    lines: Iterator[bytes] = (line for _, line in results)
     # An error in the first read can still be sent as a problem document.
-    whole = chain(list(islice(lines, 1)), lines)
-    pieces = _joined(whole) if format == "jsonl" else export(map(decode_result, whole), format)
-    file_name = quote(name + SUFFIXES[format], safe="")
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"}
+    lines = chain(list(islice(lines, 1)), lines)
+    lines = relabel(lines, partial(store.tracks.labels, session))
+    if format == "jsonl":
+        pieces = _joined(lines)
+    else:
+        pieces = export(map(decode_result, lines), format, bool(session.settings.get("ground")))
+    headers = attachment(name + SUFFIXES[format])
     return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[format])
 
 

@@ -21,7 +21,7 @@ export class Live {
   constructor(id, signal) {
     this.tracks = tracksPanel((track) => request(`${sessionPath(id)}/tracks/${track}`, { method: "DELETE" }));
     this.cards = [this.counts.element, this.tracks.element, this.#log.element];
-    this.downloads = downloadsPanel(sessionPath(id), undefined, signal);
+    this.downloads = downloadsPanel(sessionPath(id), id, undefined, signal);
   }
 
   addResults(results) {

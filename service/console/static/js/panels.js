@@ -1,6 +1,6 @@
 // The cards beside the picture: counts, tracks, events and downloads.
 
-import { renderedVideo, request, withToken } from "./api.js";
+import { call, renderedVideo, request, sessionPath, withToken } from "./api.js";
 import { card, checkbox, el, icon, iconButton, muted, swatch } from "./dom.js";
 import { colourOf, nameOf } from "./paint.js";
 
@@ -109,7 +109,7 @@ export function eventsPanel(timeOf, onPick) {
 }
 
 /** `path` is that of a job or a session. */
-export function downloadsPanel(path, jobId, signal) {
+export function downloadsPanel(path, sessionId, jobId, signal) {
   function button(label, find) {
     const element = el("button", {}, icon("download"), label);
     element.onclick = async () => {
@@ -139,6 +139,13 @@ export function downloadsPanel(path, jobId, signal) {
   }
 
   const buttons = Object.entries(FORMATS).map(([format, label]) => button(label, () => results(format)));
+  const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const report = (address) => withToken(`${sessionPath(sessionId)}/${address}`);
+  async function counts() {
+    const { time_zone } = await call(sessionPath(sessionId), { signal });
+    return report(`counts?format=csv&interval=hour${time_zone ? "" : `&time_zone=${zone}`}`);
+  }
+  buttons.push(button("Counts by hour", counts), button("Heat map", () => report("heatmap?format=png")));
   if (jobId) buttons.unshift(button("Video with tracks", () => renderedVideo(jobId, true, signal)));
   return card("Download", el("div", { className: "actions" }, buttons));
 }

@@ -45,7 +45,7 @@ export async function jobView({ show, signal }, session, job, switcher, isFirst)
   if (!job.frames_done) return show(workspace(session.id, "", [problem, warnings.element], [switcher, again]));
 
   const summary = muted(`${job.frames_done.toLocaleString()} frames · ${job.width} × ${job.height} · ${methodOf(session)}`);
-  const downloads = downloadsPanel(jobPath(job.id), job.id, signal);
+  const downloads = downloadsPanel(jobPath(job.id), session.id, job.id, signal);
   const present = (left, right) =>
     show(workspace(session.id, summary, [problem, warnings.element, stage.element, ...left], [switcher, counts.element, ...right], downloads));
   stage.say("Preparing the video for this browser…");
