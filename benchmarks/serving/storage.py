@@ -67,9 +67,19 @@ def year(bench):
         _count_a_year(store, session)
         _fill_index(store, session, settings.history_bytes // SEGMENT_BYTES + 2 * 30 * 24)
         peak = _peak(lambda: _redis_bytes(server), lambda: send_together([camera], FRAMES, FPS))
+        wait_for(lambda: store.archive.usage(session, store.results.kind).entries)
+        archived = store.archive.usage(session, store.results.kind)
         seconds = min(_read_days(server) for _ in range(3))
     name = "Peak memory of a busy camera in both Redis servers, after a year"
     yield name, "", "", f"{(peak - empty) / 1e6:.1f} MB", "10 MB or less"
+    daily = archived.size / archived.entries * FPS * DAY
+    yield (
+        "Archived results of that camera",
+        f"{daily / 1e9:.1f} GB a day",
+        "",
+        f"{settings.history_bytes / daily:.0f} days under the cap",
+        "",
+    )
     yield "Reading that year's counts by day", "", "", f"{1e3 * seconds:.0f} ms", "220 ms or less"
 
 

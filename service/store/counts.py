@@ -26,6 +26,7 @@ QUARTER_HOUR = 15 * MINUTE
 _RESOLUTIONS = MINUTE, QUARTER_HOUR
 _BLOCK_SECONDS = 28 * 24 * 3600
 _SCAN_FIELDS = 2000
+_MOST_FREED_AT_ONCE = 20_000
 
 
 class Counts:
@@ -97,7 +98,8 @@ class Counts:
             self._add_to_block(
                 transaction, session, block, tokens.get(block), recent.select(blocks == block)
             )
-        transaction.add("DEL", keys.folding)
+        # UNLINK frees memory in the background, but has `serve` rewrite the log, as after a delete.
+        transaction.add("UNLINK" if len(blocks) > _MOST_FREED_AT_ONCE else "DEL", keys.folding)
         self._archive.note_move(transaction, session, self.kind)
         transaction.commit()
 
