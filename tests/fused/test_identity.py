@@ -33,6 +33,27 @@ def test_a_twin_that_stays_does_not_take_the_track_of_an_object_that_left(engine
     assert "tracking" not in statuses(tracks[33:])
 
 
+def test_a_twin_that_stood_far_off_does_not_take_the_track_of_a_hidden_object(engine_name):
+    scene, box = picture(Box(400, 40, 40, 56)), Box(60, 200, 40, 56)
+    tracker = Tracker(engine=engine_name)
+    tracks = follow(tracker, [picture(box, scene)] * 10 + [scene] * 80, box)
+    assert "tracking" not in statuses(tracks[10:])
+    moved = Box(220, 220, 40, 56)
+    assert follow(tracker, [picture(moved, scene)] * 30)[-1].box.overlap(moved) > 0.7
+
+
+@pytest.mark.parametrize("engine", ["adasr", "parts"])
+def test_the_papers_engines_take_back_only_the_object_that_left(engine):
+    tracker, back = Tracker(engine=engine), LEAVING[::-1]
+    other = cv2.addWeighted(SPRITE, 0.8, texture(9, 96, 96, 16), 0.2, 0)
+    other[..., 0] //= 2
+    follow(tracker, [*map(picture, LEAVING), *[picture()] * 10], LEAVING[0])
+    stranger = follow(tracker, [picture(box, sprite=other) for box in back + LEAVING])
+    assert "tracking" not in statuses(stranger)
+    own = follow(tracker, map(picture, back))[-1]
+    assert own.status == "tracking" and own.box.overlap(back[-1]) > 0.6
+
+
 def test_an_object_that_left_is_found_when_it_returns_and_one_in_other_clothes_is_not(engine_name):
     tracker, back = Tracker(engine=engine_name), LEAVING[::-1]
     follow(tracker, [*map(picture, LEAVING), *[picture()] * 30], LEAVING[0])

@@ -1,6 +1,7 @@
 """Undoing steps in the lighting, which move every bin of a colour histogram at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 from typing import cast
 
@@ -24,6 +25,11 @@ class RelitFrame(Frame):
     def __init__(self, frame: Frame, gain: float, offset: float) -> None:
         super().__init__(frame.image)
         self.original, self.gain, self.offset = frame, gain, offset
+
+    @cached_property
+    def thumbnail(self) -> Pixels:
+        """The original frame's thumbnail, which is not relit."""
+        return self.original.thumbnail
 
     def patch(self, region: Box, width: int, height: int) -> Pixels:
         patch = super().patch(region, width, height)

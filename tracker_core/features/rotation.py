@@ -1,5 +1,6 @@
 """Sampling a frame along the axes of an object that has rotated in the picture's plane."""
 
+from functools import cached_property
 from math import ceil, cos, floor, hypot, sin
 from typing import cast
 
@@ -22,6 +23,11 @@ class RotatedFrame(Frame):
     def __init__(self, upright: Frame, angle: float) -> None:
         super().__init__(upright.image)
         self._upright, self.angle = upright, angle
+
+    @cached_property
+    def thumbnail(self) -> Pixels:
+        """The upright frame's thumbnail."""
+        return self._upright.thumbnail
 
     def patch(self, region: Box, width: int, height: int) -> Pixels:
         (x, y), c, s = region.centre, cos(self.angle), sin(self.angle)

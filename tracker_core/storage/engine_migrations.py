@@ -44,6 +44,7 @@ def model_from_version_1(engine: str, folder: str, parts: Mapping[str, bytes]) -
         "bearings": np.array([*state, *_SEARCH_STATE_2.values()]),
         # A signature of no views counts for nothing, until the next sure sighting starts it.
         "signature": np.zeros(_SIGNATURE_LENGTH, np.uint16),
+        "scene": np.zeros((0, 0), np.uint8),
         "signature_history": np.array([0.0, _TYPICAL_CLOSENESS]),
     }
     return {f"{folder}/{name}": write_array(array) for name, array in arrays.items()}

@@ -61,7 +61,16 @@ class Evaluator(Generic[Model]):
         state = SearchState(inside=share_inside(box, frame.width, frame.height))
         state.note_sure(self.options, frame, box)
         lighting, signature = Lighting.start(frame), self.reidentifier.start(frame, box)
-        return FusedModel(lighting, colours, filters, templates, verifier, signature, state.pack())
+        return FusedModel(
+            lighting,
+            colours,
+            filters,
+            templates,
+            verifier,
+            signature,
+            frame.thumbnail,
+            state.pack(),
+        )
 
     def peaks(self, frame: Frame, model: Model, seen: ResponseMap, sigma: float) -> list[Peak]:
         """The two best peaks of the map in which the object is followed."""

@@ -44,6 +44,7 @@ class FilterEngine(ABC, Generic[Model]):
             for box in (prediction.last, prediction.box, best.box)
         )
         found = self._is_found(lit, model, prediction, state, best, leaving)
+        found = found and self._is_credible(best, second, state)
         doubtful = not found or (not leaving and best.quality < options.search_below)
         relit = (
             doubtful
@@ -64,12 +65,10 @@ class FilterEngine(ABC, Generic[Model]):
                 best, second, found, jumped = far, None, True, True
             searched = state.pack()
         if found and (prediction.unseen > options.grace or (jumped and state.tentative)):
-            state.note_redetection(options, best.quality)
+            identity = self._evaluator.identity(seen, model, best)
+            state.note_redetection(options, best.quality, identity)
 
-        chance = confidence(options.confidence_weights, predictors(options, best, second, state))
-        if state.is_given_up(options) and not relit:
-            like_first = best.refinement.first_similarity >= options.give_up_similarity
-            found = found and (like_first or chance >= options.resume_above)
+        chance = self._confidence(best, second, state)
 
         cycle, phase = divmod(int(state.age), CYCLE)
         corrected = None
@@ -83,6 +82,7 @@ class FilterEngine(ABC, Generic[Model]):
             chance if found else chance * likeness,
             best.verification.visibility,
             jumped,
+            identified=True,
             candidate=best,
             second=second,
             lit=lit,
@@ -146,6 +146,19 @@ class FilterEngine(ABC, Generic[Model]):
         sure = followed.quality >= options.sure_above
         return sure or not model.lighting.is_scene_cut(lit.original)
 
+    def _confidence(self, candidate: Candidate, second: Peak | None, state: SearchState) -> float:
+        options = self.options
+        return confidence(options.confidence_weights, predictors(options, candidate, second, state))
+
+    def _is_credible(self, candidate: Candidate, second: Peak | None, state: SearchState) -> bool:
+        """Whether a candidate may be taken, given that the track may have been given up."""
+        options = self.options
+        return (
+            not state.is_given_up(options)
+            or candidate.refinement.first_similarity >= options.give_up_similarity
+            or self._confidence(candidate, second, state) >= options.resume_above
+        )
+
     def _redetect(
         self,
         frame: Frame,
@@ -157,11 +170,18 @@ class FilterEngine(ABC, Generic[Model]):
     ) -> Candidate | None:
         """A better candidate than the followed one, if any. Notes the search in `state`."""
         options = self.options
-        needed = self._evaluator.quality_to_beat(followed) if found else 0.0
-        if state.tentative:  # Whatever is followed gains quality by being learnt.
-            needed -= max(followed.quality - state.redetected_quality, 0.0)
-        needed = max(needed, state.quality_to_regain(options, prediction.unseen))
+        needed = state.quality_to_regain(options, prediction.unseen)
+        # Whatever is followed gains quality by being learnt, so a tentative re-detection is
+        # challenged on the identity score that it had when it was found.
+        if found and not state.tentative:
+            needed = max(needed, self._evaluator.quality_to_beat(followed))
         far = self._redetector.find(frame, model, prediction, state, followed.box, needed)
+        if far and found and state.tentative:
+            identity = self._evaluator.identity(frame, model, far)
+            if identity < state.redetected_identity + options.identity_margin:
+                far = None
+        if far and not self._is_credible(far, None, state):
+            far = None
         state.note_search(options, followed=found and not far)
         if not (found or far):
             state.note_miss(options, followed.quality)

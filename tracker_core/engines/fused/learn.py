@@ -117,4 +117,5 @@ class Learner(Generic[Model]):
             if second and second.box.overlap(box) < self.options.distractor_overlap:
                 verifier.learn_distractor(frame, model.verifier, second.box, cycle // 2)
         elif phase == 3:
+            model.scene = frame.thumbnail
             self._redetector.mine_distractor(frame, model, sighting.state, box, cycle // 2)

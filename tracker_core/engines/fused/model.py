@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tracker_core.appearance.parts import PartModel
 from tracker_core.appearance.sample_set import SampleSet
-from tracker_core.arrays import Arrays, Doubles, Floats
+from tracker_core.arrays import Arrays, Doubles, Floats, Pixels
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.features.lighting import Lighting
 from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
@@ -88,6 +88,8 @@ class FusedModel:
     templates: Templates = nested(Templates)
     verifier: VerifierModel = nested(VerifierModel)
     signature: Signature = nested(Signature)
+    scene: Pixels = stored_as("scene")
+    """The thumbnail of a recent frame in which the object was surely seen. It may be empty."""
     search_state: Doubles = stored_as("bearings")
     """A packed `SearchState`."""
 

@@ -300,6 +300,8 @@ class RedetectOptions(Options):
     """The distance from every search prior, in object sizes, from which a re-detection is far."""
     distractor_share: float = within(1.0, 0, 2)
     """The share of the distractors' quality that a far re-detection needs."""
+    unchanged_levels: float = within(4.0, 0, 255)
+    """The mean change, in grey levels, below which a far box shows what was there all along."""
     taken_radius: float = within(0.25, 0, 2)
     """How far, in its sides, from another track's box a search ignores peaks."""
     taken_overlap: float = share(0.5)
@@ -333,9 +335,9 @@ class IdentityOptions(Options):
     """The identity score that a box loses when its distance to the signature grows e-fold."""
     identity_response_share: float = share(0.5)
     """The share of the long-term filter's response, beside quality, in the identity score."""
-    near_identity: float = within(-0.3, -2, 2)
+    near_identity: float = within(-0.55, -2, 2)
     """The identity score that a re-detection needs at once, and where the object should be."""
-    identity_per_distance: float = within(0.2, 0, 2)
+    identity_per_distance: float = within(0.33, 0, 2)
     """What the needed identity score gains for each doubling of 1 + the distance, in sizes."""
     identity_per_time: float = within(0.15, 0, 2)
     """What the needed identity score gains for each doubling of 1 + the seconds unseen."""
@@ -343,6 +345,8 @@ class IdentityOptions(Options):
     """The most identity score that distance and time make a re-detection need."""
     return_identity: float = within(0.7, -2, 2)
     """The identity score that is needed once the object has left the frame."""
+    identity_margin: float = within(0.15, 0, 2)
+    """The identity score by which a candidate must beat a tentative re-detection."""
     stranger_margin: float = within(0.1, -2, 2)
     """By how much a returning object must beat the identity score of known strangers."""
     return_distance: float = within(1.5, 0, 1000)
@@ -382,7 +386,7 @@ class ConfidenceOptions(Options):
     """What a miss, or a jump to a re-detection, adds to the doubt about a track."""
     doubt_kept: float = share(0.997)
     """The share of the doubt about a track that remains after each sighting."""
-    give_up_below: float = share(0.33)
+    give_up_below: float = share(0.3)
     """The running mean of confidence below which the followed box is taken to be something else."""
     give_up_similarity: float = share(0.45)
     """A track is never given up while its mean cosine with the first template is above this."""

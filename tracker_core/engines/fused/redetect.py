@@ -4,13 +4,19 @@ from collections.abc import Iterable, Sequence
 from math import ceil, hypot, log2, sqrt
 from typing import Generic
 
+import numpy as np
+
 from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
 from tracker_core.engines.fused.filter import WIDE, Peak
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.fused.verify import mean_cues
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
+from tracker_core.geometry import scale
 from tracker_core.values import Box
+
+_FEWEST_PIXELS = 6
+"""A box that covers fewer pixels of a thumbnail cannot be told from what lies around it."""
 
 
 class Redetector(Generic[Model]):
@@ -75,6 +81,8 @@ class Redetector(Generic[Model]):
         if state.is_gone(options, frame, candidate.box):
             return False
         away = _distance(candidate.box, state.priors(frame, prediction))
+        if away > options.far_distance and self._was_there(frame, model, candidate.box):
+            return False
         identity = evaluator.identity(frame, model, candidate)
         if not state.exited:
             return identity >= evaluator.reidentifier.needed(away, prediction.unseen)
@@ -96,6 +104,19 @@ class Redetector(Generic[Model]):
                 state.distractor = max(state.distractor, other.quality)
                 state.stranger = max(state.stranger, evaluator.identity(frame, model, other))
                 evaluator.verifier.learn_distractor(frame, model.verifier, other.box, count)
+
+    def _was_there(self, frame: Frame, model: Model, box: Box) -> bool:
+        """Whether `box` shows just what it did while the object was seen somewhere else."""
+        before, now = model.scene, frame.thumbnail
+        if before.shape != now.shape:
+            return False
+        small = scale(box, now.shape[1] / frame.width, now.shape[0] / frame.height)
+        x, y = small.centre
+        inside = _span(y - 0.5, small.height / 2 - 0.5), _span(x - 0.5, small.width / 2 - 0.5)
+        change = np.abs(now[inside].astype(np.int16) - before[inside])
+        return (
+            change.size >= _FEWEST_PIXELS and float(change.mean()) < self.options.unchanged_levels
+        )
 
     def _tile(
         self, frame: Frame, model: Model, size: Box, scales: Sequence[float], index: int

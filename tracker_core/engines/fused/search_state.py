@@ -36,8 +36,8 @@ class SearchState:
     """The running mean of the best quality near the prediction while the object is missing."""
     tentative: float = 0.0
     """The seconds for which the latest re-detection is still tentative."""
-    redetected_quality: float = 0.0
-    """The quality that the latest re-detection had."""
+    redetected_identity: float = 0.0
+    """The identity score that the latest re-detection had."""
     searches: float = 0
     """The number of frames with a search since the last sure sighting."""
     sure_right: float = 0.0
@@ -102,10 +102,11 @@ class SearchState:
         rate = options.clutter_rise if quality > self.clutter else options.clutter_fall
         self.clutter += rate * (quality - self.clutter)
 
-    def note_redetection(self, options: FusedOptions, quality: float) -> None:
-        """Take in a re-detection, which is tentative unless its `quality` is high."""
-        self.redetected_quality = quality
-        self.tentative = options.tentative_seconds if quality < options.tentative_below else 0.0
+    def note_redetection(self, options: FusedOptions, quality: float, identity: float) -> None:
+        """Take in a re-detection, which is tentative unless its quality and identity are high."""
+        self.redetected_identity = identity
+        certain = quality >= options.tentative_below and identity >= options.far_identity
+        self.tentative = 0.0 if certain else options.tentative_seconds
 
     def note_sure(self, options: FusedOptions, frame: Frame, box: Box) -> None:
         """Take `box` as the last sure sighting."""

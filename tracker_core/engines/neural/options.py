@@ -61,6 +61,10 @@ class NeuralOptions(FusedOptions):
     quality_drop: float = share(0.23)
     regain_above: float = within(0.78, 0, 2)
     least_regain: float = within(0.62, 0, 2)
+    # The network vouches for an object that has changed, though not for which person it is.
+    near_identity: float = within(-0.6, -2, 2)
+    leap_identity: float = within(0.1, -2, 2)
+    give_up_below: float = share(0.0)
     confidence_weights: ConfidenceWeights = (
         -6.13, -3.17, 0.71, -0.55, 1.06, -0.85, -0.44, -2.07, 1.38, 0.0, -0.16, -0.02, 1.0, 0.63,
         -0.27, 4.57, 1.32, 0.19, -0.55, 1.15, 1.32, 2.92, -1.61,
