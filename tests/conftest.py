@@ -46,6 +46,14 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def seeing(shared, tmp_path_factory):
+    """A `keepsight serve` that has the weights. Its one worker may be killed."""
+    env = {"KEEPSIGHT_MODEL_DIR": str(shared / "models"), "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.02"}
+    with Server(tmp_path_factory.mktemp("seeing"), env=env) as running:
+        yield running
+
+
 @pytest.fixture
 def stack(tmp_path):
     """Two Redis servers of the test's own, to which it adds APIs and workers."""

@@ -3,20 +3,11 @@
 from itertools import islice
 
 import httpx
-import pytest
 from playwright.sync_api import expect
 
 from service.media.encoding import write_video
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
-from tests.servers import Server
-
-
-@pytest.fixture(scope="module")
-def seeing(shared, tmp_path_factory):
-    env = {"KEEPSIGHT_MODEL_DIR": str(shared / "models")}
-    with Server(tmp_path_factory.mktemp("seeing"), env=env) as running:
-        yield running
 
 
 def test_people_are_found_by_default_and_the_options_apply(visit, seeing, shared, tmp_path):

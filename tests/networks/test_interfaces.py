@@ -15,7 +15,6 @@ from service.media.encoding import write_video
 from service.media.pictures import MAX_PIXELS
 from service.media.videos import read_frames
 from tests.networks import graphs
-from tests.servers import Server
 from tracker_core import Tracker
 from tracker_core.networks.added import add_detector
 
@@ -39,14 +38,6 @@ def walkers(campus, tmp_path_factory):
     path = tmp_path_factory.mktemp("walkers") / "walkers.mp4"
     write_video(path, pictures_of(campus[0] / "video.mp4"))
     return path
-
-
-@pytest.fixture(scope="module")
-def seeing(shared, tmp_path_factory):
-    """A server with the weights, whose one worker may be killed."""
-    env = {"KEEPSIGHT_MODEL_DIR": str(shared / "models"), "KEEPSIGHT_JOB_COMMIT_SECONDS": "0.02"}
-    with Server(tmp_path_factory.mktemp("seeing"), env=env) as running:
-        yield running
 
 
 def test_every_interface_gives_the_same_tracks(installed, seeing, walkers, keepsight):

@@ -40,9 +40,9 @@ def test_the_detector_finds_the_people_and_the_van(installed, campus):
 def test_a_crowd_is_found_whole(installed, campus):
     folder, frames = campus
     x, y = map(int, next(iter(true_boxes(folder, 0).values())).centre)
-    crowd = np.tile(frames[0][y - 48 : y + 48, x - 32 : x + 32], (6, 12, 1))
+    crowd = np.tile(frames[0][y - 48 : y + 48, x - 32 : x + 32], (7, 20, 1))
     rows = load_detector("people-vehicles").detect(crowd)
-    assert ((rows[:, 4] > 0.5) & (rows[:, 5] == 1)).sum() >= 6 * 12
+    assert ((rows[:, 4] > 0.5) & (rows[:, 5] == 1)).sum() >= 7 * 20
 
 
 def test_results_depend_on_no_earlier_picture_size_or_thread(installed, campus, monkeypatch):
