@@ -199,7 +199,15 @@ def _surroundings(url: str | None, key: str | None) -> "Surroundings":
 
     cv2.setNumThreads(1)
     folder = ServiceSettings().data_dir.expanduser() / "relay"
-    return Surroundings(url, key, folder, typer.echo, _stop_on_signal())
+    stop = _stop_on_signal()
+
+    def show(event: bytes) -> None:
+        try:
+            typer.echo(event)
+        except BrokenPipeError:  # As after `| head`.
+            stop.set()
+
+    return Surroundings(url, key, folder, show, stop)
 
 
 def _stop_on_signal() -> threading.Event:

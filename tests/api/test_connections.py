@@ -55,11 +55,14 @@ def test_streams_stop_at_what_the_limit_of_files_allows_and_frames_still_pass(cr
         ok(session.json_frame(detections=[]))
 
 
-@pytest.mark.parametrize("head", [b"", b"POST /v1/sessions HTTP/1.1\r\nHo"])
-def test_a_connection_that_never_finishes_its_head_is_closed(cramped, head):
-    with socket.create_connection(("127.0.0.1", cramped.port), 30) as link:
-        link.sendall(head)
-        assert link.recv(100) == b""
+def test_a_connection_that_never_finishes_its_head_is_closed(cramped):
+    address = "127.0.0.1", cramped.port
+    with (
+        socket.create_connection(address, 30) as mute,
+        socket.create_connection(address, 30) as slow,
+    ):
+        slow.sendall(b"POST /v1/sessions HTTP/1.1\r\nHo")
+        assert (mute.recv(100), slow.recv(100)) == (b"", b"")
 
 
 def test_a_websocket_whose_pong_is_held_up_stays_open(cramped):

@@ -46,6 +46,9 @@ def test_a_silent_camera_goes_offline_once_and_comes_back(api, server):
     assert before["counts"]["zones"]["right"]["occupancy"] == 1
 
     fall_silent(server, session)
+    zone = ok(session.get("/counts"))["zones"]["right"]
+    assert (zone["entered"], zone["occupancy"]) == (1, None)
+    assert zone["labels"]["person"]["occupancy"] is None
     wait_for(lambda: events(session)[-1]["type"] == "camera_offline")
     after = ok(session.get())
     assert (after["online"], after["updated_at"]) == (False, before["updated_at"])
