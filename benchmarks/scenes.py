@@ -39,6 +39,15 @@ def detections(shared: Path, every: int) -> str:
     return scores_table(results)
 
 
+def late(shared: Path) -> str:
+    results: Results = {}
+    for clip in _clips(shared, *WITH_DETECTIONS):
+        for delay in 0, 0.3, 1:
+            run = ours.from_late_detections(clip, 5, delay)
+            results.setdefault(f"{delay} s late", []).append((clip, run.rows, run.seconds))
+    return scores_table(results)
+
+
 def motion(shared: Path) -> str:
     results: Results = {}
     for clip in _clips(shared, PETS, CAVIAR):
@@ -131,6 +140,7 @@ CASES = {
     "every": lambda shared: detections(shared, 1),
     "fifth": lambda shared: detections(shared, 5),
     "motion": motion,
+    "late": late,
     "drawn": drawn,
     "crossings": crossings,
     "crowds": crowds,

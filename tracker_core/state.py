@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tracker_core.appearance.protocol import Appearance
-from tracker_core.association.late import Trail
+from tracker_core.association.trail import Trail
 from tracker_core.association.update import DetectorHistory
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting.totals import Totals

@@ -9,9 +9,11 @@ from tracker_core import inputs
 from tracker_core.appearance.registry import create_appearance
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.association.duplicates import DuplicateSuppression
-from tracker_core.association.late import LONGEST_DELAY, Trail, associate_late
+from tracker_core.association.late import associate_late
 from tracker_core.association.noise import box_noise, prior
 from tracker_core.association.options import MEASUREMENT
+from tracker_core.association.trail import OPTIONS as TRAIL
+from tracker_core.association.trail import Trail
 from tracker_core.association.update import Detected, DetectorHistory, associate
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting import ground
@@ -109,10 +111,10 @@ class Tracker:
         for given, track in drawn:
             self._place(step, given, track)
         tracks.expire(step.moment.time, self._settings.forget_after)
+        propagated = propagation.propagate(step, pixels, tracks) if pixels else []
         detected = self._associate_given(step, found, lateness)
         if pixels:
             detected += self._associate_own(step, self._detect(step, found))
-            propagated = propagation.propagate(step, pixels, tracks)
             sightings = self._runner.search(step, pixels, tracks)
             accepted = self._suppress_duplicates(pixels, sightings)
             followed = runner.follow(step, tracks, {one: sightings[one] for one in accepted})
@@ -290,9 +292,9 @@ class Tracker:
         latest = frame - 1 if latest is None else latest
         seconds_a_number = state.clock.usual_interval / (frame - latest)
         age = (state.trail or Trail.start()).age_of(earlier, latest, seconds_a_number)
-        if age > LONGEST_DELAY:
+        if age > TRAIL.longest_delay:
             raise InvalidInputError(
-                f"The detections of frame {earlier} are over {LONGEST_DELAY:g} s late. "
+                f"The detections of frame {earlier} are over {TRAIL.longest_delay:g} s late. "
                 "Send this frame without them."
             )
         return earlier, age
@@ -345,8 +347,6 @@ class Tracker:
         frame, delay = lateness[0], lateness[1] + step.interval
         then = Moment(frame, step.moment.timestamp - delay, step.moment.time - delay)
         state.trail = state.trail or Trail.start()
-        if step.frame:  # The boxes are carried along the tracks' paths, which must reach to now.
-            propagation.propagate(step, step.frame, state.tracks)
         return associate_late(step, DetectorRun(CLIENT, then, None, found), *context, state.trail)
 
     def _detect(self, step: Timestep, known: Detections | None) -> DetectorRun | None:

@@ -29,6 +29,7 @@ class Run:
         self.clip, self.tracker = clip, Tracker(fps=clip.fps, **settings)
         self.rows: list[Row] = []
         self.crossings: list[Event] = []
+        self.labels: dict[int, str | None] = {}
         self.seconds = 0.0
 
     def update(self, image: Any, **boxes: Any) -> None:
@@ -37,6 +38,7 @@ class Run:
         self.seconds += process_time() - started
         self.crossings += [event for event in result.events if event.line and self._counts(event)]
         for track in result.tracks:
+            self.labels[track.id] = track.label
             if track.status == "tracking" and self._counts(track):
                 box = track.box
                 self.rows.append((result.frame, track.id, box.x, box.y, box.width, box.height))
@@ -46,8 +48,8 @@ class Run:
 
 
 def from_bare_video(clip: Sequence, effort: str = "balanced", **settings: Any) -> Run:
-    options = {"effort": effort}
-    run = Run(clip, clip.label, detector="people-vehicles", detector_options=options, **settings)
+    defaults = {"label": clip.label, "detector": "people-vehicles"}
+    run = Run(clip, detector_options={"effort": effort}, **defaults | settings)
     for image in clip.images():
         run.update(image)
     return run

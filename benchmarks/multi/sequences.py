@@ -1,4 +1,4 @@
-"""Clips in MOTChallenge's layout. Both environments import this."""
+"""Clips in MOTChallenge's layout, or bare videos. Both environments import this."""
 
 import configparser
 from collections import defaultdict
@@ -22,16 +22,20 @@ Row = tuple[int, int, float, float, float, float]
 class Sequence:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
+        self.video = next(path for path in self.folder.iterdir() if path.stem in ("video", "clip"))
         parser = configparser.ConfigParser()
-        parser.read_string((self.folder / "seqinfo.ini").read_text(encoding="utf-8"))
-        info = parser["Sequence"]
-        self.fps, self.length = float(info["frameRate"]), int(info["seqLength"])
-        self.size = int(info["imWidth"]), int(info["imHeight"])
+        with av.open(self.video) as video:
+            stream = video.streams.video[0]
+            self.fps, self.length = float(stream.guessed_rate), stream.frames
+            self.size = stream.width, stream.height
+        if parser.read(self.folder / "seqinfo.ini", encoding="utf-8"):
+            info = parser["Sequence"]
+            self.fps, self.length = float(info["frameRate"]), int(info["seqLength"])
         self.label = "vehicle" if self.folder.name == "SF-Street" else "person"
         """The kind of object that its ground truth holds."""
 
     def images(self) -> Iterator[np.ndarray]:
-        with av.open(next(self.folder.glob("video.*"))) as video:
+        with av.open(self.video) as video:
             for frame in video.decode(video=0):
                 yield frame.to_ndarray(format="bgr24")
 

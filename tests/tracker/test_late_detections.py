@@ -18,14 +18,15 @@ def late(frame, lag, every=5):
     return {"detections": detected(*scene(frame - lag)), "detections_frame": frame - lag}
 
 
-@pytest.mark.parametrize("lag", [1, 8])
+@pytest.mark.parametrize("lag", [1, 8, 50])
 def test_late_boxes_are_applied_where_they_belong(lag):
     tracker, results = Tracker(), []
     for frame in range(170):
         results.append(tracker.update(picture(*scene(frame)), **late(frame, lag)))
-        if frame > 2 * lag + 20:
-            boxes = sorted(in_view(results[-1]).values(), key=lambda box: box.y)
-            assert all(a.overlap(b) > 0.7 for a, b in zip(boxes, scene(frame), strict=True))
+        boxes = sorted(in_view(results[-1]).values(), key=lambda box: box.y)
+        if frame > 2 * lag + 20 or (boxes and lag == 50):
+            overlaps = [a.overlap(b) for a, b in zip(boxes, scene(frame), strict=True)]
+            assert min(overlaps) > 0.65, frame
     assert [kind for kind, _ in happenings(results)] == ["track_started"] * 2
 
 

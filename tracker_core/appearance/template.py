@@ -28,6 +28,8 @@ class TemplateOptions(NamedTuple):
     """A pixel's difference counts as at most so many levels, so that an occluder weighs little."""
     colour_power: float = 2.0
     """The power of a colour's foreground probability in a pixel's weight."""
+    most_windows: int = 2
+    """A search whose best place lies at the edge of its window goes on from there."""
     motion_prior: float = 0.02
     """What a shift of one standard deviation adds to a cost, as a share of the mean cost."""
 
@@ -68,22 +70,27 @@ def search(
     Returns the centre of the best place, its mean difference from the template in grey levels,
     and its match: from 0 if it is no better than its surroundings, to 1 if it is exact.
     """
-    costs = _costs(_patch(image, x, y, width, height), template)
-    mean = max(float(costs.mean()), 1e-3)
-    across, down = width / WIDTH, height / HEIGHT
-    least, row, column = np.inf, 0, 0
-    for r in range(_DOWN):
-        for c in range(_ACROSS):
-            away = (((c - _LEFT) * across) ** 2 + ((r - _ABOVE) * down) ** 2) / spread**2
-            cost = costs[r, c] + OPTIONS.motion_prior * mean * away
-            if cost < least:
-                least, row, column = cost, r, c
-    best = float(costs[row, column])
-    if not (0 < row < _DOWN - 1 and 0 < column < _ACROSS - 1):
-        return x, y, best, 0.0
-    x += across * (column - _LEFT + _trough(costs[row, column - 1], best, costs[row, column + 1]))
-    y += down * (row - _ABOVE + _trough(costs[row - 1, column], best, costs[row + 1, column]))
-    return x, y, best, max(1 - best / mean, 0.0)
+    across, down, centre_x, centre_y = width / WIDTH, height / HEIGHT, x, y
+    for _ in range(OPTIONS.most_windows):
+        costs = _costs(_patch(image, x, y, width, height), template)
+        mean = max(float(costs.mean()), 1e-3)
+        least, row, column = np.inf, 0, 0
+        for r in range(_DOWN):
+            for c in range(_ACROSS):
+                right, lower = (
+                    x + (c - _LEFT) * across - centre_x,
+                    y + (r - _ABOVE) * down - centre_y,
+                )
+                cost = costs[r, c] + OPTIONS.motion_prior * mean * (right**2 + lower**2) / spread**2
+                if cost < least:
+                    least, row, column = cost, r, c
+        best = float(costs[row, column])
+        x, y = x + across * (column - _LEFT), y + down * (row - _ABOVE)
+        if 0 < row < _DOWN - 1 and 0 < column < _ACROSS - 1:
+            x += across * _trough(costs[row, column - 1], best, costs[row, column + 1])
+            y += down * _trough(costs[row - 1, column], best, costs[row + 1, column])
+            return x, y, best, max(1 - best / mean, 0.0)
+    return x, y, np.inf, 0.0
 
 
 @kernel

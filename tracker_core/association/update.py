@@ -69,19 +69,17 @@ def associate(
     matches, features = _match(step, boxes, unplaced, model, tracks, appearance)
 
     earlier, estimates = list(tracks), tracks.estimates
+    # A template only carries a track to this frame. An operator or a detector settles its box.
     settled = estimates["frames_unseen"] == 0
-    if run.moment.frame != step.moment.frame:  # Templates have only carried them to this frame.
-        settled &= estimates["drawn"] > 0
+    settled &= (estimates["drawn"] > 0) | (estimates["seconds_unchecked"] == 0)
     looked_for = covered(estimates, run, source)
     outcomes = measure(
         estimates, looked_for, settled, boxes, matches, model, source, stride
     ).tolist()
     found = []
-    for detection, match, outcome, feature in zip(
-        boxes, matches.tolist(), outcomes, features, strict=True
-    ):
+    for column, (match, outcome) in enumerate(zip(matches.tolist(), outcomes, strict=True)):
         (row, _, crowding, occlusion, _), (*place, existence, confidence) = match, outcome
-        box, (*centred, _, score, index) = Box(*place), detection.item()
+        box, (*centred, _, score, index) = Box(*place), boxes[column].item()
         if row >= 0:
             track = earlier[row]
         elif existence >= EXISTENCE.least:
@@ -91,14 +89,16 @@ def associate(
         else:
             continue
         _label(track, run, int(index), score)
-        tentative = track.id is None and existence >= EXISTENCE.confirm_at
-        if tentative and run.confirms(track) and not excludes(box):
+        # An unplaced track's next box will give it a velocity, and so a place.
+        placed = row >= 0 or unplaced is None or not unplaced[column]
+        ready = track.id is None and placed and existence >= EXISTENCE.confirm_at
+        if ready and run.confirms(track) and not excludes(box):
             tracks.confirm(track)
         if row < 0 or not settled[row]:
             clarity = score / model["best_score"] * (1 - crowding)
             tracks.see(track, step, box, confidence, 1 - occlusion, float(clarity))
         clear = crowding < MEASUREMENT.clear_below or row < 0
-        found.append(Detected(track, Box.around(*centred), feature if clear else None))
+        found.append(Detected(track, Box.around(*centred), features[column] if clear else None))
     tracks.end([track for track in earlier if track.id is None and _is_refuted(track)])
     return found
 
@@ -140,4 +140,4 @@ def _label(track: Tracklet, run: DetectorRun, index: int, score: float) -> None:
 def _is_refuted(track: Tracklet) -> bool:
     """Whether the detector has missed a tentative track too often."""
     misses, existence = track.estimate["misses"], track.estimate["existence"]
-    return not track.seen_now and (misses > EXISTENCE.most_misses or existence <= EXISTENCE.least)
+    return bool(misses > EXISTENCE.most_misses or (misses and existence <= EXISTENCE.least))

@@ -22,7 +22,8 @@ _COLUMNS_1 = """x y width height label_code velocity_x velocity_y seen_x seen_y 
     detected_width detected_height position_variance covariance velocity_variance height_variance
     aspect_variance noise_scale age seconds_unseen frames_unseen misses existence mean_logit
     confirmed drawn drift_variance"""
-_COLUMNS_SINCE = "source seconds_unchecked seconds_still anchored"
+_COLUMNS_SINCE = """source seconds_unchecked seconds_still anchored growth growth_covariance
+    growth_variance"""
 _NOISE_MODEL_1 = "position height aspect clutter_rate best_score boxes runs"
 
 
@@ -59,7 +60,9 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
     last_run = ledger.pop("last_run")
     history = noise_model, None if last_run is None else ledger["moment"]["frame"] - last_run
     ledger |= {"keys": [record["key"] for record in records], "client": history, "own": history}
-    table = np.column_stack([table, sources, np.zeros((len(table), 3))])
+    table = np.column_stack(
+        [table, sources, np.zeros((len(table), len(_COLUMNS_SINCE.split()) - 1))]
+    )
     detector = orjson.loads(old["settings"])["detector"]
     plain: dict[str, Any] = {
         "session": ledger,

@@ -46,7 +46,8 @@ COLUMNS: dict[np.dtype[np.void], dict[str, str]] = {
         """x y width height velocity_x velocity_y seen_x seen_y first_x first_y detected_width
         detected_height position_variance covariance velocity_variance height_variance
         aspect_variance drift_variance noise_scale age seconds_unseen frames_unseen misses
-        existence mean_logit label_code source seconds_unchecked seconds_still anchored
+        existence mean_logit label_code source seconds_unchecked seconds_still anchored growth
+        growth_covariance growth_variance
         confirmed drawn"""
     ),
     NOISE_MODEL: _map("position height aspect clutter_rate best_score best_runs boxes runs"),

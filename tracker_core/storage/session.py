@@ -10,8 +10,8 @@ import orjson
 from tracker_core.appearance.registry import create_appearance
 from tracker_core.appearance.template import SHAPE as TEMPLATE_SHAPE
 from tracker_core.arrays import Arrays
-from tracker_core.association.late import Trail
 from tracker_core.association.noise import NOISE_MODEL
+from tracker_core.association.trail import Trail
 from tracker_core.association.update import DetectorHistory
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting.totals import Totals
@@ -24,7 +24,7 @@ from tracker_core.storage import encoding
 from tracker_core.storage.encoding import read_value, write_json
 from tracker_core.storage.migrations import from_version_1
 from tracker_core.storage.parts import FORMAT_VERSION
-from tracker_core.stored import check_names, from_arrays, to_arrays
+from tracker_core.stored import check_names
 from tracker_core.tracks.estimate import ESTIMATE
 from tracker_core.tracks.events import PendingEvent
 from tracker_core.tracks.track_set import TrackSet
@@ -97,7 +97,7 @@ def _array_groups(state: SessionState) -> Iterator[tuple[str, Arrays]]:
         yield "camera", {"thumbnail": state.camera.thumbnail}
     yield "templates", {str(t.key): t.template for t in state.tracks if t.template is not None}
     if state.trail:
-        yield "trail", to_arrays(state.trail)
+        yield "trail", state.trail.save()
     if state.detector:
         yield "detector", state.detector.save()
 
@@ -171,5 +171,5 @@ def _read_appearance(
             check_names("The camera's motion", set(camera), {"thumbnail"})
             state.camera.thumbnail = camera["thumbnail"]
         if trail := groups.pop("trail", None):
-            state.trail = from_arrays(Trail, trail)
+            state.trail = Trail.restore(trail)
         check_names("The session's arrays", {*groups, *templates}, set())

@@ -37,6 +37,10 @@ ESTIMATE = np.dtype(
         ("velocity_variance", "f8"),
         ("height_variance", "f8"),
         ("aspect_variance", "f8"),
+        # The rate of change of the logarithm of a detected track's size, as it nears or recedes.
+        ("growth", "f8"),
+        ("growth_covariance", "f8"),
+        ("growth_variance", "f8"),
         # What following by pixels may have added to the position's error since the latest run.
         ("drift_variance", "f8"),
         # Multiplies the process noise: a walker's stays near 1, a bouncing ball's grows.

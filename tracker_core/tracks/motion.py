@@ -26,6 +26,8 @@ def restart(track: Record, box: Box, noise: Noise) -> None:
     track["velocity_x"] = track["velocity_y"] = track["covariance"] = 0.0
     track["position_variance"], track["height_variance"], track["aspect_variance"] = noise
     track["velocity_variance"] = MOTION.starting_speed**2
+    track["growth"] = track["growth_covariance"] = 0.0
+    track["growth_variance"] = MOTION.starting_growth**2
 
 
 def place(track: Record, box: Box) -> None:
@@ -73,8 +75,28 @@ def predict(
         track["seen_y"] += down
         track["velocity_x"] *= fade
         track["velocity_y"] *= fade
+        _predict_size(track, seconds)
+
+
+@kernel
+def _predict_size(track: Record, seconds: float) -> None:
+    track["aspect_variance"] += MOTION.aspect_noise * seconds
+    if track["drawn"] > 0 or track["frames_unseen"] > 1 or track["seconds_still"] > 0:
+        track["growth"] *= np.exp(-seconds / MOTION.growth_seconds)
+        track["growth_covariance"] = 0.0
         track["height_variance"] += MOTION.height_noise * seconds
-        track["aspect_variance"] += MOTION.aspect_noise * seconds
+        return
+    track["height_variance"], track["growth_covariance"], track["growth_variance"] = spread(
+        track["height_variance"],
+        track["growth_covariance"],
+        track["growth_variance"],
+        seconds,
+        MOTION.height_noise,
+        MOTION.growth_noise,
+    )
+    factor = np.exp(track["growth"] * seconds)
+    track["width"] *= factor
+    track["height"] *= factor
 
 
 @kernel
@@ -110,11 +132,15 @@ def correct(track: Record, x: float, y: float, width: float, height: float, nois
     track["velocity_y"] += velocity_gain * down
 
     taller, wider = reshaping(track["width"], track["height"], width, height)
-    height_gain = track["height_variance"] / (track["height_variance"] + noise[1])
+    sized = narrow(
+        track["height_variance"], track["growth_covariance"], track["growth_variance"], noise[1]
+    )
+    height_gain, growth_gain = sized[:2]
+    track["height_variance"], track["growth_covariance"], track["growth_variance"] = sized[2:]
+    track["growth"] += growth_gain * taller
     aspect_gain = track["aspect_variance"] / (track["aspect_variance"] + noise[2])
     track["height"] *= np.exp(height_gain * taller)
     track["width"] *= np.exp(height_gain * taller + aspect_gain * wider)
-    track["height_variance"] *= 1 - height_gain
     track["aspect_variance"] *= 1 - aspect_gain
     mark_seen(track)
 

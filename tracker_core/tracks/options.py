@@ -14,12 +14,18 @@ class MotionOptions(NamedTuple):
     """Process noise: the variance that a calm object's velocity gains in a second."""
     manoeuvre_noise: float = 0.03
     """What the velocity's variance also gains in a second, as a share of the squared speed."""
-    height_noise: float = 0.02
+    height_noise: float = 0.008
     """Process noise: the variance that the height gains in a second."""
     aspect_noise: float = 0.04
     """Process noise: the variance that the aspect ratio gains in a second."""
+    starting_growth: float = 0.15
+    """The standard deviation of a new object's growth, in the logarithm of its size a second."""
+    growth_noise: float = 0.02
+    """Process noise: the variance that the growth gains in a second."""
+    growth_seconds: float = 0.3
+    """The time in which the growth of a missed track fades to 1/e."""
     border_noise: float = 1.0
-    """What both gain in a second as well, along an axis on which the frame cuts the box off."""
+    """What height and aspect also gain in a second, where the frame's edge cuts the box off."""
     coasting_seconds: float = 2.0
     """The time in which a missed track's velocity fades to 1/e, which bounds how far it coasts."""
     noise_scale_rate: float = 0.25

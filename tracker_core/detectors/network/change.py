@@ -18,10 +18,10 @@ _LINK = np.ones((3, 3), np.uint8)
 
 
 class Change(NamedTuple):
-    share: float
-    """The share of all cells that have changed, explained or not."""
     unexplained: float
-    """The share that no track explains."""
+    """The share of the cells whose change no track explains."""
+    novel: bool
+    """Whether any of those is a cell that does not keep changing, as a clock or foliage does."""
     areas: list[Box]
     """The unexplained areas that are due for a look, largest first, in the frame's pixels."""
 
@@ -53,20 +53,19 @@ class ChangeMap:
         current = _shrunk(frame)
         changed = _changed_cells(self.reference, current)
         self.reference = current
-        share = cv2.countNonZero(changed) / changed.size
         across, down = frame.width / changed.shape[1], frame.height / changed.shape[0]
         _explain(changed, self.wait, self.remaining, tracks, across, down, elapsed)
         unexplained = cv2.countNonZero(changed) / changed.size
         due = changed & (self.remaining <= 0)
         if not due.any():
-            return Change(share, unexplained, [])
+            return Change(unexplained, False, [])
         count, labels = cv2.connectedComponents(cv2.dilate(changed, _LINK))
         sizes = np.bincount(labels[due > 0], minlength=count)
         areas = []
         for label in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), 32)]:
             x, y, width, height = cv2.boundingRect(changed & (labels == label))
             areas.append(Box(x * across, y * down, width * across, height * down))
-        return Change(share, unexplained, areas)
+        return Change(unexplained, bool((self.wait[due > 0] < CHANGE.novel_wait).any()), areas)
 
     def looked_at(self, area: Box, size: Size) -> None:
         """Back off from an area of a frame of this size."""
@@ -79,7 +78,7 @@ class ChangeMap:
 
 
 def _small_size(size: Size) -> Size:
-    cells = sqrt(CHANGE.pixels / (size[0] * size[1])) / CHANGE.cell
+    cells = min(sqrt(CHANGE.pixels / (size[0] * size[1])), 1.0) / CHANGE.cell
     columns, rows = (max(round(side * cells), 1) for side in size)
     return columns * CHANGE.cell, rows * CHANGE.cell
 

@@ -80,8 +80,6 @@ class NetworkDetector:
         """`found`, with what no track explains replaced by the result of a close-up of it."""
         options = self._options
         new = unexplained(found, tracks.estimates)
-        if not new.any():
-            return found
         dropped = new & (found["score"] < options.least_new_score)
         close_ups: list[Look] = []
         for index in np.flatnonzero(new & ~dropped & ~found["closely_seen"]):
@@ -91,8 +89,12 @@ class NetworkDetector:
             elif len(close_ups) < options.most_candidates:  # In a crowd, the rest stay as they are.
                 dropped[index] = True
                 close_ups.append(looks.close_up(box, options))
+        if not close_ups:
+            return found[~dropped]
         again = [self._look(frame, look) for look in close_ups]
-        return merge([found[~dropped], *again], options.same_object)
+        found = merge([found[~dropped], *again], options.same_object)
+        weak = found["score"] < options.least_new_score
+        return found[~(weak & unexplained(found, tracks.estimates))]
 
     def _look(self, frame: Frame, look: Look) -> Records:
         """The objects that one look shows whole, as `FOUND` records."""

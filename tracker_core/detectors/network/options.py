@@ -15,7 +15,7 @@ class NetworkOptions(NamedTuple):
     """The most that a scan enlarges a small frame."""
     scan_interval: float = 2.0
     """Between scans while anything moves."""
-    quiet_scan_interval: float = 10.0
+    quiet_scan_interval: float = 15.0
     """Between scans while nothing does."""
     moving_scan_interval: float = 0.35
     """Between scans while much of the picture changes, as when the camera moves."""
@@ -39,14 +39,18 @@ class NetworkOptions(NamedTuple):
     """The share of its width and height, about the centre, in which that track must lie."""
     mirror: bool = False
     """Whether to average each close-up with that of the mirrored picture."""
-    close_up_interval: float = 0.19
+    close_up_interval: float = 0.25
     """Between close-ups of a track that moves."""
+    most_drift: float = 0.008
+    """The drift variance at which a track gets its close-up sooner. A poor match adds more."""
     doubt_interval: float = 0.06
     """Between close-ups of a track that is tentative or that its template has not found."""
     longest_interval: float = 10.0
     """A track that has stood still for some time waits that long, up to this."""
     missed_backoff: float = 0.5
     """The interval for a track that is not found, as a share of the time that it has been gone."""
+    tentative_backoff: float = 0.4
+    """The interval for a tentative track, as a share of its age."""
     give_up_after: float = 3.0
     """The time unseen after which only scans and change can find a track again."""
     most_close_ups: int = 24
@@ -58,7 +62,7 @@ class NetworkOptions(NamedTuple):
     """The size in the input of the area that has changed."""
     most_probe_zoom: float = 2.0
     """The most that a probe enlarges beyond a scan."""
-    most_probes: int = 3
+    most_probes: int = 2
     """In one frame."""
     widespread: float = 0.1
     """The share of the picture whose change calls for a scan instead."""
@@ -75,7 +79,7 @@ class NetworkOptions(NamedTuple):
     """The overlap above which boxes of two looks are on one object."""
     most_candidates: int = 12
     """The most new objects in a frame that get a close-up before they may start a track."""
-    sure_logit: float = 1.5
+    sure_logit: float = 1.2
     """The mean score logit that confirms a track which has not moved. Foliage stays below it."""
     sure_person_logit: float = 0.0
     """The same for a person, whom the network seldom sees in anything else."""
@@ -100,6 +104,8 @@ class ChangeOptions(NamedTuple):
     first_wait: float = 0.15
     """After a look at a cell's change, the time before the next. It doubles with each."""
     longest_wait: float = 5.0
+    novel_wait: float = 0.25
+    """The wait below which a cell's change is news."""
     forgiveness: float = 0.05
     """What a cell's wait shrinks by in each second without change, as a share of itself."""
 

@@ -20,16 +20,16 @@ from tracker_core.values import Box, Size
 
 TIMES = np.dtype(
     [
-        # On the session's clock: the latest scan and comparison, and the latest change of any kind.
+        # On the session's clock: the latest scan and comparison, and the latest sign of activity.
         ("scan", "f8"),
         ("comparison", "f8"),
-        ("change", "f8"),
+        ("activity", "f8"),
         # The seconds between scans while change is widespread.
         ("backoff", "f8"),
     ]
 )
 _SLACK = 1e-3  # Seconds, so that rounding of timestamps does not put a look off by a frame.
-_NO_CHANGE = Change(0.0, 0.0, [])
+_NO_CHANGE = Change(0.0, False, [])
 
 
 @dataclass(slots=True, eq=False)
@@ -55,7 +55,7 @@ class Schedule:
         options, now = self._options, step.moment.time
         scan = looks.scan(step.size, options, self._fixed_input)
         if self.state is None or not self.state.change.fits(step.size):
-            times = np.array([-np.inf, now, now, options.moving_scan_interval])
+            times = np.array([-np.inf, now, -np.inf, options.moving_scan_interval])
             self.state = ScheduleState(times, ChangeMap.start(frame))
         change = self._compare(step, frame, tracks)
         due = self._due_tracks(step, tracks)
@@ -76,8 +76,8 @@ class Schedule:
             return _NO_CHANGE
         change = self.state.change.compare(frame, tracks.estimates, float(elapsed))
         times["comparison"] = now
-        if change.share:
-            times["change"] = now
+        if change.novel or _any_moves(tracks):
+            times["activity"] = now
         return change
 
     def _take_areas(self, change: Change, size: Size) -> list[Box]:
@@ -97,15 +97,13 @@ class Schedule:
         options, times, now = self._options, self.state.times.view(TIMES)[0], step.moment.time
         if widespread:
             interval = times["backoff"]
-        elif times["change"] > times["scan"]:
+        elif times["activity"] > times["scan"]:
             interval = options.scan_interval
         else:
             interval = options.quiet_scan_interval
         if not wanted and (now - times["scan"]) * step.pace < interval - _SLACK:
             return False
-        estimates = tracks.estimates
-        moving = (estimates["confirmed"] > 0) & (estimates["seconds_still"] == 0)
-        if widespread and not (moving & (estimates["frames_unseen"] <= 1)).any():
+        if widespread and not _any_moves(tracks):
             times["backoff"] = min(1.5 * times["backoff"], options.most_scan_backoff)
         else:
             times["backoff"] = options.moving_scan_interval
@@ -116,20 +114,25 @@ class Schedule:
         """Where the tracks are expected whose interval has passed, the most overdue first."""
         options, (width, height), due = self._options, step.size, []
         names = ["source", "confirmed", "seconds_unchecked", "seconds_unseen", "frames_unseen"]
-        rows = tracks.estimates[[*names, "seconds_still", "misses"]].tolist()
+        rows = tracks.estimates[
+            [*names, "seconds_still", "misses", "age", "drift_variance"]
+        ].tolist()
         for track, row in zip(tracks, rows, strict=True):
-            source, confirmed, unchecked, unseen, frames_unseen, still, misses = row
-            if source != OWN_SOURCE or not frames_unseen:
+            source, confirmed, unchecked, unseen, frames_unseen, still, misses, age, drift = row
+            if source != OWN_SOURCE or unseen > options.give_up_after:
                 continue
-            if frames_unseen > 1:
-                if unseen > options.give_up_after:
-                    continue
+            if frames_unseen:
                 interval = max(options.doubt_interval, options.missed_backoff * unseen)
+            elif not confirmed:
+                interval = max(options.doubt_interval, options.tentative_backoff * age)
             else:
-                sure = confirmed and not misses
-                interval = options.close_up_interval if sure else options.doubt_interval
-                interval = max(interval, min(still, options.longest_interval))
+                interval = max(
+                    options.doubt_interval if misses else options.close_up_interval, still
+                )
+            interval = min(interval, options.longest_interval)
             overdue = (unchecked * step.pace + _SLACK) / interval
+            if confirmed and not frames_unseen and not misses:
+                overdue = max(overdue, drift / options.most_drift)
             if overdue >= 1:
                 box = track.estimated_box
                 if -box.width < box.x < width and -box.height < box.y < height:
@@ -163,3 +166,8 @@ class Schedule:
             and inner.x <= box.x <= inner.x + inner.width - box.width
             and inner.y <= box.y <= inner.y + inner.height - box.height
         )
+
+
+def _any_moves(tracks: TrackSet) -> bool:
+    """Whether a confirmed track is in view and not standing still."""
+    return any(t.id and t.seen_now and not t.estimate["seconds_still"] for t in tracks)
