@@ -296,6 +296,8 @@ class RedetectOptions(Options):
     """The quality that a re-detection loses for each doubling of its distance, in motion sigmas."""
     reach_growth: float = within(0.5, 0, 100)
     """By how many motion sigmas the unit of `distance_penalty` grows with each search."""
+    prior_scale_step: float = within(1.25, 1, 2)
+    """The factor by which every other round of the search priors is searched smaller or larger."""
     far_distance: float = within(0.7, 0, 100)
     """The distance from every search prior, in object sizes, from which a re-detection is far."""
     distractor_share: float = within(1.0, 0, 2)

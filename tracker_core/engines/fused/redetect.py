@@ -12,7 +12,7 @@ from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.fused.verify import mean_cues
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
-from tracker_core.geometry import scale
+from tracker_core.geometry import grown, scale
 from tracker_core.values import Box
 
 _FEWEST_PIXELS = 6
@@ -40,7 +40,9 @@ class Redetector(Generic[Model]):
         windows = priors[:1]
         if prediction.unseen or state.tentative:
             sweep = self._tile(frame, model, priors[0], options.SWEEP_SCALES, searches)
-            windows = [priors[searches % len(priors)], sweep]
+            rounds, prior = divmod(searches, len(priors))
+            size = options.prior_scale_step ** (0, -1, 0, 1)[rounds % 4]
+            windows = [grown(priors[prior], size, size), sweep]
         reach = state.motion_sigma(options) / sqrt(options.cells)
         reach *= 1 + options.reach_growth * searches
         best = None
