@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from tracker_core.arrays import Doubles, Pixels
+from tracker_core.features.light_fit import fit_gain
 from tracker_core.frame import Frame
 from tracker_core.stored import stored_as
 from tracker_core.values import Box
@@ -61,22 +62,24 @@ class Lighting:
         last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
         if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
             return [lit]
-        correlation, contrast = _compare(before, now)
-        gain = lit.gain * contrast
-        if correlation < _SAME_SCENE or max(gain, 1 / gain) > _MOST_GAIN:
+        if _correlation(before, now) < _SAME_SCENE:
             return [lit]
-        return [lit, RelitFrame(frame, gain, lit.gain * last_mean + lit.offset - gain * mean)]
+        contrast, offset, *_ = fit_gain(np.dstack([before] * 3), np.dstack([now] * 3), 1).tolist()
+        gain = lit.gain * contrast
+        if not 1 / _MOST_GAIN <= gain <= _MOST_GAIN:
+            return [lit]
+        return [lit, RelitFrame(frame, gain, lit.gain * offset + lit.offset)]
 
     def is_scene_cut(self, frame: Frame) -> bool:
         """Whether the frame shows another scene than the one in which the object was last seen."""
-        return _compare(self.levels, frame.levels)[0] < _OTHER_SCENE
+        return _correlation(self.levels, frame.levels) < _OTHER_SCENE
 
     def learn(self, frame: RelitFrame) -> None:
         """Note that the object was seen in `frame`."""
         self.correction[:], self.levels = (frame.gain, frame.offset), frame.original.levels
 
 
-def _compare(before: Pixels, now: Pixels) -> tuple[float, float]:
-    """The correlation of two sets of levels, and the ratio of their deviations."""
+def _correlation(before: Pixels, now: Pixels) -> float:
+    """The correlation of two sets of levels."""
     (last_variance, shared), (_, variance) = (np.cov(before.ravel(), now.ravel()) + 1).tolist()
-    return shared / sqrt(last_variance * variance), sqrt(last_variance / variance)
+    return float(shared / sqrt(last_variance * variance))

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Pixels
-from tracker_core.detectors.motion.light import BURNT_OUT, Light
+from tracker_core.detectors.motion.light import Light
 from tracker_core.detectors.motion.options import FOREGROUND, ForegroundOptions
+from tracker_core.features.light_fit import BURNT_OUT
 from tracker_core.numeric.jit import kernel
 
 _Labels = NDArray[np.int32]
