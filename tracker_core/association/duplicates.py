@@ -71,11 +71,14 @@ class DuplicateSuppression:
         claim, frame, margin = self.claims[track], self.frame, 1 + 2 * DUPLICATES.edge_margin
         if claim.identified or not self.appearance.knows(track.key):
             return False
+        following = track.status == "tracking"
+        # An object that stands still is not leaving, whatever the light does to its appearance.
+        if following and claim.box.overlap(track.last_seen_box) > DUPLICATES.still_overlap:
+            return False
         around = grown(track.last_seen_box, margin, margin)
         if share_inside(around, frame.width, frame.height) > 0.999:
             return False
         distance = self.appearance.distance(track.key, self.appearance.describe(frame, claim.box))
-        following = track.status == "tracking"
         return distance > (DUPLICATES.leaving_distance if following else DUPLICATES.return_distance)
 
     def _is_anothers(self, track: Tracklet, missed: list[Tracklet]) -> bool:

@@ -129,6 +129,8 @@ class DuplicateOptions(NamedTuple):
     """The cosine distance from its gallery above which a track among others is not re-detected."""
     edge_margin: float = 0.2
     """The gap to the frame's edge, in a box's sides, below which its object may be leaving."""
+    still_overlap: float = 0.85
+    """The overlap with its last sighting above which a track at the edge is not leaving."""
     leaving_distance: float = 0.08
     """The cosine distance from its gallery above which a track at the edge has left."""
     return_distance: float = 0.02
