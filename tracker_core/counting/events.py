@@ -32,8 +32,6 @@ def watch(step: Timestep, tracks: TrackSet, settings: Settings) -> list[PendingE
         if plane:
             ground.fit_speed(track, footprints, plane, step.size)
         if footprints and settings.lines:
-            if track.id is not None and track.path and track.path.entrance:
-                paths.take_over(track, tracks, step.size)
             events += _watch_lines(track, footprints, settings.lines, step.size)
         if track.id is None:
             continue

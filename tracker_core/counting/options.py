@@ -23,10 +23,6 @@ class CountingOptions(NamedTuple):
     entry_seconds: float = 2.0
     """A track that starts at the border has come from outside if it moves `entry_travel` of its
     size inward within this time."""
-    take_over_seconds: float = 0.3
-    take_over_overlap: float = 0.2
-    """A track that starts at the border continues the path of one that was last seen coming in
-    within `take_over_seconds`, if their boxes overlap by this much."""
     drift_seconds: float = 0.3
     """The time over which the motion of a track that may be going out is averaged."""
     exit_speed: float = 0.2

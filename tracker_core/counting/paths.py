@@ -4,7 +4,6 @@ It differs from the boxes in two ways. An outlier among them is left out. And si
 at the picture's border, the path is continued beyond it, where an object came in or went out.
 """
 
-from collections.abc import Iterable
 from math import dist, exp, hypot
 
 from tracker_core.counting.options import OPTIONS
@@ -41,27 +40,6 @@ def advance(track: Tracklet, step: Timestep) -> list[Footprint]:
     if lasted or path.jump_sightings >= OPTIONS.jump_sightings or _goes_on(path.last, jumped, seen):
         return _extend(path, [jumped, seen])
     return []
-
-
-def take_over(track: Tracklet, others: Iterable[Tracklet], size: Size) -> None:
-    """Let a track that began at the border continue the path of one that vanished coming in.
-
-    A box that is cut off changes shape fast, which can cost an object its id. It still comes in
-    only once.
-    """
-    assert track.path is not None
-    first = track.path.entrance
-    for other in others:
-        path = other.path
-        if not (first and path) or path.gone or other.id is None or other.status == "tracking":
-            continue
-        recent = 0 < first.time - path.last.time <= OPTIONS.take_over_seconds
-        inward = any(_along((path.drift_x, path.drift_y), way) < 0 for way in _borders(first, size))
-        if recent and inward and first.box.overlap(path.last.box) > OPTIONS.take_over_overlap:
-            track.passages, track.path.entrance = other.passages, path.entrance
-            track.path.drift_x, track.path.drift_y = path.drift_x, path.drift_y
-            other.passages, other.path = {}, None
-            return
 
 
 def way_in(path: Path, size: Size) -> list[Footprint] | None:

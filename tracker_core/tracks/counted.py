@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 from tracker_core.geometry import Point
-from tracker_core.values import Box
 
 
 @dataclass(slots=True)
@@ -43,10 +42,6 @@ class Footprint:
     @property
     def point(self) -> Point:
         return self.x, self.y
-
-    @property
-    def box(self) -> Box:
-        return Box(self.x - self.width / 2, self.top, self.width, self.height)
 
     @property
     def top(self) -> float:
