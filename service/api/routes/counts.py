@@ -100,7 +100,9 @@ def _fill(periods: Periods, store: Store, session: Session, first: float, last: 
         tables = store.counts.during(session, start, end, resolution)
     for table in tables:
         times, places = np.unique(table.times, return_inverse=True)
-        spans = [periods.bounds(time) for time in times.tolist()]
+        spans: list[tuple[int, int]] = []
+        for time in times.tolist():
+            spans.append(spans[-1] if spans and time < spans[-1][1] else periods.bounds(time))
         ends, starts = dict(spans), np.array([begins for begins, _ in spans], np.int64)
         for begins, counter, amount in table.summed_at(starts[places]).rows():
             periods.add_amount((begins, ends[begins]), counter, amount)
