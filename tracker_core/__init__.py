@@ -26,6 +26,7 @@ from tracker_core.values import (
     GroundEvent,
     GroundTrack,
     Object,
+    PersonEvent,
     Position,
     Track,
     TrackSummary,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from tracker_core.counting.heat import HeatMap
     from tracker_core.networks.install import install_weights
     from tracker_core.networks.weights import require_weights
+    from tracker_core.people.signatures import signature_of
     from tracker_core.settings import Line, Settings, Zone
     from tracker_core.storage.engine_migrations import settings_from_version_1
     from tracker_core.tracker import Tracker
@@ -51,6 +53,7 @@ _LAZY = {
     "install_weights": "networks.install",
     "require_weights": "networks.weights",
     "settings_from_version_1": "storage.engine_migrations",
+    "signature_of": "people.signatures",
     "warm_up": "warm",
 }
 
@@ -73,6 +76,7 @@ __all__ = [
     "MissingWeightsError",
     "Object",
     "Periods",
+    "PersonEvent",
     "Position",
     "Settings",
     "StateError",
@@ -91,6 +95,7 @@ __all__ = [
     "local_time",
     "require_weights",
     "settings_from_version_1",
+    "signature_of",
     "warm_up",
     "zone_named",
 ]

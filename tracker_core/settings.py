@@ -141,6 +141,11 @@ class Settings(Options):
     """Four or more known spots on flat ground. They give tracks a `position` and a `speed`."""
     time_zone: TimeZone | None = None
     """The IANA time zone whose hours and days reports follow. Left out, it is UTC."""
+    remember: float = Field(default=0.0, ge=0, le=_YEAR)
+    """Seconds for which tracks' pictures and appearance signatures are kept, by which people who
+    come back are recognised. These are personal data. 0 keeps none."""
+    site: Name | None = None
+    """Sessions of one key that have the same site share their people."""
 
     @property
     def ground_plane(self) -> Homography | None:

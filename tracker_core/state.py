@@ -9,6 +9,7 @@ from tracker_core.clock import Clock, Moment
 from tracker_core.counting.totals import Totals
 from tracker_core.detectors.protocol import Detector
 from tracker_core.features.camera_motion import CameraMotion
+from tracker_core.people.memory import Memory
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.values import Size
 
@@ -29,3 +30,4 @@ class SessionState:
     trail: Trail | None = None
     totals: Totals = field(default_factory=Totals)
     camera: CameraMotion = field(default_factory=CameraMotion)
+    memory: Memory = field(default_factory=Memory)

@@ -1,6 +1,6 @@
 """`Tracker`: one frame through predict, detect, associate, follow, learn, count and report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -29,8 +29,9 @@ from tracker_core.engines import propagation, runner
 from tracker_core.engines.protocol import Sighting
 from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
-from tracker_core.geometry import scale
+from tracker_core.geometry import clip, scale
 from tracker_core.networks import MOTION
+from tracker_core.people.memory import Identified, Memory
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
 from tracker_core.state import SessionState
 from tracker_core.storage import parts as stored_parts
@@ -48,6 +49,7 @@ from tracker_core.values import (
     Event,
     FrameResult,
     Object,
+    PersonEvent,
     Size,
     Track,
     TrackSummary,
@@ -125,7 +127,7 @@ class Tracker:
         if state.trail:
             state.trail.record(step, tracks)
         events = watch(step, tracks, self._settings)
-        return self._report(step, events)
+        return self._report(step, events, self._recognise(step))
 
     def add_track(self, image: Pixels, target: Box | Object) -> int:
         """Start a track from a picture that may be a little old, and return its id.
@@ -162,6 +164,15 @@ class Tracker:
         timestamp = moment.timestamp + seconds_later
         return Event(state.last_event_id, kind, moment.frame, timestamp, None, None)
 
+    def settle_people(self) -> tuple[Event, ...]:
+        """At the end of a video, decide who the current tracks are from the views that they have.
+
+        Returns the `person_identified` events, which no result will hold.
+        """
+        identified = self._state.memory.settle(self._state.tracks)
+        self._ended = self._forget_ended()
+        return tuple(self._person_events(identified))
+
     def configure(self, settings: Settings) -> None:
         """Carry on under other settings. Tracks and totals stay."""
         state, before = self._state, self._settings
@@ -181,11 +192,18 @@ class Tracker:
                 create_appearance(settings.identity),
             )
             state.appearance.restore(galleries)
+        if not settings.remember:
+            state.memory.erase()
         self._load(settings, state, engine_runner)
 
     @property
     def settings(self) -> Settings:
         return self._settings
+
+    @property
+    def memory(self) -> Memory:
+        """What is kept under `remember`: visits, and the latest frame's new pictures of tracks."""
+        return self._state.memory
 
     @property
     def last_frame(self) -> int | None:
@@ -222,12 +240,16 @@ class Tracker:
     def warnings(self) -> tuple[Caution, ...]:
         """What may make the present results wrong or incomplete."""
         detector, tracks = self._state.detector, self._state.tracks
-        return (*(detector.warnings if detector else ()), *label_warnings(self._settings, tracks))
+        return (
+            *(detector.warnings if detector else ()),
+            *label_warnings(self._settings, tracks),
+            *(self._state.memory.warnings(tracks) if self._settings.remember else ()),
+        )
 
     def summaries(self) -> list[TrackSummary]:
         """A row for each current track."""
         rows = [summarise(track) for track in self._state.tracks if track.id is not None]
-        return sorted(rows, key=lambda row: row.id)
+        return sorted(map(self._state.memory.with_person, rows), key=lambda row: row.id)
 
     def pop_ended(self) -> list[TrackSummary]:
         """A row for each track that the latest call ended. Not saved."""
@@ -410,12 +432,32 @@ class Tracker:
 
     def _forget_ended(self) -> list[TrackSummary]:
         """Drop the galleries of the tracks that have ended, and summarise the confirmed ones."""
-        ended = self._state.tracks.pop_ended()
+        ended, memory = self._state.tracks.pop_ended(), self._state.memory
+        rows = [memory.with_person(summarise(one, ended=True)) for one in ended if one.id]
         for track in ended:
             self._state.appearance.forget(track.key)
-        return [summarise(track, ended=True) for track in ended if track.id is not None]
+            memory.close(track)
+        return rows
 
-    def _report(self, step: Timestep, counted: list[PendingEvent]) -> FrameResult:
+    def _recognise(self, step: Timestep) -> list[Identified]:
+        remember = self._settings.remember
+        return self._state.memory.observe(step, self._state.tracks, remember) if remember else []
+
+    def _person_events(self, identified: list[Identified]) -> Iterator[Event]:
+        state = self._state
+        for track, person in identified:
+            assert state.moment
+            assert state.size
+            state.last_event_id += 1
+            when, box = (state.moment.frame, state.moment.timestamp), clip(track.box, *state.size)
+            about = *when, track.id, track.label
+            yield PersonEvent(
+                state.last_event_id, "person_identified", *about, box=box, person=person
+            )
+
+    def _report(
+        self, step: Timestep, counted: list[PendingEvent], identified: list[Identified]
+    ) -> FrameResult:
         state, moment, events = self._state, step.moment, []
         for pending in state.tracks.events + counted:
             state.last_event_id += 1
@@ -424,6 +466,7 @@ class Tracker:
         state.tracks.events.clear()
         if counted and (plane := self._settings.ground_plane):
             events = ground.place_events(events, state.tracks, plane, step.size)
+        events += self._person_events(identified)
         self._ended = self._forget_ended()
         return FrameResult(moment.frame, moment.timestamp, *step.size, self.tracks, tuple(events))
 

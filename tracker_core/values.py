@@ -21,6 +21,7 @@ EventType = Literal[
     "zone_left",
     "loitering",
     "line_crossed",
+    "person_identified",
     "camera_offline",
     "camera_online",
 ]
@@ -166,6 +167,13 @@ class GroundEvent(Event):
         return cls(*_EVENT_FIELDS(event), position=position, speed=speed)  # type: ignore[misc]
 
 
+@dataclass(frozen=True, slots=True)
+class PersonEvent(Event):
+    """`person_identified`. A later one for the same track corrects it."""
+
+    person: int | None = None
+
+
 _TRACK_FIELDS, _EVENT_FIELDS = (attrgetter(*kind.__dataclass_fields__) for kind in (Track, Event))
 
 
@@ -224,3 +232,5 @@ class TrackSummary:
     last_timestamp: float
     best_frame: int
     best_box: Box
+    person: int | None = None
+    """Under `remember`, who it is. Tracks of one person have the same number."""

@@ -16,6 +16,7 @@ from tracker_core import (
     FrameResult,
     GroundEvent,
     GroundTrack,
+    PersonEvent,
     Position,
     Track,
     Velocity,
@@ -71,6 +72,8 @@ def track_from_dict(values: dict[str, Any]) -> Track:
 def event_from_dict(values: dict[str, Any]) -> Event:
     if box := values.get("box"):
         values = values | {"box": _build(Box, box)}
+    if "person" in values:
+        return _build(PersonEvent, values)
     return _placed(GroundEvent, values) if "position" in values else _build(Event, values)
 
 

@@ -7,6 +7,7 @@
 | `totals/LEVEL` | JSON: rows of a counter and an amount, which add up to the totals |
 | `tracks/KEY` | One track, as JSON |
 | `estimates`, `columns` | The tracks' estimates as raw records, and their fields' names and types |
+| `people/ID`, `people/visits`, `people/session` | Under `remember`: see `people.memory` |
 | `appearance` | JSON: the names of the remaining parts, and what each track's model was made by |
 | `models/KEY/NAME`, `looks/KEY/NAME`, `templates/KEY` | An array of one track |
 | `camera/NAME`, `detector/NAME`, `trail/NAME` | An array of the whole session |

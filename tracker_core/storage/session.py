@@ -18,6 +18,7 @@ from tracker_core.counting.totals import Totals
 from tracker_core.detectors.registry import create_detector
 from tracker_core.engines.registry import restore_model, save_model
 from tracker_core.errors import StateError
+from tracker_core.people.memory import Memory
 from tracker_core.settings import Settings
 from tracker_core.state import SessionState
 from tracker_core.storage import encoding
@@ -66,6 +67,7 @@ def to_parts(settings: bytes, detector: str | None, state: SessionState) -> dict
             {"arrays": sorted(arrays), "detector": detector, "tracks": models}
         ),
         **arrays,
+        **state.memory.to_parts(),
     }
 
 
@@ -122,6 +124,7 @@ def _read_essentials(parts: Mapping[str, bytes], settings: Settings) -> SessionS
         size=take("size", Size | None),
         last_event_id=take("last_event_id", int),
         tracks=tracks,
+        memory=Memory.from_parts(parts),
         client_history=_read_history(*session.pop("client")),
         own_history=_read_history(*session.pop("own")),
         totals=Totals([parts[f"totals/{level}"] for level in range(take("totals", int))]),

@@ -1,0 +1,71 @@
+"""The tuned constants of recognising people. `benchmarks.people` measures them."""
+
+from typing import NamedTuple
+
+
+class ViewOptions(NamedTuple):
+    """Which of a track's views go into its signature."""
+
+    embeddings_a_second: float = 4.0
+    """A session's budget, over all its tracks."""
+    burst_seconds: float = 1.5
+    """For how long an unused budget adds up."""
+    least_gap: float = 0.25
+    """Seconds between two views of a track."""
+    gap_growth: float = 0.3
+    """The gap as a share of the track's age, so that a long stay costs little more than a short."""
+    most_crowding: float = 0.1
+    """The largest share of a clear view that other tracks may cover."""
+    patience: float = 1.0
+    """Seconds after which a track with too few clear views takes a crowded or cut one."""
+    most_occlusion: float = 0.3
+    """The largest share of such a view that tracks in front may cover."""
+    poor_weight: float = 0.25
+    """The weight of such a view, against a clear one."""
+    least_height: float = 24.0
+    """Pixels below which the embedder is not asked."""
+    clear_aspect: float = 0.55
+    most_aspect: float = 1.0
+    """Width over height, above which a box shows only part of a person, and too little."""
+    picture_gain: float = 1.1
+    """How much clearer a view must be to replace a track's picture."""
+
+
+class MatchOptions(NamedTuple):
+    """When a signature is taken for a known person's."""
+
+    first_views: int = 3
+    """The views after which a track is first given a person."""
+    least_views: int = 2
+    """The views that a track needs to be a new person, if it is lost before that."""
+    review_growth: float = 1.4
+    """The decision is reviewed each time that the views' weight has grown by this factor."""
+    join_score: float = 0.75
+    """The least score at which a track joins a known person."""
+    margin: float = 0.05
+    """The cosine by which that person must lead another who was seen together with them."""
+    slack: float = 0.1
+    """The cosine by which a track may then fall short, and stay that person."""
+    candidates: int = 32
+    """How many of the most similar visits name the people to compare with."""
+    least_people: int = 10
+    most_people: int = 3000
+    """The bounds on how many people a score allows for."""
+    record_gap: float = 1.0
+    record_growth: float = 0.1
+    """A current visit's last time is brought up to date after the longer of these: seconds, and
+    a share of its length."""
+
+
+class Calibration(NamedTuple):
+    """The log-likelihood ratio that two signatures show one object is linear in their cosine."""
+
+    slope: float
+    even: float
+    """The cosine that is as likely of one object as of two."""
+
+
+VIEWS = ViewOptions()
+MATCH = MatchOptions()
+EMBEDDING_SCORE = Calibration(22.0, 0.395)
+HOGC_SCORE = Calibration(60.0, 0.93)
