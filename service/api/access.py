@@ -18,7 +18,8 @@ LOCAL_OWNER = ""
 """Owns the sessions of a server that has no keys. No key can have this name."""
 
 _TAKES_TOKEN = re.compile(
-    r"/v1/(sessions/[^/]+/(events|stream|results|counts|heatmap)|jobs/[^/]+/(video|results))"
+    r"/v1/(sessions/[^/]+/(events|stream|results|counts|heatmap)|jobs/[^/]+/(video|results)"
+    r"|sessions/[^/]+/(tracks|events)/[0-9]+/picture)"
 )
 _TOKEN = re.compile(r"([0-9]{1,12})\.([0-9a-f]{64})")
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]+)?")

@@ -248,6 +248,18 @@ class RenderQuery(TokenQuery):
     """False gives a plain copy that any browser plays."""
     wait: bool = True
     """False answers 202 until the video is ready."""
+    track: Number | None = None
+    """Cuts the video to the frames from this track's first to its last, and draws it alone."""
+    first: Number | None = Field(default=None, alias="from")
+    """The first frame, from the start of the clip."""
+    last: Number | None = Field(default=None, alias="to")
+    """The last frame."""
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.last is not None and (self.first or 0) > self.last:
+            raise ValueError("`from` is after `to`")
+        return self
 
 
 class EventsQuery(TokenQuery):

@@ -92,12 +92,16 @@ class Counts(Open):
 class Period(Counts):
     start: float
     end: float
+    people: int | None = None
+    """Under `remember`, the distinct people who arrived. Null once its events are gone."""
     local_start: str | None = None
     """With a time zone: `start` in ISO 8601."""
     local_end: str | None = None
 
 
 class CountsByPeriod(Counts):
+    people: int | None = None
+    """Under `remember`, the distinct people whom the session remembers now."""
     periods: list[Period] = []
     """With `interval`: the periods in which something was counted."""
 

@@ -1,14 +1,16 @@
 """The reports of `keepsight track`: counts by period, and the heat map."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import orjson
 
+from service.cli.people import PeopleReport
 from service.cli.terminal import CommandError
 from service.formats.counts import counts_csv
 from service.media.heat import heat_png
 from service.media.pictures import Picture, Pixels
-from tracker_core import FrameResult, HeatMap, Periods, Tracker
+from tracker_core import Event, FrameResult, HeatMap, Periods, Tracker
 
 
 class CountsReport:
@@ -18,11 +20,16 @@ class CountsReport:
         self.path, self._tracker, self._periods = path, tracker, periods
 
     def add(self, picture: Picture, result: FrameResult) -> None:
+        self.add_events(result.events)
+
+    def add_events(self, events: Iterable[Event]) -> None:
         if self._periods is not None:
-            self._periods.add(result.events)
+            self._periods.add(events)
 
     def content(self) -> bytes:
         counts = self._tracker.counts
+        if self._tracker.settings.remember:
+            counts["people"] = self._tracker.memory.count_people()
         if self._periods is not None:
             counts["periods"] = self._periods.report(counts["lines"], counts["zones"])
         return (
@@ -52,7 +59,7 @@ class HeatReport:
         return heat_png(self._heat.seconds, (width, height), self._first)
 
 
-Report = CountsReport | HeatReport
+Report = CountsReport | HeatReport | PeopleReport
 
 
 def chosen_reports(

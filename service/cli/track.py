@@ -72,6 +72,10 @@ def track(
     heatmap: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a heat map, as PNG or .json.")
     ] = None,
+    people: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Recognise people, and write who each track is."),
+    ] = None,
 ) -> None:
     """Track a video or a folder of images, with no server.
 
@@ -82,6 +86,7 @@ def track(
       keepsight track img1/ --detections det.txt --fps 30 --format mot
       keepsight track day.mp4 --line 0.5,0,0.5,1 -o day.jsonl --counts day.csv --interval hour
     """
+    from service.cli.people import PeopleReport, with_remembering
     from service.cli.reports import chosen_reports
     from service.cli.sources import Source
     from service.cli.tracking import Run
@@ -94,8 +99,9 @@ def track(
     values = with_detector_options(values, label, effort, ignore, least_size)
     opened = Source(source, fps_given=fps is not None)
     values, notice = fetch_for_run(values, guided=bool(box or detections))
-    tracker = Tracker(**values)
+    tracker = Tracker(**with_remembering(values, wanted=people is not None))
     reports = chosen_reports(tracker, counts, interval, heatmap)
+    reports += [PeopleReport(people, tracker)] if people else []
     start = read_time(start_time, zone_named(tracker.settings.time_zone or "UTC"))
     run = Run(opened, tracker, box or [], detections, start)
     output = None if output == Path("-") else output

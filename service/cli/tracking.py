@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 
 from service.cli.outputs import Output, output_file
-from service.cli.reports import Report
+from service.cli.reports import CountsReport, Report
 from service.cli.sources import Source
 from service.cli.terminal import count_lines, progress_bar, say, warn
 from service.clips.checks import check_detections
@@ -73,7 +73,10 @@ class Run:
             if notice:
                 say(notice)
             self._track(format, outputs.get(results), outputs.get(video), reports)
+            late = self._tracker.settle_people() if self._tracker.settings.remember else ()
             for report in reports:
+                if isinstance(report, CountsReport):
+                    report.add_events(late)
                 outputs[report.path].draft.write_bytes(report.content())
             warn(self._clip.warnings)
             if self._failure:
@@ -138,7 +141,11 @@ class Run:
             say("The first run compiles the tracker for this machine; later runs start at once.")
 
     def _summarise(self) -> None:
-        say(f"Frames: {self._frames}. Tracks: {self._tracks}.")
+        people = self._tracker.memory.count_people()
+        say(
+            f"Frames: {self._frames}. Tracks: {self._tracks}."
+            + f" People: {people}." * bool(people)
+        )
         if not self._tracks and self._tracker.settings.detector not in (None, MOTION):
             say("Found nobody. For other things in front of a fixed camera, try --detector motion.")
         for line in count_lines(self._tracker.counts):

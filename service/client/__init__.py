@@ -10,6 +10,7 @@ from service.client.errors import (
 )
 from service.client.inputs import detections_from_xyxy
 from service.client.job import Job
+from service.client.people import Match, Person, Visit
 from service.client.session import Session
 from tracker_core import Box, Detection, Event, FrameResult, Object, Track, TrackSummary
 from tracker_core.networks import Model
@@ -25,11 +26,14 @@ __all__ = [
     "FrameResult",
     "Job",
     "JobError",
+    "Match",
     "Model",
     "Object",
+    "Person",
     "Session",
     "Track",
     "TrackSummary",
     "UnreachableError",
+    "Visit",
     "detections_from_xyxy",
 ]

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Self
 
 from service.client.connection import Connection, OnRetry, path_of
-from service.client.inputs import given, json_body
+from service.client.inputs import Image, form_body, given, image_bytes, json_body
 from service.client.job import Job
+from service.client.people import Match, Person
 from service.client.session import Session
+from tracker_core import Box
 from tracker_core.networks import Model
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -54,6 +56,37 @@ class Client:
     def job(self, id: str) -> Job:
         return Job(self._connection, self._connection.call("GET", path_of("jobs", id)))
 
+    def people(self, site: str | None = None) -> Iterator[Person]:
+        """The people who are remembered at a site, or in any of your sessions."""
+        rows = self._connection.items("/v1/people", given(site=site))
+        return (Person(self._connection, row) for row in rows)
+
+    def person(self, id: int) -> Person:
+        return Person(self._connection, self._connection.call("GET", f"/v1/people/{id:d}"))
+
+    def search(
+        self,
+        image: Image | None = None,
+        box: Box | None = None,
+        *,
+        session_id: str | None = None,
+        track_id: int | None = None,
+        label: str | None = None,
+        site: str | None = None,
+        first: float | str | None = None,
+        last: float | str | None = None,
+        limit: int | None = None,
+    ) -> list[Match]:
+        """The remembered visits most like a track, or like a picture, best first.
+
+        `box` is where the picture shows the person, and `label` says if it shows something else.
+        `first` and `last` are timestamps, or ISO dates or times.
+        """
+        fields = given(box=box, session_id=session_id, track_id=track_id, label=label, site=site)
+        fields |= given(limit=limit, **{"from": first, "to": last})
+        body = json_body(fields) if image is None else form_body(image_bytes(image, False), fields)
+        return list(map(Match.of, self._connection.call("POST", "/v1/search", **body)["items"]))
+
     def models(self) -> list[Model]:
         """The server's detectors and other networks, with those that it has not installed."""
         rows = self._connection.call("GET", "/v1/models")["items"]
@@ -61,6 +94,10 @@ class Client:
             Model(row["name"], row["kind"], row["installed"], tuple(row["labels"]), row["default"])
             for row in rows
         ]
+
+    def link(self, path: str) -> str:
+        """The URL of a path on the server, such as an event's `picture`, without credentials."""
+        return str(self._connection.http.base_url.copy_with(userinfo=b"")).rstrip("/") + path
 
     def close(self) -> None:
         self._connection.http.close()

@@ -87,9 +87,9 @@ class Connection:
             if error.status != httpx.codes.NOT_FOUND:
                 raise
 
-    def items(self, path: str) -> Iterator[Any]:
+    def items(self, path: str, filters: Mapping[str, Any] | None = None) -> Iterator[Any]:
         """Every item of a list, page by page."""
-        params: dict[str, Any] = {"limit": _PAGE}
+        params: dict[str, Any] = {"limit": _PAGE, **(filters or {})}
         while True:
             page = self.call("GET", path, params=params)
             yield from page["items"]

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from service.backoff import Backoff
 from service.client.connection import Connection, path_of
 from service.client.errors import JobError
-from service.client.inputs import FilePath
+from service.client.inputs import FilePath, given
 from service.client.results import HasResults
 from tracker_core import Caution
 
@@ -50,9 +50,20 @@ class Job(HasResults):
                 raise TimeoutError(f"Job {self.id} is still {self.status}.")
             time.sleep(polls.next())
 
-    def save_video(self, path: FilePath) -> Path:
-        """Save the video with its tracks drawn on it, as H.264 in MP4."""
-        return self._connection.download(f"{self._path}/video", Path(path), {"wait": False})
+    def save_video(
+        self,
+        path: FilePath,
+        *,
+        track: int | None = None,
+        first: int | None = None,
+        last: int | None = None,
+    ) -> Path:
+        """Save the video with its tracks drawn on it, as H.264 in MP4.
+
+        It can be cut to the stay of one `track`, and to the frames from `first` to `last`.
+        """
+        params = given(wait=False, track=track, **{"from": first, "to": last})
+        return self._connection.download(f"{self._path}/video", Path(path), params)
 
     def cancel(self) -> Self:
         """Stop the job if it is pending. Its results so far stay."""

@@ -192,7 +192,7 @@ class Session(HasResults):
     def tracks(self) -> Iterator[TrackSummary]:
         """A row for each identity, ended ones too."""
         for row in self._connection.items(f"{self._path}/tracks"):
-            known = {name: row[name] for name in TrackSummary.__dataclass_fields__}
+            known = {name: row.get(name) for name in TrackSummary.__dataclass_fields__}
             known["best_box"] = Box(**row["best_box"])
             yield TrackSummary(**known)
 
@@ -216,6 +216,14 @@ class Session(HasResults):
         """The latest live frame as a JPEG file's bytes; with `tracks`, they are drawn on it."""
         params = {"tracks": tracks}
         return self._connection.send("GET", f"{self._path}/snapshot", params=params).content
+
+    def track_picture(self, track_id: int) -> bytes:
+        """Under `remember`, a track's clearest view, as a JPEG file's bytes."""
+        return self._connection.send("GET", f"{self._path}/tracks/{track_id:d}/picture").content
+
+    def event_picture(self, event_id: int) -> bytes:
+        """Under `remember`, the frame of a line's or a zone's event, as a JPEG file's bytes."""
+        return self._connection.send("GET", f"{self._path}/events/{event_id:d}/picture").content
 
     def configure(self, **settings: object) -> None:
         """Change the settings given, and keep the others."""

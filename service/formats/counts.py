@@ -18,7 +18,9 @@ def counts_csv(periods: Sequence[Mapping[str, Any]]) -> bytes:
     """
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["start", "end", "kind", "name", "label", *_MEASURES])
+    people = ["people"] if any("people" in period for period in periods) else []
+    writer.writerow(["start", "end", "kind", "name", "label", *_MEASURES, *people])
+    blank = [""] * len(people)
     for period in periods:
         span = [_time(period, "start"), _time(period, "end")]
         for group, measures in MEASURES.items():
@@ -26,7 +28,11 @@ def counts_csv(periods: Sequence[Mapping[str, Any]]) -> bytes:
                 for label, row in _by_label(counts, measures):
                     figures = (round(row[m], 3) if m in measures else "" for m in _MEASURES)
                     kind = group.removesuffix("s")
-                    writer.writerow([*span, kind, text_cell(name), text_cell(label), *figures])
+                    writer.writerow(
+                        [*span, kind, text_cell(name), text_cell(label), *figures, *blank]
+                    )
+        if people:
+            writer.writerow([*span, "people", "", "", *[""] * len(_MEASURES), period["people"]])
     return text.getvalue().encode()
 
 

@@ -53,6 +53,14 @@ def encode_jpeg(image: Pixels, quality: int = 90, pixel_aspect: float = 1.0) -> 
     return data[:_JFIF_DENSITIES] + densities + data[_JFIF_DENSITIES + len(densities) :]
 
 
+def shrunk(image: Pixels, longest_side: int) -> Pixels:
+    """A copy of `image`, made smaller if either side is longer than that."""
+    height, width = image.shape[:2]
+    factor = min(longest_side / max(width, height), 1)
+    size = max(round(width * factor), 1), max(round(height * factor), 1)
+    return cast(Pixels, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+
+
 def _read_header(data: bytes) -> _Header:
     if not data:
         raise MediaError("invalid_image", "The image is empty. Send the bytes of an image file.")

@@ -60,6 +60,8 @@ class Forwarder:
                 try:
                     after = None if from_oldest else self._done
                     for event in client.session(session_id).raw_events(after, follow=True):
+                        if "picture" in event:
+                            event["picture"] = client.link(event["picture"])
                         if not self._forward({"session": session_id, **event}):
                             return
                         from_oldest = False

@@ -12,9 +12,11 @@ from service.store.hand_over import HandOver
 from service.store.heat import Heat
 from service.store.jobs import Jobs
 from service.store.sessions import Sessions
+from service.store.sites import Sites
 from service.store.state import States
 from service.store.streams import Events, Results
 from service.store.tracks import TrackRows
+from service.store.visits import Visits
 
 
 class Store:
@@ -42,6 +44,8 @@ class Store:
         self.tracks = TrackRows(database, self.states, archive, settings.history_tracks)
         self.counts = Counts(database, files, archive)
         self.heat = Heat(database, files, archive)
+        self.visits = Visits(database, files)
+        self.sites = Sites(database, self.visits)
 
         self.clock = clock = SteadyClock()
         self.expiry = Expiry(database, sessions, clock)

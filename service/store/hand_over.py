@@ -15,6 +15,7 @@ from service.store.jobs import Jobs, moved_id, to_record
 from service.store.keys import LEAVING_RECORDS, SESSION_RECORDS, SessionKey
 from service.store.sessions import Session, Sessions, session_not_found, unlist
 from service.store.transaction import Conflict, Transaction
+from service.store.visits import enlist
 from service.store_errors import BusyError, QuotaError
 
 _PAGE = 500
@@ -85,6 +86,8 @@ class HandOver:
         transaction.add("ZADD", shard.sessions(target.owner), 0, target.id)
         for schedule in (shard.checkpoints, shard.archiving):
             transaction.add("ZADD", schedule, 0, target.name)
+        if self._database.call("EXISTS", key.keys.visit_changes):
+            enlist(transaction, target, session.settings)
         if arrivals := Arrivals.of(session):
             transaction.add(
                 "SADD", shard.offline if arrivals.offline else shard.online, target.name

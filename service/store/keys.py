@@ -37,6 +37,15 @@ class Shard:
         """Sorted set: sessions that have history, by the time of the archiver's next visit."""
         return self.key("archiving")
 
+    def remembering(self, owner: str) -> str:
+        """Hash: the `site` and `remember` of each of the owner's sessions that has visits."""
+        return self.key(f"remembering:{quote(owner, safe='')}")
+
+    @property
+    def forgetting(self) -> str:
+        """Sorted set: sessions that have visits or pictures, by when some must be erased."""
+        return self.key("forgetting")
+
     @property
     def online(self) -> str:
         """Set: sessions whose live frames come."""
@@ -140,6 +149,14 @@ class SessionKeys(NamedTuple):
     """Sorted set: the index of the archive, by kind and number."""
     archive: str
     """Hash: the archive's revision, and how much it holds of each kind."""
+    visits: str
+    """Hash: under `remember`, each track's `tracker_core.people.VISIT`."""
+    visit_changes: str
+    """Stream: the tracks whose visits the latest commits changed."""
+    names: str
+    """Hash: when each person was last named, and the name."""
+    event_pictures: str
+    """Hash: which file holds each event's picture, with its track and its time."""
     jobs: str
     """Sorted set: all job ids, in the order accepted."""
     pending: str
@@ -163,6 +180,10 @@ _STORED_NAMES = SessionKeys(
     minute_index="minutes",
     segments="segments",
     archive="archive",
+    visits="visits",
+    visit_changes="visit-changes",
+    names="names",
+    event_pictures="event-pictures",
     jobs="jobs",
     pending="pending",
 )

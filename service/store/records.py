@@ -74,6 +74,7 @@ SESSION = Layout(
         "history_bytes": "history_bytes",
         "warnings": "+warnings",
         "arrivals": "+arrivals",
+        "has_people": "+has_people",
     },
 )
 

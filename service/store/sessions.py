@@ -37,7 +37,8 @@ def unlist(transaction: Transaction, key: SessionKey) -> None:
     """Take a session out of its shard's indexes."""
     shard = key.shard
     transaction.add("ZREM", shard.sessions(key.owner), key.id)
-    for schedule in (shard.expiring, shard.checkpoints, shard.archiving):
+    transaction.add("HDEL", shard.remembering(key.owner), key.id)
+    for schedule in (shard.expiring, shard.checkpoints, shard.archiving, shard.forgetting):
         transaction.add("ZREM", schedule, key.name)
     for members in (shard.busy, shard.online, shard.offline):
         transaction.add("SREM", members, key.name)
@@ -72,6 +73,8 @@ class Session:
     """When the appearance parts were last written to the state Redis."""
     appearance_version: str | None = None
     """Names the later appearance in the memory-only Redis, if there is any."""
+    has_people: bool = False
+    """Whether it has ever identified a person."""
     history_bytes: int = 0
     """How much history the session has ever written."""
 

@@ -66,7 +66,7 @@ def _run_child(settings: ServiceSettings, alive: c_bool) -> None:
     _thread(lambda: _show_life(alive))
     shutdown = Shutdown()
     _thread(lambda: sweep_forever(store, broker))
-    _thread(lambda: tend_files_forever(store))
+    _thread(lambda: tend_files_forever(store, broker))
     renders = Receiver(broker, RENDERS)
     renderer = _thread(lambda: serve(renders, RenderHandler(settings, store, shutdown), shutdown))
     serve(

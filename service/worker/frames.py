@@ -93,6 +93,8 @@ class FrameHandler(Handler):
         if task.kind == "check_silence":
             check_silence(loaded)
             return Reply(200, b"")
+        if task.kind in ("forget_person", "forget_expired"):
+            return self._forget(loaded, task)
         try:
             if (reply := self._earlier_reply(loaded, task, name)) is None:
                 apply = self._track if task.kind == "frame" else self._edit
@@ -138,8 +140,9 @@ class FrameHandler(Handler):
         if timestamp is None and (task.frame is None or tracker.settings.fps is None):
             timestamp, source = task.arrived, "arrival"
         detections = content["detections"]
+        image = decode_image(task.image, self._settings.max_pixels) if task.image else None
         result = tracker.update(
-            decode_image(task.image, self._settings.max_pixels) if task.image else None,
+            image,
             objects=objects,
             detections=None if detections is None else map(to_detection, detections),
             timestamp=timestamp,
@@ -152,6 +155,7 @@ class FrameHandler(Handler):
         if task.idempotency_key or task.frame is None:  # Otherwise its number shows a repeat.
             loaded.state.write_receipt(transaction, name, task.digest, b"%d" % result.frame)
         loaded.add_heat(result)
+        loaded.remembering.watch(image, result.events)
         live = LiveResult(result.frame, task.digest, body)
         is_drawn = any(given.id is None for given in objects)
         events = result.events + return_events(loaded)
@@ -164,12 +168,13 @@ class FrameHandler(Handler):
     def _edit(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
         content, tracker = task.content, loaded.tracker
         outcome: object = None
-        fields = {}
+        fields, transaction = {}, loaded.begin()
         match task.kind:
             case "configure":
                 merged = SessionSettings.model_validate(loaded.session.settings | content)
                 fields["settings"] = settings = merged.model_dump(mode="json")
                 tracker.configure(Settings.model_validate(tracker_settings(settings)))
+                loaded.remembering.reconfigure(transaction, settings)
             case "add_track":
                 target = to_object(content)
                 self._check_room(loaded, [target])
@@ -181,10 +186,19 @@ class FrameHandler(Handler):
             case "end_track":
                 tracker.end_track(content["id"])
         body = orjson.dumps(outcome)
-        transaction = loaded.begin()
         loaded.state.write_receipt(transaction, name, task.digest, body)
         loaded.commit(transaction, (), tracker.pop_ended(), live=None, checkpoint=True, **fields)
         return Reply(200, body)
+
+    def _forget(self, loaded: LoadedSession, task: Task) -> Reply:
+        """Safe to repeat, and no activity of the session's own, so its `ttl` runs on."""
+        transaction = loaded.begin(frees=True)
+        if task.kind == "forget_person":
+            loaded.remembering.forget_person(transaction, task.content["person"])
+        else:
+            loaded.remembering.forget_expired(transaction, task.content["ids"])
+        loaded.commit(transaction, updated_at=loaded.session.updated_at)
+        return Reply(200, b"")
 
     def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:
         new = sum(given.id is None for given in objects)

@@ -151,6 +151,7 @@ class _Run:
                 results.append(encode_result(from_clip_start(result, self._clip.first_frame)))
                 events += result.events
                 self._loaded.add_heat(result)
+                self._loaded.remembering.watch(picture.image, result.events)
                 ended += self._loaded.tracker.pop_ended()
                 last_timestamp = picture.timestamp
                 self.used_at = time.monotonic()
@@ -163,6 +164,9 @@ class _Run:
                     break
         except (MediaError, TrackerError) as error:
             status, problem = "failed", as_problem(error)
+        if status != "running" and self._loaded.tracker.settings.remember:
+            events += self._loaded.tracker.settle_people()
+            ended += self._loaded.tracker.pop_ended()
         done = self.job.frames_done + len(results)
         job = replace(
             self.job,

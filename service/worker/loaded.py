@@ -17,6 +17,7 @@ from service.store.records import SUMMARIES_PART
 from service.store.state import CHECKPOINT_SECONDS
 from service.store.transaction import Transaction
 from service.worker.memory import release_freed
+from service.worker.remembering import Remembering
 from tracker_core import Box, Detection, Event, FrameResult, Object, Tracker, TrackSummary
 
 _OVERHEAD_BYTES = 64 * 1024
@@ -46,6 +47,7 @@ class LoadedSession:
             self.tracker = Tracker.from_parts(parts, stale_appearance=self.state.stale_appearance)
         else:
             self.tracker = Tracker(**tracker_settings(self.session.settings))
+        self.remembering = Remembering(store, self.session, self.tracker)
 
     def _measure(self) -> int:
         return _OVERHEAD_BYTES + sum(map(len, self.state.parts.values()))
@@ -108,8 +110,9 @@ class LoadedSession:
         store, session, size = self._store, self.session, 0
         if live:
             size += store.results.write(transaction, session, *live)
+        rows = [asdict(event) for event in events]
+        self.remembering.write(transaction, rows)
         if events:
-            rows = [asdict(event) for event in events]
             size += store.events.write(transaction, session, rows)
             store.counts.write(transaction, session, events)
         size += store.heat.write(transaction, session, self._heat)

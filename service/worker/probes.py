@@ -16,13 +16,17 @@ from service.queue.tasks import Task
 from service.settings import MIB, ServiceSettings
 from service.store import Store
 from service.worker.loop import Handler, Turn, check_deaths, refusal
+from tracker_core import Box, signature_of
 
 _MOST_FETCHED = 32 * MIB
 """A probe that needs more of a remote file gives 503, and leaves the check to the job."""
 
 
 class ProbeHandler(Handler):
-    """A `probe` describes a video, a `preview` gives its first picture, a `snapshot` a frame."""
+    """A `probe` describes a video, a `preview` gives its first picture, a `snapshot` a frame.
+
+    A `signature` is that of a picture to search with.
+    """
 
     def __init__(self, settings: ServiceSettings, store: Store) -> None:
         self._settings = settings
@@ -37,6 +41,8 @@ class ProbeHandler(Handler):
             check_deaths(delivery)
             if task.kind == "snapshot":
                 return Reply(200, self._snapshot(task))
+            if task.kind == "signature":
+                return Reply(200, self._signature(task))
             most_fetched = _MOST_FETCHED if task.kind == "probe" else None
             with self._store.files.open(task.content["file"], most_fetched) as file:
                 return Reply(200, self._look_at(file, task))
@@ -48,6 +54,10 @@ class ProbeHandler(Handler):
         if result := task.content["result"]:
             image = Painter().paint(image, decode_result(result.encode()))
         return encode_jpeg(image)
+
+    def _signature(self, task: Task) -> bytes:
+        image, box = decode_image(task.image, self._settings.max_pixels), task.content["box"]
+        return signature_of(image, box and Box(**box), task.content["label"] or "person").tobytes()
 
     def _look_at(self, file: BinaryIO, task: Task) -> bytes:
         info = probe_video(file, self._settings.max_pixels)

@@ -8,6 +8,7 @@ from typing import NoReturn
 from service.queue.broker import Broker
 from service.queue.queues import JOBS
 from service.store import Store
+from service.worker.forgetting import erase_expired
 from service.worker.health import queue_silence_checks
 from service.worker.scratch import remove_abandoned
 
@@ -33,7 +34,7 @@ def sweep_forever(store: Store, broker: Broker) -> NoReturn:
                 attempt(chore)
 
 
-def tend_files_forever(store: Store) -> NoReturn:
+def tend_files_forever(store: Store, broker: Broker) -> NoReturn:
     """The chores that wait for the media store. Workers share them session by session."""
     migrated = False
     while True:
@@ -41,6 +42,7 @@ def tend_files_forever(store: Store) -> NoReturn:
         migrated = migrated or attempt(store.sessions.migrate_all)
         for chore in (remove_abandoned, store.files.empty_trash, store.archiver.run):
             attempt(chore)
+        attempt(lambda: erase_expired(store, broker))
 
 
 def attempt(chore: Callable[[], None]) -> bool:

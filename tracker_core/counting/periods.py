@@ -1,6 +1,6 @@
 """Counts by period, on the clocks of a time zone."""
 
-from collections import defaultdict
+import collections
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from tracker_core.counting.counters import Counter, as_counts, gains_of
 from tracker_core.errors import InvalidInputError
 from tracker_core.time_zones import BEYOND_THE_CALENDAR, local_time, zone_named
-from tracker_core.values import Event
+from tracker_core.values import Event, PersonEvent
 
 INTERVALS = {"minute": 60, "hour": 3600, "day": 86400}
 
@@ -30,7 +30,8 @@ class Periods:
             raise InvalidInputError("The interval must be minute, hour, day or whole seconds.")
         self.seconds = seconds
         self.zone = None if time_zone is None else zone_named(time_zone)
-        self._amounts: dict[tuple[int, int], dict[Counter, float]] = defaultdict(dict)
+        self._amounts: dict[tuple[int, int], dict[Counter, float]] = collections.defaultdict(dict)
+        self._people: dict[int | None, tuple[tuple[int, int], int | None]] = {}
 
     def __len__(self) -> int:
         """How many periods have counted something."""
@@ -38,6 +39,10 @@ class Periods:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
+            if isinstance(event, PersonEvent):
+                bounds, _ = self._people.get(event.track_id, (self.bounds(event.timestamp), None))
+                self._people[event.track_id] = bounds, event.person
+                self._amounts.setdefault(bounds, {})
             for counter, gain in gains_of(event):
                 self.add_amount(self.bounds(event.timestamp), counter, gain)
 
@@ -56,13 +61,19 @@ class Periods:
         return start, start + self.seconds
 
     def report(self, lines: Iterable[str] = (), zones: Iterable[str] = ()) -> list[dict[str, Any]]:
-        """The periods that counted something, in order. Each has the named lines and zones."""
+        """The periods that counted something, in order. Each has the named lines and zones.
+
+        If anyone was identified, `people` is how many distinct people arrived in each.
+        """
+        people = collections.Counter(bounds for bounds, _ in set(self._people.values()))
         lines, zones, periods = list(lines), list(zones), []
         for (start, end), amounts in sorted(self._amounts.items()):
             period: dict[str, Any] = {"start": start, "end": end}
             if self.zone:
                 period["local_start"] = local_time(start, self.zone)
                 period["local_end"] = local_time(end, self.zone)
+            if people:
+                period["people"] = people[start, end]
             periods.append(period | as_counts(amounts.items(), lines, zones))
         return periods
 

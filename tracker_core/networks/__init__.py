@@ -17,6 +17,7 @@ from tracker_core.networks.weights import (
     BUILT_IN,
     NANOTRACK,
     PEOPLE_VEHICLES,
+    PERSON_EMBEDDER,
     model_folder,
     require_weights,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "MOTION",
     "NANOTRACK",
     "PEOPLE_VEHICLES",
+    "PERSON_EMBEDDER",
     "Model",
     "check_labels",
     "default_detector",

@@ -13,7 +13,7 @@ from tracker_core.networks.embedding import Embedder
 from tracker_core.networks.weights import INSTALL_CURE
 from tracker_core.people.options import MATCH, VIEWS
 from tracker_core.people.signatures import PERSON, crop, describe, find_embedder, kind_of
-from tracker_core.people.site import Site, recognise
+from tracker_core.people.site import Site, count_people, recognise
 from tracker_core.people.views import view_weight
 from tracker_core.people.visits import EMBEDDING, LENGTH, NO_PERSON, VISIT, VisitTable, signed
 from tracker_core.timestep import Timestep
@@ -114,6 +114,10 @@ class Memory:
         """Erase all signatures. No person's id is given out again."""
         self.restart([*self._profiles, *self.site.recorded.rows["track_id"].tolist()])
         self._profiles, self.pictures = {}, {}
+
+    def count_people(self) -> int:
+        """How many distinct people the session remembers."""
+        return count_people(self.site.visits()[0])
 
     def is_forgotten(self, track_id: int) -> bool:
         return track_id in self._profiles and bool(self._profiles[track_id]["forgotten"])

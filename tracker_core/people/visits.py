@@ -75,15 +75,25 @@ class VisitTable:
     def put(self, visit: Record) -> None:
         """Add a visit, or replace that of the same track."""
         found = np.flatnonzero(self.rows["track_id"] == visit["track_id"])
-        if not len(found):
-            if self._count == len(self._buffer):
-                grown = np.zeros(self._count + self._count // 8 + 8, VISIT)
-                grown[: self._count] = self._buffer
-                self._buffer = grown
-            self._count += 1
-        self._buffer[found[0] if len(found) else self._count - 1] = visit
+        if len(found):
+            self._buffer[found[0]] = visit
+        else:
+            self._append(np.array([visit], VISIT))
+
+    def replace(self, track_ids: Iterable[int], visits: Records) -> None:
+        """Remove these tracks' visits, and add `visits`, which must be of those tracks."""
+        self.remove(track_ids)
+        self._append(visits)
 
     def remove(self, track_ids: Iterable[int]) -> None:
         for index in np.flatnonzero(np.isin(self.rows["track_id"], list(track_ids)))[::-1]:
             self._count -= 1
             self._buffer[index] = self._buffer[self._count]
+
+    def _append(self, visits: Records) -> None:
+        count = self._count + len(visits)
+        if count > len(self._buffer):
+            grown = np.zeros(count + count // 8 + 8, VISIT)
+            grown[: self._count] = self.rows
+            self._buffer = grown
+        self._buffer[self._count : count], self._count = visits, count

@@ -22,6 +22,7 @@ from service.store.counts import MINUTE, QUARTER_HOUR
 from service.store.health import is_stale
 from service.store.sessions import Session
 from tracker_core import Counter, Periods, as_counts, gains_of
+from tracker_core.people import count_people
 
 router = APIRouter(tags=["Counts and events"])
 
@@ -42,10 +43,19 @@ def read_counts(context: Shared, key: Key, query: Annotated[CountsQuery, Query()
     store = context.store
     session = store.sessions.read(key)
     counts = totals(store, session)
+    if session.settings["remember"]:
+        with store.sites.reading(key.owner, lambda member: member.key == key) as site:
+            counts["people"] = count_people(list(site.values()))
     if query.interval is not None:
         periods = Periods(query.interval, query.zone_name(session))
-        _fill(periods, store, session, *query.span(session))
+        first, last = query.span(session)
+        start = first if math.isinf(first) else periods.bounds(first)[0]
+        end = last if math.isinf(last) else periods.bounds(last)[1]
+        _fill(periods, store, session, start, end)
+        unknown_until = _add_people(periods, store, session, start, end)
         counts["periods"] = periods.report(*_region_names(session))
+        for period in counts["periods"] if session.has_people else ():
+            period["people"] = period.get("people", 0) if period["start"] > unknown_until else None
     elif query.first is not None or query.last is not None:
         raise Problem(422, "invalid_request", "`from` and `to` select periods. Add `interval`.")
     if query.format == "json":
@@ -88,10 +98,20 @@ def _region_names(session: Session) -> tuple[list[str], list[str]]:
     return [line["name"] for line in settings["lines"]], [one["name"] for one in settings["zones"]]
 
 
-def _fill(periods: Periods, store: Store, session: Session, first: float, last: float) -> None:
-    """Add the counts of the periods in which `first` and `last` lie, and of those between."""
-    start = first if math.isinf(first) else periods.bounds(first)[0]
-    end = last if math.isinf(last) else periods.bounds(last)[1]
+def _add_people(
+    periods: Periods, store: Store, session: Session, start: float, end: float
+) -> float:
+    """Add who arrived, from the kept events. Returns the timestamp up to which some are gone."""
+    if not session.has_people:
+        return -math.inf
+    events = store.events.during(session, start, end)
+    periods.add(event_from_dict(event) for event in events if "person" in event)
+    oldest = next(store.events.during(session, -math.inf, math.inf), None)
+    return float(oldest["timestamp"]) if oldest and oldest["id"] > 1 else -math.inf
+
+
+def _fill(periods: Periods, store: Store, session: Session, start: float, end: float) -> None:
+    """Add the counts of the periods from `start` to `end`."""
     tables: Iterable[CountTable]
     if periods.seconds % MINUTE:
         tables = [_from_events(store, session, start, end)]

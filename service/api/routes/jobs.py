@@ -21,6 +21,7 @@ from service.queue.queues import RENDERS
 from service.queue.sender import NO_WORKER_SECONDS, no_worker
 from service.settings import MIB
 from service.store.jobs import Job
+from service.store.variants import Variant
 
 router = APIRouter(tags=["Videos"])
 
@@ -107,7 +108,7 @@ async def read_video(
 
     The first request waits while a worker makes it.
     """
-    variant = "tracks" if query.tracks else "plain"
+    variant = Variant(query.tracks, query.track, query.first, query.last).name
     staffed_at = time.monotonic()
     while True:
         render, workers = await run_in_threadpool(_find_or_order, context, owner, job_id, variant)

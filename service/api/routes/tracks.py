@@ -74,6 +74,9 @@ def list_tracks(
     """Gives a row for each track, ended ones too, in the order of their ids."""
     session = context.store.sessions.read(key)
     rows = context.store.tracks.page(session, query.cursor, query.limit + 1)
+    visits = context.store.visits.find(session, [row["id"] for row in rows if row.get("person")])
+    for row in rows:  # A person who has expired or been erased is no longer shown.
+        row["person"] = row["person"] if row["id"] in visits else None
     dropped = context.store.tracks.count_dropped(session)
     return page_response(rows, [row["id"] for row in rows], query.limit, dropped=dropped)
 
