@@ -14,7 +14,7 @@ from tests.api.support import Api, ok, refused
 from tests.people.stage import DOOR, FPS, SETTINGS, car, walk
 from tests.servers import Stack, wait_for
 
-KEY, OTHER_KEY = "k" * 32, "o" * 32
+KEY, OTHER_KEY = secrets.token_hex(24), secrets.token_hex(24)
 
 
 @pytest.fixture(scope="module")
