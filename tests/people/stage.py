@@ -16,7 +16,7 @@ def blank():
 
 
 def walk(*people, label="person", frames=10, gap=12):
-    """Each frame's image and detections: `people` walk one below the other, and then none is seen."""
+    """Each frame's image and detections: `people` walk one below another, and then leave."""
     for frame in range(frames + gap):
         image, found = blank(), []
         for row, pictures in enumerate(people if frame < frames else ()):

@@ -94,7 +94,8 @@ def test_a_site_shares_its_people_and_nobody_else_sees_them(service, client, wal
     with Client(service.url, OTHER_KEY) as stranger:
         assert list(stranger.people()) == stranger.search(ann[0]) == []
         assert code_of(stranger.person, first) == "person_not_found"
-        assert people_in(theirs := camera(stranger, walk(ann))) != [first]
+        theirs = camera(stranger, walk(ann))
+        assert people_in(theirs) != [first]
         theirs.delete()
 
     listed[first].rename("=Ann <b>")
