@@ -67,9 +67,9 @@ class Remembering:
         for track_id, crop in self._memory.pictures.items():
             self._track_pictures[track_id] = encode_jpeg(shrunk(crop, _TRACK_SIDE))
         for event in events:
-            track_id = event.track_id if event.line or event.zone else None
-            if event.box and track_id and not self._memory.is_forgotten(track_id):
-                marked = mark_box(image, event.box, track_id, _EVENT_SIDE)
+            shown = event.track_id if event.line or event.zone else None
+            if event.box and shown and not self._memory.is_forgotten(shown):
+                marked = mark_box(image, event.box, shown, _EVENT_SIDE)
                 self._event_pictures[event.id] = encode_jpeg(marked, _QUALITY)
 
     def write(self, transaction: Transaction, events: Sequence[dict[str, Any]]) -> None:
