@@ -27,6 +27,7 @@ from tracker_core.networks.detection import load_detector
 CROWD = "MOT16-09"
 SETTLING_SECONDS = 15
 SECONDS = 60
+WRITING_SECONDS = 90
 
 
 class Site(Processes):
@@ -93,7 +94,8 @@ def cameras(site):
     for text in site.log("loop")[before[3] : after[3]].splitlines()[1:-1]:
         address, rows = json.loads(text)
         runs[address].append(rows)
-    assert len(runs) == len(files), site.log("loop")
+    if sum(map(len, runs.values())) < 0.95 * len(files) * SECONDS * loop.RUNS_A_SECOND:
+        raise SystemExit("The loop fell behind its cameras. Run this on an idle machine.")
     looping += sum(seconds for seconds, _ in _bytetrack(runs.values()))
     ours, theirs = (len(files) * SECONDS / cpu for cpu in (relaying + serving, looping))
     share = f"{ours:.1f}, with {relaying / (relaying + serving):.0%} of the CPU in the relay"
@@ -109,20 +111,18 @@ def cameras(site):
 def writes(site):
     files = site.quiet_files()
     footage.play(site, files, site.address)
-    with site.relay(files) as relay:
-        time.sleep(SETTLING_SECONDS)
-
-        def written():
-            return bytes_written(site.server.process.pid) + bytes_written(relay.pid)
-
-        before, frames = written(), site.frames(files)
-        time.sleep(2 * SECONDS)
-        rewrite_log(site.server)
-        size, frames = written() - before, site.frames(files) - frames
-    camera_seconds = 2 * SECONDS * len(files)
-    result = f"{size / camera_seconds * DAY / 1e9:.2f} GB a day"
-    rate = f"{frames / camera_seconds:.1f} frames a second"
-    yield "Disk writes of a quiet camera", rate, "", result, "1 GB or less"
+    for name, kind in ("street", "a still camera"), ("clouds", "one under fast-changing light"):
+        with site.relay([name]) as relay:
+            time.sleep(SETTLING_SECONDS)
+            pids = site.server.process.pid, relay.pid
+            before, frames = sum(map(bytes_written, pids)), site.frames([name])
+            time.sleep(WRITING_SECONDS)
+            rewrite_log(site.server)
+            size, frames = sum(map(bytes_written, pids)) - before, site.frames([name]) - frames
+        site.server.client.session(name).delete()
+        result = f"{size / WRITING_SECONDS * DAY / 1e9:.2f} GB a day"
+        rate = f"{frames / WRITING_SECONDS:.1f} frames a second"
+        yield f"Disk writes of {kind}", rate, "", result, "1 GB or less"
 
 
 def counts(site):
