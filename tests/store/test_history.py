@@ -30,7 +30,7 @@ def result(frame):
 
 def crossing(event_id, timestamp, label=None):
     fields = {"type": "line_crossed", "line": "door", "direction": "in", "label": label}
-    return fields | {"id": event_id, "timestamp": timestamp}
+    return fields | {"id": event_id, "frame": 0, "timestamp": timestamp, "track_id": 1}
 
 
 def write(store, session, frames=(), events=(), ended=()):
