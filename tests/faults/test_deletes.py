@@ -10,6 +10,8 @@ import psutil
 import pytest
 import redis
 
+from service.client import ApiError, Client
+from service.media import scene
 from service.queue.broker import Broker
 from service.queue.queues import RENDERS
 from service.settings import ServiceSettings
@@ -62,6 +64,21 @@ def test_repeating_a_cancel_changes_nothing(api, service):
         jobs_process(service).resume()
     ok(api.delete(path, params={"remove": True}), 204)
     refused(api.get(path), 404, "job_not_found")
+
+
+def test_the_client_cancels_without_removing_and_removes_when_told(service):
+    with Client(service.url) as client:
+        jobs_process(service).suspend()
+        try:
+            job = client.create_session().upload(video(), scene.objects())
+            assert job.cancel().status == "cancelled"
+        finally:
+            jobs_process(service).resume()
+        job.delete()
+        assert job.cancel().status == "cancelled"
+        job.delete(remove=True)
+        with pytest.raises(ApiError, match="no job"):
+            job.refresh()
 
 
 def test_deleting_a_session_during_an_upload_gives_404_and_leaves_no_file(api, service):
