@@ -34,7 +34,7 @@ def opening(shared, name, frames):
 
 
 @pytest.mark.parametrize(
-    ("every", "pixels", "least"), [(1, True, 70), (1, False, 62), (5, True, 62)]
+    ("every", "pixels", "least"), [(1, True, 74), (1, False, 62), (5, True, 66)]
 )
 def test_detections(shared, every, pixels, least):
     clip = opening(shared, "TUD-Campus", 71)
@@ -51,3 +51,14 @@ def test_crossings_match_those_of_the_true_paths(shared):
     counted = ours.from_detections(clip, pixels=False, lines=ours.LINES).crossings
     truth = ours.true_crossings(clip)
     assert ours.matched(counted, truth) > 0.9 * max(len(counted), len(truth)) > 50
+
+
+def test_people_who_pass_behind_others_keep_their_ids(shared):
+    run = ours.from_detections(opening(shared, "TUD-Campus", 71))
+    assert len(run.labels) <= len(run.clip.paths) == 8
+    # The fourth is wholly hidden for a second, and the second for half of one.
+    for who in 2, 4:
+        path = run.clip.paths[who]
+        ends = min(path), max(path) - 3
+        ids = {t for f, t, *box in run.rows if f in ends and path[f].overlap(ours.Box(*box)) > 0.5}
+        assert len(ids) == 1

@@ -195,3 +195,15 @@ def test_an_operators_correction_holds_and_ends_the_track_that_was_there(way):
     assert ("track_ended", 2) in happenings(results)
     assert in_view(results[-1])[1].overlap(right) > 0.8
     assert in_view(results[-1])[3].overlap(wrong) > 0.8
+
+
+def test_the_best_view_is_not_one_behind_a_post():
+    tracker = Tracker()
+    for frame in range(70):
+        # It looks largest just as it passes the post, which hides a third of it.
+        zoom = 1 + 0.3 * np.exp(-(((frame - 45) / 6) ** 2))
+        box = Box.around(50 + 3 * frame, 120, 24 * zoom, 48 * zoom)
+        image = picture(box)
+        image[:, 180:190] = 255
+        tracker.update(image, detections=detected(box))
+    assert abs(tracker.summaries()[0].best_box.centre[0] - 185) > 14

@@ -36,6 +36,7 @@ def measure(
         box, match, outcome = boxes[column], matches[column], outcomes[column]
         logit = score_logit(noise, box["score"])
         penalty = EXISTENCE.duplicate_penalty * match["duplication"]
+        penalty += EXISTENCE.crowded_penalty * match["crowding"]
         if match["track"] < 0:
             # Where a client's detector seldom runs, waiting for its next run costs many frames.
             haste = min(np.log(stride), EXISTENCE.confirm_at) if source == CLIENT_SOURCE else 0.0

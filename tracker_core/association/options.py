@@ -63,6 +63,8 @@ class ExistenceOptions(NamedTuple):
     miss_loss: float = 1.5
     duplicate_penalty: float = 6.0
     """What a detection's gain loses for lying wholly within another track."""
+    crowded_penalty: float = 2.0
+    """What it loses for lying wholly within any track in view, whose object may be the same."""
     duplicate_share: float = 0.1
     """The share of its gain that it keeps even so: one that keeps coming is an object at last."""
     most_misses: int = 2
@@ -92,6 +94,10 @@ class MeasurementOptions(NamedTuple):
     """How fast a track's mean score logit follows its detections."""
     clear_below: float = 0.7
     """The crowding below which a box shows its own object, and is learnt."""
+    clear_score_power: float = 8.0
+    """The power of a detection's score in the clarity of its view."""
+    typical_distance: float = 0.04
+    """The distance from a track's gallery at which a view is half as clear: something hides it."""
     learn_every: float = 0.099
     """Seconds between the detections that a track's gallery learns."""
 

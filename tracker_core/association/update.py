@@ -76,7 +76,7 @@ def associate(
     outcomes = measure(
         estimates, looked_for, settled, boxes, matches, model, source, stride
     ).tolist()
-    found = []
+    found, best_score = [], float(model["best_score"])
     for column, (match, outcome) in enumerate(zip(matches.tolist(), outcomes, strict=True)):
         (row, _, crowding, occlusion, _), (*place, existence, confidence) = match, outcome
         box, (*centred, _, score, index) = Box(*place), boxes[column].item()
@@ -95,8 +95,11 @@ def associate(
         if ready and run.confirms(track) and not excludes(box):
             tracks.confirm(track)
         if row < 0 or not settled[row]:
-            clarity = score / model["best_score"] * (1 - crowding)
-            tracks.see(track, step, box, confidence, 1 - occlusion, float(clarity))
+            clearness = min(score / best_score, 1.0) ** MEASUREMENT.clear_score_power * (
+                1 - crowding
+            )
+            clearness *= _typicality(track, features[column], appearance)
+            tracks.see(track, step, box, confidence, 1 - occlusion, clearness)
         clear = crowding < MEASUREMENT.clear_below or row < 0
         found.append(Detected(track, Box.around(*centred), features[column] if clear else None))
     tracks.end([track for track in earlier if track.id is None and _is_refuted(track)])
@@ -123,6 +126,15 @@ def _match(
         for column, feature in zip(columns, shown, strict=True):
             features[column] = feature
     return assign(estimates, boxes, affinity), features
+
+
+def _typicality(track: Tracklet, feature: Floats | None, appearance: Appearance) -> float:
+    """How like the track's other views a view is, from 0 to 1. A young track has few to go by."""
+    maturity = min(float(track.estimate["age"]) + 0.1, 1.0)
+    if feature is None or not appearance.knows(track.key):
+        return maturity
+    distance = appearance.distance(track.key, feature) / MEASUREMENT.typical_distance
+    return maturity / (1 + distance**2)
 
 
 def _label(track: Tracklet, run: DetectorRun, index: int, score: float) -> None:

@@ -26,7 +26,7 @@ class PropagationOptions(NamedTuple):
     """The existence that such a track needs too."""
     noise: float = 0.0007
     """The variance of a place that the template matches exactly."""
-    drift_rate: float = 0.01
+    drift_rate: float = 0.005
     """The variance that the template's error gains in a second, for a detection to correct."""
     unsure_noise: float = 10.0
     """How much larger both are if the template is no match at all."""

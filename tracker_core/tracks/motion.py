@@ -105,13 +105,14 @@ def loosen_at_border(tracks: Records, seconds: float, width: int, height: int) -
     for track in tracks:
         if track["frames_unseen"] > 1:
             continue
-        if min(track["x"], width - track["x"]) < 0.55 * track["width"]:
-            growth = 2 * track["velocity_x"] * seconds / track["width"]
-            track["aspect_variance"] += MOTION.border_noise * seconds + growth**2
-        if min(track["y"], height - track["y"]) < 0.52 * track["height"]:
-            growth = 2 * track["velocity_y"] * seconds / track["height"]
-            track["height_variance"] += MOTION.border_noise * seconds + growth**2
-            track["aspect_variance"] += MOTION.border_noise * seconds + growth**2
+        at_side = min(track["x"], width - track["x"]) < MOTION.border_reach * track["width"]
+        at_end = min(track["y"], height - track["y"]) < MOTION.border_reach * track["height"]
+        if at_side or at_end:
+            # A detector often boxes only a part of what is in view there.
+            wider = at_side * 2 * track["velocity_x"] * seconds / track["width"]
+            taller = at_end * 2 * track["velocity_y"] * seconds / track["height"]
+            track["height_variance"] += MOTION.border_noise * seconds + taller**2
+            track["aspect_variance"] += MOTION.border_noise * seconds + taller**2 + wider**2
 
 
 @kernel

@@ -26,6 +26,8 @@ class MotionOptions(NamedTuple):
     """The time in which the growth of a missed track fades to 1/e."""
     border_noise: float = 1.0
     """What height and aspect also gain in a second, where the frame's edge cuts the box off."""
+    border_reach: float = 0.55
+    """A box counts as cut off if its centre is within this share of its side from the edge."""
     coasting_seconds: float = 2.0
     """The time in which a missed track's velocity fades to 1/e, which bounds how far it coasts."""
     noise_scale_rate: float = 0.25

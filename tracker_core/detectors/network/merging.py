@@ -101,18 +101,16 @@ def with_mirrored(rows: Doubles, mirrored: Doubles, width: int) -> Doubles:
 @kernel
 def _average_pairs(rows: Doubles, others: Doubles) -> None:
     for row in rows:
-        score = 0.0
         for other in others:
             shared = shared_span(row[0], row[2], other[0], other[2])
             shared *= shared_span(row[1], row[3], other[1], other[3])
             areas = (row[2] - row[0]) * (row[3] - row[1])
             areas += (other[2] - other[0]) * (other[3] - other[1])
             if row[5] == other[5] and shared > OPTIONS.same_in_mirror * (areas - shared):
-                score = other[4]
                 for edge in range(4):
-                    row[edge] += (other[edge] - row[edge]) * score / (score + row[4])
+                    row[edge] += (other[edge] - row[edge]) * other[4] / (other[4] + row[4])
+                row[4] = max(row[4], other[4])
                 break
-        row[4] = (row[4] + score) / 2
 
 
 def merge(looks: list[Records], same_object: float) -> Records:

@@ -41,7 +41,7 @@ class NetworkOptions(NamedTuple):
     """Whether to average each close-up with that of the mirrored picture."""
     close_up_interval: float = 0.25
     """Between close-ups of a track that moves."""
-    most_drift: float = 0.008
+    most_drift: float = 0.004
     """The drift variance at which a track gets its close-up sooner. A poor match adds more."""
     doubt_interval: float = 0.06
     """Between close-ups of a track that is tentative or that its template has not found."""
