@@ -1,9 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.tracker.stage import detected, happenings, in_view, person, picture
 from tracker_core import Box, Tracker
+from tracker_core.detectors.motion import blobs, template
 
 
 def watch(images, fps=10):
@@ -79,3 +82,34 @@ def test_a_clients_detection_is_not_repeated_by_the_motion_detector():
         result = tracker.update(picture(*boxes), detections=detected(boxes[0], label="person"))
     rows = [(track.label, track.detection_index) for track in result.tracks]
     assert rows == [("person", 0), ("motion", None)]
+
+
+def test_a_parked_object_is_kept_across_a_background_of_release_0_1_0():
+    tracker, parked = Tracker(detector="motion", fps=10), person(120)
+    for box in [None, *(person(x) for x in range(0, 120, 6)), *[parked] * 5]:
+        tracker.update(picture(box))
+    detector = tracker._state.detector
+    saved = detector.save().items()
+    detector.restore({name: one for name, one in saved if name.startswith(("strip", "turn"))})
+    results = [tracker.update(picture(parked)) for _ in range(60)]
+    assert happenings(results) == []
+    assert in_view(results[-1])[1].overlap(parked) > 0.8
+
+
+def test_people_who_touch_are_two_and_their_shadow_is_neither():
+    mask = np.zeros((80, 120), np.uint8)
+    for x in 60, 76:
+        mask[22:70, x - 8 : x + 8] = mask[10:22, x - 3 : x + 3] = 1
+    mask[66:70, 5:60] = 1
+    found = blobs.find(mask)
+    assert found == pytest.approx(np.array([(52, 10, 68, 70), (68, 10, 84, 70)]), abs=6)
+
+
+@given(st.integers(0, 9999), st.integers(-6, 6), st.integers(-6, 6))
+def test_a_template_is_found_where_its_pixels_have_moved(seed, right, down):
+    image = np.random.default_rng(seed).integers(0, 256, (4, 4, 3), np.uint8)
+    image, nothing = cv2.resize(image, (60, 60)), np.zeros((60, 60), np.uint8)
+    samples = template.sample(image, nothing + 1, nothing, (15, 15, 45, 45), 128)
+    moved = np.roll(image, (down, right), (0, 1))
+    found = template.search(moved, nothing + 50, nothing, samples, (0.0, 0.0), 8.0, 50, 0.0)
+    assert found == (right, down, 50)

@@ -102,13 +102,14 @@ def _between_people(counts: Integers, highs: Integers, options: BlobOptions) -> 
     if height < options.least_height or width < options.narrow * height:
         return whole
     cuts, lowest_head = [0], highs.max() - options.head_drop * height
-    peak = valley = at_valley = head = neck = at_neck = 0
+    peak = valley = at_valley = head = neck = neck_start = neck_stop = 0
     for column in range(width):
         count, high = counts[column], highs[column]
         bodies, heads = min(peak, count), min(head, high)
         by_waist = valley < options.waist * bodies and bodies > options.tall * height
+        by_waist &= heads - neck > options.notch * height
         by_head = heads - neck > options.head * height and heads > lowest_head
-        cut = at_valley if by_waist else at_neck
+        cut = at_valley if by_waist else (neck_start + neck_stop) // 2
         if (by_waist or by_head) and min(cut - cuts[-1], width - cut) >= height / options.sliver:
             cuts.append(cut)
             peak = head = 0
@@ -118,8 +119,9 @@ def _between_people(counts: Integers, highs: Integers, options: BlobOptions) -> 
             valley, at_valley = count, column
         if high > head:
             head = neck = high
-        elif high < neck:
-            neck, at_neck = high, column
+        elif high <= neck:
+            neck_start = column if high < neck else neck_start
+            neck, neck_stop = high, column + 1
     cuts.append(width)
     return cuts if width <= options.widest * height * (len(cuts) - 1) else whole
 

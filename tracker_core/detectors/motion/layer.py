@@ -14,7 +14,18 @@ from tracker_core.detectors.motion.foreground import Foreground
 from tracker_core.detectors.motion.matching import Match
 from tracker_core.detectors.motion.options import LAYERS
 
-_STORED = "frames", "hits", "age", "unseen", "still", "stale", "confirmed", "arrived"
+_STORED = (
+    "path",
+    "split_off",
+    "frames",
+    "hits",
+    "age",
+    "unseen",
+    "still",
+    "stale",
+    "confirmed",
+    "arrived",
+)
 """The scalar fields, in the order in which they follow the arrays in a stored row."""
 
 
@@ -28,6 +39,8 @@ class Layer:
     velocity: Doubles = field(default_factory=lambda: np.zeros(2))
     travel: Doubles = field(default_factory=lambda: np.zeros(2))
     """How far its template has moved. A blob that only grows or flickers has not."""
+    path: float = 0.0
+    """The length of the way that its template has come."""
     frames: int = 0
     hits: int = 0
     """In how many frames in a row its template has been found."""
@@ -37,6 +50,8 @@ class Layer:
     """How long its template has not moved."""
     stale: float = 0.0
     """The pixels moved plus the seconds passed since its template was refreshed."""
+    split_off: bool = False
+    """Whether it started as a part of a confirmed layer."""
     confirmed: bool = False
     """Whether it has proved to be an object."""
     arrived: bool = False
@@ -89,6 +104,7 @@ class Layer:
             rate = max(1 - exp(-interval / LAYERS.velocity_time), 1 / self.frames)
             self.velocity += rate * (x - right) / interval, rate * (y - down) / interval
             self.travel += x, y
+            self.path += hypot(x, y)
         else:
             x, y = round(right), round(down)
         self.still = 0.0 if x or y else self.still + interval

@@ -12,7 +12,7 @@ from tracker_core.detectors.motion import blobs
 from tracker_core.detectors.motion.edges import areas, intersections, stack
 from tracker_core.detectors.motion.foreground import Foreground
 from tracker_core.detectors.motion.layer import Layer, sample
-from tracker_core.detectors.motion.matching import match
+from tracker_core.detectors.motion.matching import fragments, match
 from tracker_core.detectors.motion.options import LAYERS, MATCHING
 
 
@@ -26,7 +26,8 @@ def advance(layers: list[Layer], seen: Foreground, interval: float) -> list[Laye
             layer.claim(claimed)
 
     confirmed = np.array([one.confirmed for one in layers], np.bool_)
-    matches, new = match(blobs.find(seen.mask), stack(one.edges for one in layers), confirmed)
+    followed = stack(one.edges for one in layers)
+    (matches, new), objects = match(blobs.find(seen.mask), followed, confirmed), followed[confirmed]
     claimed[:], kept = 0, []
     for index, layer in enumerate(layers):
         found = matches.get(index)
@@ -43,7 +44,11 @@ def advance(layers: list[Layer], seen: Foreground, interval: float) -> list[Laye
             layer.arrived |= layer.distance >= LAYERS.arrived * layer.size
         kept.append(layer)
 
-    started = (Layer(sample(seen, claimed, edges), edges.copy()) for edges in new)
+    started = [Layer(sample(seen, claimed, edges), edges.copy()) for edges in new]
+    if started and len(objects):
+        inside = intersections(stack(new), objects).max(axis=1) / areas(stack(new))
+        for layer, share in zip(started, inside.tolist(), strict=True):
+            layer.split_off = share >= MATCHING.split
     return _merge_duplicates(kept) + [layer for layer in started if len(layer.template)]
 
 
@@ -52,7 +57,11 @@ def _merge_duplicates(layers: list[Layer]) -> list[Layer]:
     if len(layers) < 2:
         return layers
     edges, gone = stack(one.edges for one in layers), set()
-    inside = intersections(edges, edges) / areas(edges)[:, None]
+    area = areas(edges)
+    widened = edges + MATCHING.gap * np.sqrt(area)[:, None] * (-1, -1, 1, 1)
+    is_fragment = fragments(edges, edges)
+    common = np.where(is_fragment, intersections(edges, widened), intersections(edges, edges))
+    inside = common / area[:, None]
     for inner, outer in np.argwhere(inside > MATCHING.duplicate).tolist():
         one, other = layers[inner], layers[outer]
         if one is other or one in gone or other in gone:

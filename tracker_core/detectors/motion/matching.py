@@ -39,6 +39,13 @@ def match(
     return matches, [edges for edges, group in zip(blobs, members, strict=True) if not group]
 
 
+def fragments(boxes: Doubles, layers: Doubles) -> NDArray[np.bool_]:
+    """(boxes, layers): whether each box is small enough to be a loose part of each vehicle."""
+    widths, heights = (layers[:, 2:] - layers[:, :2]).T
+    small = areas(boxes)[:, None] < MATCHING.fragment * widths * heights
+    return np.asarray(small & (heights < MATCHING.squat * widths))
+
+
 def _homes(blobs: Doubles, layers: Doubles, confirmed: NDArray[np.bool_]) -> dict[int, int]:
     """The blob of each layer: one to one, then any that a confirmed layer left over lies in."""
     inside = intersections(layers, blobs) / areas(layers)[:, None]
@@ -63,8 +70,11 @@ def _join_parts(blobs: Doubles, layers: Doubles) -> Doubles:
     """An object behind a post, or partly like the ground, falls into several blobs. Join them."""
     sizes, overlap = np.sqrt(areas(layers)), overlaps(blobs, layers)
     widened = layers + 2 * MATCHING.gap * sizes[:, None] * (-1, 0, 1, 0)
+    around = layers + MATCHING.gap * sizes[:, None] * (-1, -1, 1, 1)
+    is_fragment = fragments(blobs, layers)
     owners = np.full(len(blobs), -1)
     for claims, needed in (
+        (intersections(blobs, around) / areas(blobs)[:, None] * is_fragment, MATCHING.part),
         (intersections(blobs, widened) / areas(blobs)[:, None], MATCHING.part),
         (intersections(blobs, layers) / areas(blobs)[:, None], MATCHING.part),
         (overlap, MATCHING.own_overlap),

@@ -99,6 +99,8 @@ class CameraOptions(NamedTuple):
     """How far from where the warp puts it a point may be found, and still agree with it."""
     least_inliers: float = 0.3
     """The share of the corners that must agree on a warp."""
+    sure_inliers: float = 0.7
+    """With a smaller share, the corners are also looked for where phase correlation points."""
     least_shift: float = 0.25
     """A smaller shift is not undone."""
     blank: float = 4.0
@@ -138,6 +140,8 @@ class BlobOptions(NamedTuple):
     """The most height over width of a person who is cut from a blob."""
     waist: float = 0.6
     """A blob is cut at a column that holds less than this share of the fullest on each side."""
+    notch: float = 0.05
+    """For such a cut, its top must dip by this share of its height too, unlike a van's roof."""
     tall: float = 0.5
     """A person's least share of the height of the blob or layer in which they are found."""
     head: float = 0.15
@@ -169,6 +173,12 @@ class MatchingOptions(NamedTuple):
     """A layer shares another's blob if this share of its box lies in that blob."""
     duplicate: float = 0.7
     """Two layers that move alike are one if this share of either lies in the other."""
+    fragment: float = 0.2
+    """A box with less than this share of a layer's area need only lie within `gap` of it."""
+    squat: float = 1.0
+    """Only a layer with less height over width, as a vehicle has, takes such fragments."""
+    split: float = 0.5
+    """A new layer has split off an object if this share of it lies in that object's box."""
     same_speed: float = 0.3
     """The difference in velocity, in sizes a second, below which two layers move alike."""
 
@@ -231,6 +241,10 @@ class ValidationOptions(NamedTuple):
     """How long it must have lasted."""
     least_hits: int = 2
     """In how many frames in a row its template must have been found."""
+    clutter_a_hit: int = 4
+    """It needs one more such frame for each so many layers that start in the same frame."""
+    most_hits: int = 7
+    """The most such frames that clutter can ask for."""
     least_travel: float = 2.0
     """How far its template must have moved."""
     size_travel: float = 0.05
@@ -241,10 +255,24 @@ class ValidationOptions(NamedTuple):
     """Its outline may be at most this much sharper in the background than in the frame."""
     same_texture: float = 0.8
     """The correlation with the background's texture above which it is only light or shade."""
-    sway: int = 4
+    glow: float = 0.8
+    """The correlation of its brightness with its depth from the outline that makes it a glow."""
+    glow_level: int = 160
+    """The level that a glow's brightest pixel reaches."""
+    steady_age: float = 1.5
+    """How long a glow must have lasted."""
+    swerve: float = 0.3
+    """How far a glow's velocity may be from its mean velocity, over its speed."""
+    sliver: float = 5.0
+    """A layer that is no wider, or no higher, may be a swaying edge whatever its colours."""
+    sway: int = 6
     """The radius within which the background's colours may have swayed into it."""
     novel: float = 0.3
     """The share of its pixels that must have colours which the background nearby has not."""
+    creep_age: float = 1.3
+    """A layer that has kept to one direction for this long is not swaying."""
+    creep_directness: float = 0.6
+    """The least distance over the length of its path, for a layer to have kept its direction."""
     sway_travel: float = 20.0
     """The travel from which it needs no novel colours."""
 

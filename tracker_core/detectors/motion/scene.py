@@ -14,7 +14,7 @@ from tracker_core.detectors.motion.foreground import Foreground, mode_differs, s
 from tracker_core.detectors.motion.layer import Layer
 from tracker_core.detectors.motion.light import Light, fit_light
 from tracker_core.detectors.motion.options import CAMERA, FOREGROUND, LAYERS
-from tracker_core.detectors.motion.stabiliser import STILL, Steadiness, find_warp, warped
+from tracker_core.detectors.motion.stabiliser import STILL, Steadiness, find_warp, is_blank, warped
 from tracker_core.detectors.motion.template import Template
 from tracker_core.detectors.motion.votes import FOREVER, TICKS, Votes
 from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
@@ -97,6 +97,8 @@ class Scene:
     def _view(self, image: Pixels, interval: float) -> tuple[Light, Foreground, Doubles] | None:
         """The frame against the background, and the warp between them; None if it is no use."""
         colours = self.background.colours
+        if is_blank(image, colours):
+            return None
         light, seen = self._segment(image, colours)
         warp = find_warp(colours, image, seen.mask & self._free())
         verdict = self.steadiness.update(warp, image, interval)
@@ -144,11 +146,12 @@ class Scene:
 
     def _confirm(self, seen: Foreground, tracked: Doubles, arrived: list[bool]) -> None:
         """Confirm the layers that prove to be objects, or on which a track already is."""
+        clutter = sum(not one.frames for one in self.layers)
         for one in self.layers:
             if one.parked and validation.shows_background(one, seen):
                 one.confirmed = one.arrived = False
             elif not one.confirmed:
-                one.confirmed = validation.is_object(one, seen)
+                one.confirmed = validation.is_object(one, seen, clutter)
         if len(tracked) and not all(one.arrived for one in self.layers):
             overlap = overlaps(tracked, stack(one.edges for one in self.layers))
             for track in np.flatnonzero(overlap.max(axis=1) >= LAYERS.adopt_overlap).tolist():

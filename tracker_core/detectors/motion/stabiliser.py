@@ -1,5 +1,6 @@
 """Aligning each frame with the background, and telling a camera that shakes from one that moves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import exp
 from typing import Literal, cast
@@ -27,40 +28,54 @@ def find_warp(colours: Pixels, image: Pixels, unexplained: Pixels) -> Doubles | 
     cells = 2 * rows * _GRID // image.shape[0] * _GRID + 2 * columns * _GRID // image.shape[1]
     if np.count_nonzero(np.bincount(cells)) < CAMERA.least_spread * _GRID**2:
         return STILL
-    warp = _follow_corners(colours, image)
-    little = cv2.countNonZero(unexplained) < CAMERA.least_change * unexplained.size
-    return STILL if warp is None and little else warp
-
-
-def _follow_corners(colours: Pixels, image: Pixels) -> Doubles | None:
-    """Lucas-Kanade follows the background's corners, and RANSAC drops those on moving objects."""
-    known = _detail(colours)
+    known, seen = _detail(colours), _detail(image)
     points = _corners(known, CAMERA.cells, CAMERA.least_texture)[: CAMERA.points]
     if len(points) < CAMERA.least_points:
         return STILL
+    warp, inliers = _follow_corners(known, seen, points, (0, 0))
+    if inliers < CAMERA.sure_inliers:  # Lucas-Kanade reaches only a few pixels.
+        shift, _ = cv2.phaseCorrelate(known - np.float32(128), seen - np.float32(128))
+        other = _follow_corners(known, seen, points, shift)
+        warp, inliers = other if other[1] > inliers else (warp, inliers)
+    if inliers >= CAMERA.least_inliers:
+        return STILL if largest_shift(warp, image) < CAMERA.least_shift else warp
+    little = cv2.countNonZero(unexplained) < CAMERA.least_change * unexplained.size
+    return STILL if little else None
+
+
+def _follow_corners(
+    known: Pixels, seen: Pixels, points: Floats, guess: Sequence[float]
+) -> tuple[Doubles, float]:
+    """The warp that most corners agree on, by Lucas-Kanade and RANSAC, and the share that do."""
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
         known,
-        _detail(image),
+        seen,
         points,
-        points.copy(),
+        points + np.array(guess, np.float32),
         winSize=(_WINDOW, _WINDOW),
-        maxLevel=2,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.05),
+        maxLevel=1,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05),
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    count, needed = len(points), CAMERA.least_inliers * len(points)
-    points, moved = points[found.ravel() > 0], moved[found.ravel() > 0]
+    count, points, moved = len(points), points[found.ravel() > 0], moved[found.ravel() > 0]
     unmoved = np.count_nonzero(np.hypot(*(moved - points).T) < CAMERA.least_shift)
     if unmoved > count / 2:
-        return STILL
-    if len(points) < needed:
-        return None
+        return STILL, 1.0
+    if len(points) < CAMERA.least_inliers * count:
+        return STILL, 0.0
     warp, inliers = cv2.estimateAffinePartial2D(
         points, moved, ransacReprojThreshold=CAMERA.inlier_error, maxIters=100
     )
-    if warp is None or inliers.sum() < needed:
-        return None
-    still = largest_shift(cast(Doubles, warp), image) < CAMERA.least_shift
-    return STILL if still else cast(Doubles, warp)
+    return (STILL, 0.0) if warp is None else (cast(Doubles, warp), int(inliers.sum()) / count)
+
+
+def is_blank(image: Pixels, colours: Pixels) -> bool:
+    """Whether `image` shows nothing of a background that has `colours`, as with the lights out."""
+    return _spread(image) < CAMERA.blank < _spread(colours) / 2
+
+
+def _spread(picture: Pixels) -> float:
+    return float(picture[::_BLOCK, ::_BLOCK, 1].std())
 
 
 def largest_shift(warp: Doubles, image: Pixels) -> float:
@@ -124,8 +139,6 @@ class Steadiness:
         """Take in the warp that `find_warp` gave for `image`."""
         self.age += interval
         if warp is None:
-            if cv2.meanStdDev(image)[1].max() < CAMERA.blank:
-                return "unsure"
             self.unaligned += interval
             if self.unaligned < CAMERA.patience and not self.moving:
                 return "unsure"

@@ -1,5 +1,7 @@
 """Telling a layer that is an object from one that is light, rain or the background swaying."""
 
+from math import dist, hypot
+
 import cv2
 import numpy as np
 
@@ -13,10 +15,14 @@ _SQUARE = np.ones((3, 3), np.uint8)
 _LEAST_TEXTURE_PIXELS = 20
 
 
-def is_object(layer: Layer, seen: Foreground) -> bool:
-    """Whether something with an outline and a look of its own has lasted, and moved."""
+def is_object(layer: Layer, seen: Foreground, clutter: int) -> bool:
+    """Whether something with an outline and a look of its own has lasted, and moved.
+
+    `clutter` is how many layers have started in this frame. In rain, some line up by chance.
+    """
     options, distance = VALIDATION, layer.distance
-    if layer.age < options.least_age or layer.hits < options.least_hits:
+    hits = min(options.least_hits + clutter // options.clutter_a_hit, options.most_hits)
+    if layer.age < options.least_age or layer.hits < hits:
         return False
     if distance < options.least_travel + options.size_travel * layer.size:
         return False
@@ -24,7 +30,13 @@ def is_object(layer: Layer, seen: Foreground) -> bool:
     image, expected, mask = seen.image[where], seen.expected[where], seen.mask[where]
     if not mask.any() or not _has_outline(image, expected, mask) or shows_background(layer, seen):
         return False
-    return distance >= options.sway_travel or _novelty(image, expected, mask) >= options.novel
+    if _is_glow(image, expected, mask) and not _is_steady(layer):
+        return False
+    creeps = layer.age >= options.creep_age and distance >= options.creep_directness * layer.path
+    if creeps or layer.split_off or distance >= options.sway_travel:
+        return True
+    thick = min(layer.edges[2:] - layer.edges[:2]) > options.sliver
+    return bool(thick and _novelty(image, expected, mask) >= options.novel)
 
 
 def shows_background(layer: Layer, seen: Foreground) -> bool:
@@ -36,7 +48,7 @@ def shows_background(layer: Layer, seen: Foreground) -> bool:
     if np.count_nonzero(inside) < _LEAST_TEXTURE_PIXELS:
         return False
     now, before = _texture(seen.image[where])[inside], _texture(seen.expected[where])[inside]
-    return bool(now @ before > VALIDATION.same_texture * np.sqrt((now @ now) * (before @ before)))
+    return _are_alike(now, before, VALIDATION.same_texture)
 
 
 def _texture(picture: Pixels) -> Floats:
@@ -55,6 +67,27 @@ def _has_outline(image: Pixels, expected: Pixels, mask: Pixels) -> bool:
     )
     sharp = np.median(change) >= VALIDATION.sharp
     return bool(sharp and before.sum() <= VALIDATION.ghost_ratio * now.sum())
+
+
+def _is_glow(image: Pixels, expected: Pixels, mask: Pixels) -> bool:
+    """Whether the foreground brightens toward its middle, as a lit insect out of focus does."""
+    inside = mask > 0
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[inside]
+    rise = (image[inside].astype(np.float32) - expected[inside]).mean(axis=1)
+    depth, rise = depth - depth.mean(), rise - rise.mean()
+    return _are_alike(depth, rise, VALIDATION.glow) and image[inside].max() >= VALIDATION.glow_level
+
+
+def _is_steady(layer: Layer) -> bool:
+    """Whether it has kept its course and speed for a while, as a vehicle's lamp does."""
+    swerve = dist(layer.velocity, layer.travel / layer.age)
+    return layer.age >= VALIDATION.steady_age and swerve < VALIDATION.swerve * hypot(
+        *layer.velocity
+    )
+
+
+def _are_alike(first: Floats, second: Floats, least_cosine: float) -> bool:
+    return bool(first @ second > least_cosine * np.sqrt((first @ first) * (second @ second)))
 
 
 def _novelty(image: Pixels, expected: Pixels, mask: Pixels) -> float:
