@@ -5,7 +5,8 @@ import numpy as np
 from tracker_core.arrays import Arrays, Doubles
 from tracker_core.detectors.motion.background import Background
 from tracker_core.detectors.motion.edges import areas, intersections, stack
-from tracker_core.detectors.motion.options import DETECTOR, LAYERS
+from tracker_core.detectors.motion.layer import has_arrived
+from tracker_core.detectors.motion.options import DETECTOR
 from tracker_core.detectors.motion.scene import Scene
 from tracker_core.detectors.motion.votes import Votes
 from tracker_core.detectors.protocol import Detections, DetectorRun, unlabelled
@@ -13,6 +14,7 @@ from tracker_core.networks.catalogue import MOTION
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.estimate import box_of
 from tracker_core.tracks.track_set import TrackSet
+from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box, Caution
 
 CAMERA_MOVING = Caution(
@@ -43,11 +45,10 @@ class MotionDetector:
             self._scene = Scene(background, Votes.start(background.size))
         size = self._scene.background.size
         scales = np.tile(np.divide(size, step.size), 2)
-        in_view = [track for track in tracks if track.id and track.status == "tracking"]
-        tracked = _edges([track.estimated_box for track in in_view]) * scales
-        arrived = [track.drawn or track.travel >= LAYERS.arrived for track in in_view]
+        known_objects = [one.estimated_box for one in tracks if _is_established(one, scales[0])]
+        tracked = _edges(known_objects) * scales
         image = step.frame.patch(Box(0, 0, *step.size), *size)
-        edges = self._scene.update(image, _interval(step), tracked, arrived) / scales
+        edges = self._scene.update(image, _interval(step), tracked) / scales
         if known:
             taken = intersections(edges, _edges([box_of(box) for box in known.boxes]))
             edges = edges[taken.sum(axis=1) < DETECTOR.taken * areas(edges)]
@@ -60,6 +61,15 @@ class MotionDetector:
 
     def restore(self, saved: Arrays) -> None:
         self._scene = Scene.restore(saved) if saved else None
+
+
+def _is_established(track: Tracklet, scale: float) -> bool:
+    """Whether a track in view is surely an object. `scale` leads to the background's pixels."""
+    if track.id is None or track.status != "tracking":
+        return False
+    box = track.estimated_box
+    size = scale * (box.width * box.height) ** 0.5
+    return track.drawn or has_arrived(track.travel * size, size)
 
 
 def _interval(step: Timestep) -> float:

@@ -150,6 +150,11 @@ class Layer:
         cv2.ellipse(claimed, centre, radii, 0, 0, 360, (1,), cv2.FILLED)
 
 
+def has_arrived(distance: float, size: float) -> bool:
+    """Whether something of this size has come so far that it cannot be anything that sways."""
+    return distance >= max(LAYERS.arrived * size, LAYERS.least_arrival)
+
+
 def sample(seen: Foreground, claimed: Pixels, edges: Doubles) -> template.Template:
     """A template of the foreground within `edges`. It is empty if all of that is `claimed`."""
     rows, columns = window(edges, claimed)

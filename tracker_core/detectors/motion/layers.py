@@ -11,7 +11,7 @@ import numpy as np
 from tracker_core.detectors.motion import blobs
 from tracker_core.detectors.motion.edges import areas, intersections, stack
 from tracker_core.detectors.motion.foreground import Foreground
-from tracker_core.detectors.motion.layer import Layer, sample
+from tracker_core.detectors.motion.layer import Layer, has_arrived, sample
 from tracker_core.detectors.motion.matching import fragments, match
 from tracker_core.detectors.motion.options import LAYERS, MATCHING
 
@@ -41,7 +41,7 @@ def advance(layers: list[Layer], seen: Foreground, interval: float) -> list[Laye
         layer.refresh(seen, claimed, found.shared)
         if layer.confirmed:
             layer.claim(claimed)
-            layer.arrived |= layer.distance >= LAYERS.arrived * layer.size
+            layer.arrived |= has_arrived(layer.distance, layer.size)
         kept.append(layer)
 
     started = [Layer(sample(seen, claimed, edges), edges.copy()) for edges in new]

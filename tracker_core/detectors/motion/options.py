@@ -222,10 +222,12 @@ class LayerOptions(NamedTuple):
     """How long a layer is kept while it is hidden in another's blob."""
     crossing: float = 1.2
     """A pixel stays foreground for so many times as long as a layer takes to pass over it."""
-    tentative_hold: float = 3.0
+    tentative_hold: float = 30.0
     """An unconfirmed layer that would keep a pixel foreground for longer keeps none."""
     arrived: float = 1.0
     """An object that has come so many sizes is kept however long it stops."""
+    least_arrival: float = 16.0
+    """The distance that an object must also have come for that, however small it is."""
     settle_after: float = 4.0
     """How long any other layer must stand still to become background."""
     parked_after: float = 1.0
@@ -249,6 +251,14 @@ class ValidationOptions(NamedTuple):
     """How far its template must have moved."""
     size_travel: float = 0.05
     """How many of its sizes farther its template must have moved."""
+    small: float = 14.0
+    """The size below which it is too small for its look to tell it from the background."""
+    small_travel: float = 7.0
+    """How far the template of such a small layer must have moved."""
+    pacing_age: float = 3.0
+    """The age from which an object that has not arrived is dropped if it only goes to and fro."""
+    pacing_directness: float = 0.25
+    """The distance over the length of its path below which it only goes to and fro."""
     sharp: float = 16.0
     """The median step, across its outline, of its difference from the background."""
     ghost_ratio: float = 1.4
@@ -265,11 +275,15 @@ class ValidationOptions(NamedTuple):
     """How far a glow's velocity may be from its mean velocity, over its speed."""
     sliver: float = 5.0
     """A layer that is no wider, or no higher, may be a swaying edge whatever its colours."""
-    sway: int = 6
+    sway: int = 4
     """The radius within which the background's colours may have swayed into it."""
     novel: float = 0.3
     """The share of its pixels that must have colours which the background nearby has not."""
-    creep_age: float = 1.3
+    displacement: int = 12
+    """The radius within which the background is searched for its picture."""
+    displaced_error: float = 0.5
+    """The error of a match there, over that in place, below which it is the background swaying."""
+    creep_age: float = 2.0
     """A layer that has kept to one direction for this long is not swaying."""
     creep_directness: float = 0.6
     """The least distance over the length of its path, for a layer to have kept its direction."""

@@ -50,12 +50,10 @@ class Scene:
     spare_ticks: float = 0.0
     """The fraction of a tick that the votes have not yet counted."""
 
-    def update(
-        self, image: Pixels, interval: float, tracked: Doubles, arrived: list[bool]
-    ) -> Doubles:
+    def update(self, image: Pixels, interval: float, tracked: Doubles) -> Doubles:
         """The edges of the objects in `image`, which has the background's size.
 
-        `tracked` are the edges of the tracks in view, and `arrived` says which have come far.
+        `tracked` are the edges of the tracks in view that were drawn or have come far.
         """
         view = self._view(image, interval)
         if view is None:
@@ -64,7 +62,7 @@ class Scene:
         self.layers = layers.advance(self.layers, seen, interval)
         # A camera that seems to shake in its first moments may turn out to be moving.
         if warp is STILL or self.steadiness.age > CAMERA.settle:
-            self._confirm(seen, tracked, arrived)
+            self._confirm(seen, tracked)
         self._learn(seen, light, interval)
         return moved(
             stack(one.edges for one in self.layers if one.confirmed and not one.unseen), warp
@@ -144,20 +142,20 @@ class Scene:
                 free[window(one.edges, free, _MARGIN)] = 0
         return free
 
-    def _confirm(self, seen: Foreground, tracked: Doubles, arrived: list[bool]) -> None:
+    def _confirm(self, seen: Foreground, tracked: Doubles) -> None:
         """Confirm the layers that prove to be objects, or on which a track already is."""
         clutter = sum(not one.frames for one in self.layers)
         for one in self.layers:
-            if one.parked and validation.shows_background(one, seen):
-                one.confirmed = one.arrived = False
-            elif not one.confirmed:
+            if not one.confirmed:
                 one.confirmed = validation.is_object(one, seen, clutter)
+            elif validation.is_refuted(one, seen):
+                one.confirmed = one.arrived = False
         if len(tracked) and not all(one.arrived for one in self.layers):
-            overlap = overlaps(tracked, stack(one.edges for one in self.layers))
-            for track in np.flatnonzero(overlap.max(axis=1) >= LAYERS.adopt_overlap).tolist():
-                one = self.layers[int(overlap[track].argmax())]
-                if one.confirmed or not validation.shows_background(one, seen):
-                    one.confirmed, one.arrived = True, one.arrived or arrived[track]
+            for overlap in overlaps(tracked, stack(one.edges for one in self.layers)):
+                one = self.layers[int(overlap.argmax())]
+                if overlap.max() >= LAYERS.adopt_overlap and not one.arrived:
+                    one.arrived = not validation.shows_background(one, seen)
+                    one.confirmed |= one.arrived
 
     def _learn(self, seen: Foreground, light: Light, interval: float) -> None:
         """Let the background follow slow change, and take in what has stayed and is no object."""

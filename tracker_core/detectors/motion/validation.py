@@ -22,9 +22,11 @@ def is_object(layer: Layer, seen: Foreground, clutter: int) -> bool:
     """
     options, distance = VALIDATION, layer.distance
     hits = min(options.least_hits + clutter // options.clutter_a_hit, options.most_hits)
-    if layer.age < options.least_age or layer.hits < hits:
+    if layer.age < options.least_age or layer.hits < hits or is_refuted(layer, seen):
         return False
     if distance < options.least_travel + options.size_travel * layer.size:
+        return False
+    if layer.size < options.small and distance < options.small_travel:
         return False
     where = window(layer.edges, seen.mask, options.sway)
     image, expected, mask = seen.image[where], seen.expected[where], seen.mask[where]
@@ -36,7 +38,16 @@ def is_object(layer: Layer, seen: Foreground, clutter: int) -> bool:
     if creeps or layer.split_off or distance >= options.sway_travel:
         return True
     thick = min(layer.edges[2:] - layer.edges[:2]) > options.sliver
-    return bool(thick and _novelty(image, expected, mask) >= options.novel)
+    novel = thick and _novelty(image, expected, mask) >= options.novel
+    return bool(novel and not _is_displaced_background(layer, seen))
+
+
+def is_refuted(layer: Layer, seen: Foreground) -> bool:
+    """Whether a confirmed layer has turned out to be only light, or something that sways."""
+    if layer.arrived:
+        return layer.parked and shows_background(layer, seen)
+    pacing = layer.distance < VALIDATION.pacing_directness * layer.path
+    return pacing and layer.age >= VALIDATION.pacing_age
 
 
 def shows_background(layer: Layer, seen: Foreground) -> bool:
@@ -88,6 +99,15 @@ def _is_steady(layer: Layer) -> bool:
 
 def _are_alike(first: Floats, second: Floats, least_cosine: float) -> bool:
     return bool(first @ second > least_cosine * np.sqrt((first @ first) * (second @ second)))
+
+
+def _is_displaced_background(layer: Layer, seen: Foreground) -> bool:
+    """Whether the background has much the same picture nearby, as it has of a swaying branch."""
+    where = window(layer.edges, seen.mask)
+    around = seen.expected[window(layer.edges, seen.mask, VALIDATION.displacement)]
+    least = cv2.matchTemplate(around, seen.image[where], cv2.TM_SQDIFF).min()
+    in_place = cv2.norm(seen.image[where], seen.expected[where], cv2.NORM_L2SQR)
+    return bool(least <= VALIDATION.displaced_error**2 * in_place)
 
 
 def _novelty(image: Pixels, expected: Pixels, mask: Pixels) -> float:
