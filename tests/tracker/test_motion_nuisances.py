@@ -59,9 +59,10 @@ def test_a_nuisance_starts_no_track(nuisance):
 @pytest.mark.parametrize("nuisance", [n for n in NUISANCES if n is not nuisances.pan], ids=named)
 def test_a_parked_van_keeps_its_track_through_a_nuisance(nuisance):
     _, results = watch(disturbed(map(with_van, PARKING), nuisance, 1, FPS))
-    kinds = "track_started", "zone_entered", "line_crossed", "zone_left"
+    kinds = "zone_entered", "line_crossed", "zone_left"
     assert events(results, *kinds) == list(kinds)
-    assert all(in_view(result) for result in results[20:84])
+    [ids] = {tuple(in_view(result)) for result in results[16:90]}
+    assert len(ids) == 1
 
 
 def test_a_parked_van_keeps_its_track_while_the_lights_are_out():

@@ -7,14 +7,13 @@ from tracker_core.detectors.motion.background import Background
 from tracker_core.detectors.motion.edges import areas, intersections, stack
 from tracker_core.detectors.motion.layer import has_arrived
 from tracker_core.detectors.motion.options import DETECTOR
-from tracker_core.detectors.motion.scene import Scene
+from tracker_core.detectors.motion.scene import Scene, Tracked
 from tracker_core.detectors.motion.votes import Votes
 from tracker_core.detectors.protocol import Detections, DetectorRun, unlabelled
 from tracker_core.networks.catalogue import MOTION
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.estimate import box_of
 from tracker_core.tracks.track_set import TrackSet
-from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box, Caution
 
 CAMERA_MOVING = Caution(
@@ -45,10 +44,8 @@ class MotionDetector:
             self._scene = Scene(background, Votes.start(background.size))
         size = self._scene.background.size
         scales = np.tile(np.divide(size, step.size), 2)
-        known_objects = [one.estimated_box for one in tracks if _is_established(one, scales[0])]
-        tracked = _edges(known_objects) * scales
         image = step.frame.patch(Box(0, 0, *step.size), *size)
-        edges = self._scene.update(image, _interval(step), tracked) / scales
+        edges = self._scene.update(image, _interval(step), _tracked(tracks, scales)) / scales
         if known:
             taken = intersections(edges, _edges([box_of(box) for box in known.boxes]))
             edges = edges[taken.sum(axis=1) < DETECTOR.taken * areas(edges)]
@@ -63,13 +60,14 @@ class MotionDetector:
         self._scene = Scene.restore(saved) if saved else None
 
 
-def _is_established(track: Tracklet, scale: float) -> bool:
-    """Whether a track in view is surely an object. `scale` leads to the background's pixels."""
-    if track.id is None or track.status != "tracking":
-        return False
-    box = track.estimated_box
-    size = scale * (box.width * box.height) ** 0.5
-    return track.drawn or has_arrived(track.travel * size, size)
+def _tracked(tracks: TrackSet, scales: Doubles) -> Tracked:
+    """The tracks in view, in the background's pixels."""
+    in_view = [track for track in tracks if track.id and track.status == "tracking"]
+    edges = _edges([track.estimated_box for track in in_view]) * scales
+    sized = zip(in_view, np.sqrt(areas(edges)).tolist(), strict=True)
+    return Tracked(
+        edges, [one.drawn or has_arrived(one.travel * size, size) for one, size in sized]
+    )
 
 
 def _interval(step: Timestep) -> float:

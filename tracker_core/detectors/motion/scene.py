@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import floor
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,6 +22,14 @@ from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
 
 _MARGIN = 2
 """Pixels around a layer's box that may show its object too."""
+
+
+class Tracked(NamedTuple):
+    """The session's tracks that are in view."""
+
+    edges: Doubles
+    arrived: list[bool]
+    """Whether each was drawn or has come far."""
 
 
 @dataclass(slots=True)
@@ -50,11 +59,8 @@ class Scene:
     spare_ticks: float = 0.0
     """The fraction of a tick that the votes have not yet counted."""
 
-    def update(self, image: Pixels, interval: float, tracked: Doubles) -> Doubles:
-        """The edges of the objects in `image`, which has the background's size.
-
-        `tracked` are the edges of the tracks in view that were drawn or have come far.
-        """
+    def update(self, image: Pixels, interval: float, tracked: Tracked) -> Doubles:
+        """The edges of the objects in `image`, which has the background's size."""
         view = self._view(image, interval)
         if view is None:
             return stack([])
@@ -142,20 +148,28 @@ class Scene:
                 free[window(one.edges, free, _MARGIN)] = 0
         return free
 
-    def _confirm(self, seen: Foreground, tracked: Doubles) -> None:
-        """Confirm the layers that prove to be objects, or on which a track already is."""
+    def _confirm(self, seen: Foreground, tracked: Tracked) -> None:
+        """Confirm the layers that prove to be objects, and withdraw those that prove not to be."""
         clutter = sum(not one.frames for one in self.layers)
         for one in self.layers:
             if not one.confirmed:
                 one.confirmed = validation.is_object(one, seen, clutter)
             elif validation.is_refuted(one, seen):
                 one.confirmed = one.arrived = False
-        if len(tracked) and not all(one.arrived for one in self.layers):
-            for overlap in overlaps(tracked, stack(one.edges for one in self.layers)):
-                one = self.layers[int(overlap.argmax())]
-                if overlap.max() >= LAYERS.adopt_overlap and not one.arrived:
-                    one.arrived = not validation.shows_background(one, seen)
-                    one.confirmed |= one.arrived
+        if len(tracked.edges) and not all(one.arrived for one in self.layers):
+            self._adopt(seen, tracked)
+
+    def _adopt(self, seen: Foreground, tracked: Tracked) -> None:
+        """A layer under a track carries it on, as after a restore or when a group breaks up."""
+        all_overlaps = overlaps(tracked.edges, stack(one.edges for one in self.layers))
+        for overlap, arrived in zip(all_overlaps, tracked.arrived, strict=True):
+            one = self.layers[int(overlap.argmax())]
+            if overlap.max() < LAYERS.adopt_overlap:
+                continue
+            if one.confirmed or not (
+                validation.shows_background(one, seen) or validation.is_refuted(one, seen)
+            ):
+                one.confirmed, one.arrived = True, one.arrived or arrived
 
     def _learn(self, seen: Foreground, light: Light, interval: float) -> None:
         """Let the background follow slow change, and take in what has stayed and is no object."""
