@@ -31,9 +31,11 @@ class Foreground(NamedTuple):
     """The foreground, less specks, and with small gaps closed."""
     changed: Pixels
     """Every pixel that differs."""
+    steady: Pixels
+    """The changed pixels that have kept their new colour for a while, as a ghost's do."""
 
 
-def segment(image: Pixels, model: Pixels, light: Light) -> Foreground:
+def segment(image: Pixels, model: Pixels, light: Light, steady: Pixels) -> Foreground:
     """Compare `image` with the background `model`, which is (height, width, 4)."""
     contrast = _largest_difference(image, light.expected)
     differs = _compare(
@@ -41,7 +43,9 @@ def segment(image: Pixels, model: Pixels, light: Light) -> Foreground:
     )
     mask = cv2.medianBlur(differs, 3)
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((FOREGROUND.gap, 1), np.uint8))
-    return Foreground(image, light.expected, contrast, cast(Pixels, closed), differs)
+    return Foreground(
+        image, light.expected, contrast, cast(Pixels, closed), differs, differs & steady
+    )
 
 
 @kernel
@@ -118,11 +122,11 @@ def _chroma(picture: Pixels) -> float:
     return float(np.abs(samples[..., 0] - samples[..., 2]).mean())
 
 
-def find_ghosts(seen: Foreground, stable: Pixels) -> Pixels:
-    """The blobs of `stable` pixels whose outlines are sharper in the background."""
-    if cv2.countNonZero(stable) < FOREGROUND.shortest_outline:
-        return np.zeros_like(stable)
-    count, labels = cv2.connectedComponents(stable)
+def find_ghosts(seen: Foreground) -> Pixels:
+    """The blobs of steady pixels whose outlines are sharper in the background."""
+    if cv2.countNonZero(seen.steady) < FOREGROUND.shortest_outline:
+        return np.zeros_like(seen.steady)
+    count, labels = cv2.connectedComponents(seen.steady)
     return _ghosts(
         seen.image, seen.expected, seen.changed, cast(_Labels, labels), count, FOREGROUND
     )

@@ -156,9 +156,15 @@ def has_arrived(distance: float, size: float) -> bool:
 
 
 def sample(seen: Foreground, claimed: Pixels, edges: Doubles) -> template.Template:
-    """A template of the foreground within `edges`. It is empty if all of that is `claimed`."""
+    """A template of the foreground within `edges`. It is empty if all of that is `claimed`.
+
+    Steady pixels are left out if there are others, because a ghost would hold the template back.
+    """
     rows, columns = window(edges, claimed)
     bounds = columns.start, rows.start, columns.stop, rows.stop
+    fresh = template.sample(seen.image, seen.mask, claimed | seen.steady, bounds, LAYERS.samples)
+    if len(fresh):
+        return fresh
     return template.sample(seen.image, seen.mask, claimed, bounds, LAYERS.samples)
 
 

@@ -251,9 +251,9 @@ class ValidationOptions(NamedTuple):
     """How far its template must have moved."""
     size_travel: float = 0.05
     """How many of its sizes farther its template must have moved."""
-    small: float = 14.0
+    small: float = 15.0
     """The size below which it is too small for its look to tell it from the background."""
-    small_travel: float = 7.0
+    small_travel: float = 8.0
     """How far the template of such a small layer must have moved."""
     pacing_age: float = 3.0
     """The age from which an object that has not arrived is dropped if it only goes to and fro."""
@@ -281,7 +281,7 @@ class ValidationOptions(NamedTuple):
     """The share of its pixels that must have colours which the background nearby has not."""
     displacement: int = 12
     """The radius within which the background is searched for its picture."""
-    displaced_error: float = 0.5
+    displaced_error: float = 0.6
     """The error of a match there, over that in place, below which it is the background swaying."""
     creep_age: float = 2.0
     """A layer that has kept to one direction for this long is not swaying."""

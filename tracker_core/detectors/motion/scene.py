@@ -125,7 +125,7 @@ class Scene:
 
     def _segment(self, image: Pixels, colours: Pixels) -> tuple[Light, Foreground]:
         light = fit_light(image, colours, self._free())
-        return light, segment(image, self.background.model, light)
+        return light, segment(image, self.background.model, light, self.votes.steady)
 
     def _turn(self, colours: Pixels, image: Pixels, warp: Doubles) -> None:
         """Carry the background and the layers into the view of a camera that has turned."""

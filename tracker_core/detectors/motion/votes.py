@@ -37,6 +37,11 @@ class Votes:
         planes[_OWN] = trusted * _ticks(BACKGROUND.most_support)
         return cls(planes)
 
+    @property
+    def steady(self) -> Pixels:
+        """The mask of the pixels whose challenger has lasted long enough to be a ghost's."""
+        return np.greater(self.planes[_OTHER], _ticks(BACKGROUND.ghost_support)).view(np.uint8)
+
     def count(
         self, model: Pixels, seen: Foreground, light: Light, hold: Pixels, ticks: int
     ) -> None:
@@ -44,8 +49,7 @@ class Votes:
 
         Unless it is a ghost's, a challenger also needs the support that `hold` gives for it.
         """
-        steady = self.planes[_OTHER] > _ticks(BACKGROUND.ghost_support)
-        ghosts = find_ghosts(seen, seen.changed & steady)
+        ghosts = find_ghosts(seen)
         limits = _ticks(BACKGROUND.least_support), _ticks(BACKGROUND.most_support)
         fit = light.gain, light.offsets, BACKGROUND.same_colour
         _count(seen.image, seen.changed, ghosts, hold, model, self.planes, ticks, limits, fit)
