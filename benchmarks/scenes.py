@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import clips, peers
 from benchmarks.multi import ours
-from benchmarks.multi.sequences import CAVIAR, PETS, WITH_DETECTIONS, Row, Sequence
+from benchmarks.multi.sequences import PETS, WITH_DETECTIONS, Row, Sequence
 from benchmarks.tables import publish, table
 from tracker_core import Box, Detection, Tracker, warm_up
 
@@ -45,16 +45,6 @@ def late(shared: Path) -> str:
         for delay in 0, 0.3, 1:
             run = ours.from_late_detections(clip, 5, delay)
             results.setdefault(f"{delay} s late", []).append((clip, run.rows, run.seconds))
-    return scores_table(results)
-
-
-def motion(shared: Path) -> str:
-    results: Results = {}
-    for clip in _clips(shared, PETS, CAVIAR):
-        run = ours.from_motion(clip)
-        both = _peers(clip, {"MOG2 into ByteTrack": ("from_motion",)})
-        both["Keepsight"] = clip, run.rows, run.seconds
-        results |= {f"{name}, `{clip.folder.name}`": [one] for name, one in both.items()}
     return scores_table(results)
 
 
@@ -139,7 +129,6 @@ def scores_table(results: Results) -> str:
 CASES = {
     "every": lambda shared: detections(shared, 1),
     "fifth": lambda shared: detections(shared, 5),
-    "motion": motion,
     "late": late,
     "drawn": drawn,
     "crossings": crossings,
