@@ -64,6 +64,12 @@ LeastSize = Annotated[
 Engine = Annotated[
     str | None, typer.Option(metavar="NAME", help="fused (default), neural, adasr or parts.")
 ]
+Identity = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="How appearance decides identity: combined (default), adasra or src."
+    ),
+]
 Lines = Annotated[
     list[str] | None,
     typer.Option(

@@ -14,6 +14,7 @@ from service.cli.arguments import (
     Detector,
     Effort,
     Engine,
+    Identity,
     Ignored,
     Labels,
     LeastSize,
@@ -62,6 +63,7 @@ def camera(
     ignore: Ignored = None,
     least_size: LeastSize = None,
     engine: Engine = None,
+    identity: Identity = None,
     line: Lines = None,
     zone: Zones = None,
     settings: SettingsFile = None,
@@ -107,7 +109,9 @@ def camera(
         raise typer.BadParameter("--session and --box are for one camera, not for --config")
     if check and not config:
         raise typer.BadParameter("--check needs --config")
-    chosen = chosen_settings(settings, line, zone, engine=engine, detector=detector)
+    chosen = chosen_settings(
+        settings, line, zone, engine=engine, identity=identity, detector=detector
+    )
     chosen = with_detector_options(chosen, label, effort, ignore, least_size)
     only = {"events": event or None}
     options = {

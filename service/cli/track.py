@@ -10,6 +10,7 @@ from service.cli.arguments import (
     Detector,
     Effort,
     Engine,
+    Identity,
     Ignored,
     Labels,
     LeastSize,
@@ -38,6 +39,7 @@ def track(
     ignore: Ignored = None,
     least_size: LeastSize = None,
     engine: Engine = None,
+    identity: Identity = None,
     line: Lines = None,
     zone: Zones = None,
     fps: Annotated[
@@ -94,7 +96,14 @@ def track(
     from tracker_core import Tracker, zone_named
 
     values = chosen_settings(
-        settings, line, zone, engine=engine, detector=detector, fps=fps, time_zone=time_zone
+        settings,
+        line,
+        zone,
+        engine=engine,
+        identity=identity,
+        detector=detector,
+        fps=fps,
+        time_zone=time_zone,
     )
     values = with_detector_options(values, label, effort, ignore, least_size)
     opened = Source(source, fps_given=fps is not None)

@@ -40,7 +40,7 @@ class Votes:
     @property
     def steady(self) -> Pixels:
         """The mask of the pixels whose challenger has lasted long enough to be a ghost's."""
-        return np.greater(self.planes[_OTHER], _ticks(BACKGROUND.ghost_support)).view(np.uint8)
+        return np.asarray(self.planes[_OTHER] > _ticks(BACKGROUND.ghost_support)).view(np.uint8)
 
     def count(
         self, model: Pixels, seen: Foreground, light: Light, hold: Pixels, ticks: int
