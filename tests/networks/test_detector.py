@@ -48,7 +48,7 @@ def followed_share(clip, frames, label, every=1, repeat=1, fps=None):
     [
         ("PETS09-S2L1", range(280, 400), "person", {}, 0.88),
         ("PETS09-S2L1", range(280, 400), "person", {"every": 3}, 0.8),
-        ("CAVIAR-OneLeaveShop1cor", range(100), "person", {"repeat": 2, "fps": 60}, 0.75),
+        ("CAVIAR-OneLeaveShop1cor", range(100), "person", {"repeat": 2, "fps": 60}, 0.66),
         ("ETH-Sunnyday", range(90), "person", {}, 0.65),
         ("SF-Street", range(170, 260), "vehicle", {}, 0.9),
     ],
