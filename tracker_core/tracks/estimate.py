@@ -26,7 +26,7 @@ ESTIMATE = np.dtype(
         # Where it was last seen, moved by the camera's motion since.
         ("seen_x", "f8"),
         ("seen_y", "f8"),
-        # Where it started.
+        # Where it started, moved in the same way.
         ("first_x", "f8"),
         ("first_y", "f8"),
         # The size of its latest detection; 0 if it has had none.

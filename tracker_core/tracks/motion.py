@@ -73,6 +73,8 @@ def predict(
         track["y"] += track["velocity_y"] * seconds
         track["seen_x"] += right
         track["seen_y"] += down
+        track["first_x"] += right
+        track["first_y"] += down
         track["velocity_x"] *= fade
         track["velocity_y"] *= fade
         _predict_size(track, seconds)
