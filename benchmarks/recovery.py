@@ -168,6 +168,7 @@ def honesty(outcomes: list[Outcome]) -> dict[str, object]:
     overlap, tracking, confidence = _frames(outcomes)
     right, absences = overlap > 0.5, [one for outcome in outcomes for one in outcome.absences]
     rows = {
+        "AUC": fmean(outcome.run.scores.auc for outcome in outcomes),
         "Frames `tracking` at an overlap below 0.1": _percent(tracking & (overlap < 0.1)),
         "Right boxes reported as `tracking`": _percent(tracking[right]),
         "Confidence as a predictor of a right box, area under ROC": roc_auc_score(

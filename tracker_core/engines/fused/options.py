@@ -401,8 +401,8 @@ class ConfidenceOptions(Options):
     size_cap: float = within(50.0, 1, 10_000)
     """The side, in pixels, above which a box's size says no more."""
     confidence_weights: ConfidenceWeights = (
-        -6.07, -4.25, -0.07, -0.24, 2.6, 0.95, -0.84, -3.43, 1.61, -0.05, -0.05, 0.46, 1.88, 0.1,
-        0.56, 4.19, 1.76, 0.72, -0.24, 2.64, 0.53, 0.0, -1.17,
+        -6.33, -3.72, -0.19, -0.37, 2.64, 0.59, -0.77, -3.15, 1.58, -0.05, -0.01, 0.37, 1.43, 0.11,
+        0.55, 4.01, 1.72, 0.74, -0.37, 2.65, 0.86, 0.0, -1.25,
     )  # fmt: skip
 
 

@@ -66,8 +66,8 @@ class NeuralOptions(FusedOptions):
     leap_identity: float = within(0.1, -2, 2)
     give_up_below: float = share(0.0)
     confidence_weights: ConfidenceWeights = (
-        -6.13, -3.17, 0.71, -0.55, 1.06, -0.85, -0.44, -2.07, 1.38, 0.0, -0.16, -0.02, 1.0, 0.63,
-        -0.27, 4.57, 1.32, 0.19, -0.55, 1.15, 1.32, 2.92, -1.61,
+        -6.44, -3.94, 0.32, 0.06, 1.38, -0.16, -0.4, -2.33, 1.22, 0.04, -0.24, -0.2, 0.96, 0.38,
+        -0.21, 2.78, 1.3, 0.46, 0.06, 1.47, 1.39, 4.81, -1.09,
     )  # fmt: skip
 
     def cue_rules(self) -> dict[str, CueRule]:
