@@ -150,13 +150,19 @@ class FilterEngine(ABC, Generic[Model]):
         options = self.options
         return confidence(options.confidence_weights, predictors(options, candidate, second, state))
 
-    def _is_credible(self, candidate: Candidate, second: Peak | None, state: SearchState) -> bool:
-        """Whether a candidate may be taken, given that the track may have been given up."""
+    def _is_credible(
+        self, candidate: Candidate, second: Peak | None, state: SearchState, needed: float = 0.0
+    ) -> bool:
+        """Whether a candidate is like the first box, or has the confidence that is `needed`.
+
+        A track that has been given up needs more.
+        """
         options = self.options
+        needed = options.resume_above if state.is_given_up(options) else needed
         return (
-            not state.is_given_up(options)
+            not needed
             or candidate.refinement.first_similarity >= options.give_up_similarity
-            or self._confidence(candidate, second, state) >= options.resume_above
+            or self._confidence(candidate, second, state) >= needed
         )
 
     def _redetect(
@@ -180,7 +186,7 @@ class FilterEngine(ABC, Generic[Model]):
             identity = self._evaluator.identity(frame, model, far)
             if identity < state.redetected_identity + options.identity_margin:
                 far = None
-        if far and not self._is_credible(far, None, state):
+        if far and not self._is_credible(far, None, state, options.give_up_below):
             far = None
         state.note_search(options, followed=found and not far)
         if not (found or far):

@@ -64,6 +64,8 @@ class NeuralOptions(FusedOptions):
     # The network vouches for an object that has changed, though not for which person it is.
     near_identity: float = within(-0.6, -2, 2)
     leap_identity: float = within(0.1, -2, 2)
+    return_identity: float = within(0.82, -2, 2)
+    leaving_identity: float = within(0.2, -2, 2)
     give_up_below: float = share(0.0)
     confidence_weights: ConfidenceWeights = (
         -6.44, -3.94, 0.32, 0.06, 1.38, -0.16, -0.4, -2.33, 1.22, 0.04, -0.24, -0.2, 0.96, 0.38,
