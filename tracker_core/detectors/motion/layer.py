@@ -137,7 +137,7 @@ class Layer:
         if self.stale < LAYERS.refresh_after:
             return
         self.stale = 0.0
-        if len(samples := sample(seen, claimed, self.edges)):
+        if len(samples := sample(seen, claimed, self.edges, self.arrived)):
             every = LAYERS.shared_refresh_every if shared else LAYERS.refresh_every
             due = slice(self.frames % every, None, every)
             self.template[due] = samples[due]
@@ -155,14 +155,18 @@ def has_arrived(distance: float, size: float) -> bool:
     return distance >= max(LAYERS.arrived * size, LAYERS.least_arrival)
 
 
-def sample(seen: Foreground, claimed: Pixels, edges: Doubles) -> template.Template:
+def sample(
+    seen: Foreground, claimed: Pixels, edges: Doubles, arrived: bool = False
+) -> template.Template:
     """A template of the foreground within `edges`. It is empty if all of that is `claimed`.
 
-    Steady pixels are left out if there are others, because a ghost would hold the template back.
+    A ghost would hold the template back, so steady pixels are left out if there are others. Not so
+    for an object that has `arrived`: when it stops, its own pixels are the steady ones.
     """
     rows, columns = window(edges, claimed)
     bounds = columns.start, rows.start, columns.stop, rows.stop
-    fresh = template.sample(seen.image, seen.mask, claimed | seen.steady, bounds, LAYERS.samples)
+    hidden = claimed if arrived else claimed | seen.steady
+    fresh = template.sample(seen.image, seen.mask, hidden, bounds, LAYERS.samples)
     if len(fresh):
         return fresh
     return template.sample(seen.image, seen.mask, claimed, bounds, LAYERS.samples)
