@@ -55,10 +55,10 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _leave)
-    fetch_for_service()
+    workers = workers or default_workers()
     try:
         with launch(
-            settings, host, port, workers or default_workers(), cameras, say=say
+            settings, host, port, workers, cameras, say=say, prepare=fetch_for_service
         ) as service:
             typer.echo(f"Keepsight is ready at {service.url}")
             service.supervise()

@@ -62,16 +62,19 @@ def launch(
     env: Mapping[str, str] | None = None,
     output: IO[bytes] | None = None,
     say: Say = print,
+    prepare: Callable[[], None] = lambda: None,
 ) -> Iterator[Service]:
     """Run the API, the workers and each Redis that has no URL. Port 0 is any free port.
 
     `cameras` is a file for a relay, which starts last and stops first. `env` holds further
-    settings, and `output` takes the logs in place of this process's streams.
+    settings, and `output` takes the logs in place of this process's streams. `prepare` runs once
+    the port and the data folder are known to be free.
     """
     data_dir = settings.data_dir.expanduser().absolute()
     port = usable_port(host, port)
     with ExitStack() as stack:
         lock = stack.enter_context(_locked(data_dir))
+        prepare()
         group = stack.enter_context(ProcessGroup())
         temporary = stack.enter_context(_emptied(data_dir / "tmp"))
         memory = settings.redis_memory_bytes or default_memory_bytes()

@@ -215,7 +215,8 @@ def test_a_long_session_of_short_tracks_stores_no_more_than_a_young_one(limited,
             ok(session.json_frame(frame=frame, timestamp=frame / 10, detections=[passer]))
         with redis.from_url(small.redis_url) as state, redis.from_url(small.queue_url) as queue:
             sizes = {b"stream": state.xlen, b"hash": state.hlen, b"zset": state.zcard}
-            keys = state.keys(f"*:{session.id}")
+            # The heat map's few bytes a frame wait for the archiver, which folds them into days.
+            keys = [key for key in state.keys(f"*:{session.id}") if b":heat:" not in key]
             wait_for(lambda: not queue.keys("*:request:*"))
             return {key: sizes.get(state.type(key), state.llen)(key) for key in keys}
 

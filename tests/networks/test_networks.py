@@ -54,6 +54,7 @@ def test_results_depend_on_no_earlier_picture_size_or_thread(installed, campus, 
     with ThreadPoolExecutor(4) as threads:
         again = list(threads.map(detector.detect, pictures * 20))
     monkeypatch.setattr(detection, "_MOST_BYTES", 0)
+    detector._by_size.pop((32, 32), None)
     detector.detect(frame[:32, :32])
     assert list(detector._by_size) == [(32, 32)]
     again.append(detector.detect(pictures[0]))
