@@ -25,7 +25,7 @@ class Prediction:
     """Seconds since the previous frame."""
     others: Sequence[Box] = ()
     """Where the other tracks that are in view should be."""
-    roam: bool = True
+    global_search: bool = True
     """Whether a missed target may be looked for beyond the neighbourhood of `box`."""
 
 

@@ -18,7 +18,7 @@ _SWEEP = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (1, -1), (-
 
 def is_sweep(prediction: Prediction) -> bool:
     """Whether this search is for a missed object, and may leave the predicted place."""
-    return prediction.unseen > 0 and prediction.roam
+    return prediction.unseen > 0 and prediction.global_search
 
 
 def search_box(prediction: Prediction, sweeps: int, options: SearchOptions) -> Box:

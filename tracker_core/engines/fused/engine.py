@@ -59,7 +59,7 @@ class FilterEngine(ABC, Generic[Model]):
         if (
             (doubtful or state.tentative)
             and not relit
-            and (prediction.roam or not prediction.unseen)
+            and (prediction.global_search or not prediction.unseen)
         ):
             if far := self._redetect(seen, model, prediction, state, best, found):
                 best, second, found, jumped = far, None, True, True
