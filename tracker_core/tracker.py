@@ -173,11 +173,17 @@ class Tracker:
         self._ended = self._forget_ended()
         return tuple(self._person_events(identified))
 
-    def configure(self, settings: Settings) -> None:
-        """Carry on under other settings. Tracks and totals stay."""
+    def configure(self, settings: Settings, renamed_zones: Mapping[str, str] | None = None) -> None:
+        """Carry on under other settings. Tracks and totals stay.
+
+        Visits go on in the zones whose new names `renamed_zones` gives by their old ones.
+        """
         state, before = self._state, self._settings
         engine_runner = runner.EngineRunner(settings.engine, settings.engine_options)
         detector = create_detector(settings.detector, settings.detector_options)
+        if renamed_zones:
+            for track in state.tracks:
+                track.visits = {renamed_zones.get(k, k): v for k, v in track.visits.items()}
         state.tracks.events += forget_edited(state.tracks, before, settings)
         if settings.detector != before.detector:
             state.own_history, sources = _own_history(settings), state.tracks.estimates["source"]

@@ -1,7 +1,7 @@
 """What clients send. Unknown fields are refused."""
 
 import binascii
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -195,6 +195,7 @@ class SessionIn(SessionSettings):
     """Your own name for the session, without slashes. Left out, one is made up."""
 
 
+_Renamed = dict[Literal["lines", "zones"], dict[Text, Text]]
 _PATCH_FIELDS: dict[str, Any] = {
     name: (field.rebuild_annotation(), Field(default=None, description=field.description))
     for name, field in SessionSettings.model_fields.items()
@@ -203,6 +204,10 @@ SessionPatch = create_model(
     "SessionPatch",
     __base__=Strict,
     __doc__="The settings to change. Each replaces the old value whole.",
+    renamed=(
+        _Renamed,
+        Field(default={}, description="New names by old ones, whose counts they take over."),
+    ),
     **_PATCH_FIELDS,
 )
 

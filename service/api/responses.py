@@ -183,6 +183,8 @@ class Token(Open):
     token: str
     expires_in: int
     """Seconds for which the token is valid."""
+    name: str
+    """The name of the key. Empty on a server without keys."""
 
 
 class Health(Open):

@@ -22,6 +22,7 @@ class Job(HasResults):
     def __init__(self, connection: Connection, fields: Mapping[str, Any]) -> None:
         self._connection = connection
         self.id: str = fields["id"]
+        self.session_id: str = fields["session_id"]
         self._path = path_of("jobs", self.id)
         self._take(fields)
 
@@ -64,6 +65,11 @@ class Job(HasResults):
         """
         params = given(wait=False, track=track, **{"from": first, "to": last})
         return self._connection.download(f"{self._path}/video", Path(path), params)
+
+    def rerun(self, **changes: Any) -> "Job":
+        """Track the stored video again in a new session. Takes the fields of the API's request."""
+        answer = self._connection.send("POST", f"{self._path}/rerun", once=True, json=changes)
+        return Job(self._connection, answer.json())
 
     def cancel(self) -> Self:
         """Stop the job if it is pending. Its results so far stay."""

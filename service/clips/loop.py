@@ -10,9 +10,10 @@ from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING
 
+from service.clips.edits import TrackEdit
 from service.media.errors import MediaError
 from service.media.progress import Progress
-from tracker_core import Caution, Detection, FrameResult, Object
+from tracker_core import Caution, Detection, FrameResult, Object, TrackSummary
 
 if TYPE_CHECKING:
     from service.media.pictures import Picture
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Clip:
-    """What comes with a clip's pictures. Both mappings are keyed by the clip's own frames."""
+    """What comes with a clip's pictures. The mappings are keyed by the clip's own frames."""
 
     objects: Mapping[int, Sequence[Object]] = field(default_factory=dict)
     detections: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
@@ -34,6 +35,11 @@ class Clip:
     """How many frames a video has by its header."""
     progress: Progress = field(default_factory=Progress)
     """What the reader of the pictures keeps up to date."""
+    edits: Mapping[int, Sequence[TrackEdit]] = field(default_factory=dict)
+    edited: dict[str, int] = field(default_factory=dict)
+    """The ids that edited tracks have in this run."""
+    ended: list[TrackSummary] = field(default_factory=list)
+    """The rows of the tracks that edits have ended, until the caller takes them."""
     noticed: dict[str, Caution] = field(default_factory=dict)
     """The warnings about the detections and the tracking so far, by code."""
 
@@ -46,6 +52,18 @@ class Clip:
     def notice(self, warnings: Iterable[Caution]) -> None:
         for warning in warnings:
             self.noticed[warning.code] = warning
+
+    def apply_edits(self, tracker: Tracker, frame: int) -> list[Object]:
+        """Make the edits that are due before a frame, and give its corrections."""
+        corrections = []
+        for edit in sorted(self.edits.get(frame, ()), key=lambda one: one.end):
+            if (made := edit.apply(tracker, self.edited)) is None:
+                detail = f"The track that was edited at frame {frame} is not there in this run."
+                self.notice([Caution("edit_missed", detail)])
+            corrections += made or []
+            self.ended.extend(tracker.pop_ended() if edit.end else ())
+        current = {track.id for track in tracker.tracks} if corrections else ()
+        return [one for one in corrections if one.id in current]
 
     def detections_at(self, frame: int) -> Sequence[Detection] | None:
         """The detections of a frame, or None where no detector ran.
@@ -107,7 +125,7 @@ def track_clip(
         last = picture.frame
         result = tracker.update(
             picture.image,
-            objects=clip.objects.get(picture.frame, ()),
+            objects=[*clip.apply_edits(tracker, last), *clip.objects.get(last, ())],
             detections=clip.detections_at(picture.frame),
             timestamp=clip.start_time + picture.timestamp,
             frame=clip.first_frame + picture.frame,

@@ -7,6 +7,7 @@ quarter of an hour, of which every hour and day of every time zone is a whole nu
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -16,6 +17,7 @@ from service.store.archive import Archive
 from service.store.compression import compress, decompress
 from service.store.connection import Database
 from service.store.count_tables import CountTable
+from service.store.counter_names import inverse, translate
 from service.store.files import Files
 from service.store.sessions import Session
 from service.store.transaction import Transaction
@@ -42,7 +44,8 @@ class Counts:
         keys = session.key.keys
         for event in events:
             minute = int(event.timestamp // MINUTE) * MINUTE
-            for counter, amount in gains_of(event):
+            for shown, amount in gains_of(event):
+                counter = translate(shown, session.counter_names or {})
                 transaction.add("HADD", keys.minutes, orjson.dumps((minute, *counter)), amount)
                 for each in counter.and_overall():
                     transaction.add("HADD", keys.totals, orjson.dumps([*each]), amount)
@@ -50,7 +53,11 @@ class Counts:
     def totals(self, session: Session) -> dict[Counter, float]:
         """The total of each counter. One without a label is the total over all tracks."""
         fields = self._database.call("HGETALL", session.key.keys.totals)
-        return {Counter(*orjson.loads(field)): float(total) for field, total in fields.items()}
+        names = inverse(session.counter_names or {})
+        return {
+            translate(Counter(*orjson.loads(field)), names): float(total)
+            for field, total in fields.items()
+        }
 
     def during(
         self, session: Session, start: float, end: float, resolution: int
@@ -73,7 +80,13 @@ class Counts:
             for block, token in sorted(blocks.items())
             if start < block + _BLOCK_SECONDS and block < end
         )
-        return (table.during(start, end) for table in chain(archived, [recent]))
+        names = inverse(session.counter_names or {})
+        return (
+            replace(table, counters=[translate(one, names) for one in table.counters]).during(
+                start, end
+            )
+            for table in chain(archived, [recent])
+        )
 
     def count_recent(self, session: Session) -> int:
         keys = session.key.keys

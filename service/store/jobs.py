@@ -53,6 +53,10 @@ class Job:
     has_detections: bool
     info: dict[str, Any] | None
     """The video's `width`, `height`, `fps` and the rest of its `VideoInfo`."""
+    edits: list[dict[str, Any]] = field(default_factory=list)
+    """Of a rerun: the fields of each `TrackEdit`, and the `frame` before which it is made."""
+    edited: dict[str, int] = field(default_factory=dict)
+    """The ids that the tracks edited so far have in this job."""
     status: JobStatus = "queued"
     frames_done: int = 0
     first_frame: int | None = None
@@ -84,12 +88,8 @@ class Job:
         """The objects, with their boxes in the video's pixels."""
         if not (self.info and self.width and self.height):
             return self.objects
-        across, down = self.info["width"] / self.width, self.info["height"] / self.height
-        factors = {"x": across, "y": down, "width": across, "height": down}
-        return [
-            given | {"box": {name: value * factors[name] for name, value in given["box"].items()}}
-            for given in self.objects
-        ]
+        size = self.info["width"], self.info["height"]
+        return placed(self.objects, (self.width, self.height), size)
 
     def with_status(self, status: JobStatus, problem: Failure | None = None) -> "Job":
         error = None if problem is None else {"code": problem.code, "detail": problem.detail}
@@ -102,6 +102,18 @@ class StoredJob:
 
     job: Job
     record: bytes
+
+
+def placed(
+    objects: list[dict[str, Any]], drawn_on: tuple[int, int], size: tuple[int, int]
+) -> list[dict[str, Any]]:
+    """Objects that were drawn on a picture of one size, in the pixels of another."""
+    across, down = size[0] / drawn_on[0], size[1] / drawn_on[1]
+    factors = {"x": across, "y": down, "width": across, "height": down}
+    return [
+        given | {"box": {name: value * factors[name] for name, value in given["box"].items()}}
+        for given in objects
+    ]
 
 
 def video_in(folder: str) -> str:

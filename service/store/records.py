@@ -75,6 +75,7 @@ SESSION = Layout(
         "warnings": "+warnings",
         "arrivals": "+arrivals",
         "has_people": "+has_people",
+        "counter_names": "+counter_names",
     },
 )
 
@@ -93,6 +94,8 @@ JOB = Layout(
         "start_time": "start_time",
         "has_detections": "has_detections",
         "info": "info",
+        "edits": "+edits",
+        "edited": "+edited",
         "status": "status",
         "frames_done": "frames_done",
         "first_frame": "first_frame",

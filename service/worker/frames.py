@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import orjson
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from service.queue.tasks import Task
 from service.session_settings import SessionSettings, tracker_settings
 from service.settings import ServiceSettings
 from service.store import Store
+from service.store.counter_names import Names, after_renames
 from service.store.health import note_frame
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
@@ -168,12 +170,18 @@ class FrameHandler(Handler):
     def _edit(self, loaded: LoadedSession, task: Task, name: str) -> Reply:
         content, tracker = task.content, loaded.tracker
         outcome: object = None
-        fields, transaction = {}, loaded.begin()
+        fields: dict[str, Any] = {}
+        transaction = loaded.begin()
         match task.kind:
             case "configure":
-                merged = SessionSettings.model_validate(loaded.session.settings | content)
+                changes = dict(content)
+                renamed = changes.pop("renamed", {})
+                merged = SessionSettings.model_validate(loaded.session.settings | changes)
                 fields["settings"] = settings = merged.model_dump(mode="json")
-                tracker.configure(Settings.model_validate(tracker_settings(settings)))
+                if renamed:
+                    fields["counter_names"] = self._rename(loaded, settings, renamed)
+                parsed = Settings.model_validate(tracker_settings(settings))
+                tracker.configure(parsed, renamed.get("zones"))
                 loaded.remembering.reconfigure(transaction, settings)
             case "add_track":
                 target = to_object(content)
@@ -189,6 +197,23 @@ class FrameHandler(Handler):
         loaded.state.write_receipt(transaction, name, task.digest, body)
         loaded.commit(transaction, (), tracker.pop_ended(), live=None, checkpoint=True, **fields)
         return Reply(200, body)
+
+    def _rename(self, loaded: LoadedSession, settings: dict[str, Any], renamed: Names) -> Names:
+        """The session's `counter_names`, once the counts have followed their lines and zones."""
+        session = loaded.session
+        counted = {(one.group, one.name) for one in self._store.counts.totals(session)}
+        for group, changes in renamed.items():
+            before, after = (
+                {one["name"] for one in s[group]} for s in (session.settings, settings)
+            )
+            for old, new in changes.items():
+                if old not in before - after or new not in after - before:
+                    detail = f"To rename {old!r}, `{group}` must have {new!r} in its place."
+                    raise Problem(422, "invalid_request", detail)
+                if (group, new) in counted or list(changes.values()).count(new) > 1:
+                    detail = f"The name {new!r} has counts of its own. Choose another."
+                    raise Problem(422, "invalid_request", detail)
+        return after_renames(session.counter_names or {}, renamed)
 
     def _forget(self, loaded: LoadedSession, task: Task) -> Reply:
         """Safe to repeat, and no activity of the session's own, so its `ttl` runs on."""

@@ -11,6 +11,7 @@ from redis.exceptions import OutOfMemoryError
 
 from service import logs
 from service.clips.checks import check_detections
+from service.clips.edits import TrackEdit
 from service.clips.loop import Clip, from_clip_start, track_clip
 from service.formats.detections import read_detections
 from service.formats.exports import encode_result
@@ -152,7 +153,8 @@ class _Run:
                 events += result.events
                 self._loaded.add_heat(result)
                 self._loaded.remembering.watch(picture.image, result.events)
-                ended += self._loaded.tracker.pop_ended()
+                ended += self._clip.ended + self._loaded.tracker.pop_ended()
+                self._clip.ended.clear()
                 last_timestamp = picture.timestamp
                 self.used_at = time.monotonic()
                 if self._turn_ends_at is None:
@@ -171,6 +173,7 @@ class _Run:
         job = replace(
             self.job,
             frames_done=done,
+            edited=dict(self._clip.edited),
             last_timestamp=last_timestamp,
             progress=asdict(self._clip.progress),
             frames_skipped=self._clip.progress.skipped,
@@ -197,12 +200,17 @@ class _Run:
         job, objects = self.job, defaultdict(list)
         for fields in job.placed_objects():
             objects[fields["frame"]].append(to_object(fields))
+        edits = defaultdict(list)
+        for fields in job.edits:
+            edits[fields["frame"]].append(TrackEdit.from_stored(fields))
         size, found = (info.width, info.height), None
         if job.has_detections:
             found = read_detections(self._store.files.read(detections_in(job.folder)), size)
         clip = Clip(
             objects=dict(objects),
             detections=found or {},
+            edits=dict(edits),
+            edited=dict(job.edited),
             start_time=job.start_time or 0.0,
             first_frame=job.first_frame or 0,
             # Clips that say when they started share a clock; any other has its own.

@@ -40,7 +40,7 @@ def read_job_results(
     job = context.store.jobs.read(owner, job_id)
     results = context.store.jobs.results(job, query.first or 0, query.last)
     session = context.store.sessions.read(job.session_key)
-    return _send(context.store, session, results, query.format, job.id)
+    return _send(context.store, session, results, query.format, job.session_id)
 
 
 @router.get("/v1/sessions/{session_id}/results", response_class=Response, responses=_RESPONSES)

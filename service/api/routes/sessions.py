@@ -16,7 +16,7 @@ from service.api.responses import json_response, page_response
 from service.api.routes.counts import totals
 from service.problems import REDIS_ERRORS, Problem
 from service.queue.tasks import Task
-from service.session_settings import with_defaults
+from service.session_settings import SessionSettings, with_defaults
 from service.store import Store
 from service.store.health import health_fields
 from service.store.keys import SessionKey
@@ -40,11 +40,7 @@ _LINE = {"name": "door", "start": [0.5, 0], "end": [0.5, 1], "inside": [1, 0.5]}
 async def create_session(request: Request, context: Shared, owner: Owner) -> Response:
     """Creates the tracking state of one camera or video. With an `id`, it is safe to repeat."""
     wanted = await read_json(request, SessionIn)
-    if wanted.engine == "neural":
-        require_weights()
-    if wanted.detector:
-        known = detector_labels(wanted.detector)
-        check_labels(wanted.detector, known, wanted.detector_options.labels)
+    check_networks(wanted)
     key = SessionKey(owner, wanted.id or secrets.token_hex(8))
     settings = wanted.model_dump(mode="json", exclude={"id"})
     session, is_new = await run_in_threadpool(context.store.sessions.create, key, settings)
@@ -104,6 +100,15 @@ def delete_session(context: Shared, key: Key) -> None:
     context.store.sessions.delete(key)
     with suppress(*REDIS_ERRORS):  # It expires by itself.
         context.broker.forget_snapshot(key.name)
+
+
+def check_networks(settings: SessionSettings) -> None:
+    """Raise unless this server has the networks and labels that the settings name."""
+    if settings.engine == "neural":
+        require_weights()
+    if settings.detector:
+        known = detector_labels(settings.detector)
+        check_labels(settings.detector, known, settings.detector_options.labels)
 
 
 def _view(store: Store, session: Session) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
 from service.api import openapi, responses
-from service.api.context import Shared
+from service.api.context import Owner, Shared
 from service.api.responses import json_response
 from service.problems import REDIS_ERRORS, Problem
 from service.queue.queues import FRAMES, QUEUES
@@ -24,13 +24,14 @@ _CAMERAS = Gauge("keepsight_cameras", "Sessions whose live frames come or have s
 
 
 @router.post("/v1/tokens", status_code=201, response_model=responses.Token)
-async def create_token(request: Request, context: Shared) -> Response:
+async def create_token(request: Request, context: Shared, owner: Owner) -> Response:
     """Trades a key for a short-lived `token` parameter, which browsers can put in a URL.
 
     It opens videos, results, events and the WebSocket, and nothing else.
     """
     token = context.access.issue_token(request.headers.get("authorization", "").encode("latin-1"))
-    return json_response({"token": token, "expires_in": context.settings.token_seconds}, 201)
+    seconds = context.settings.token_seconds
+    return json_response({"token": token, "expires_in": seconds, "name": owner}, 201)
 
 
 @router.get("/healthz", response_model=responses.Health)

@@ -65,7 +65,7 @@ async def upload_video(
     if await run_in_threadpool(store.jobs.find, job_id) is None:
         await run_in_threadpool(store.jobs.check_room, key)
     folder = f"{session.incarnation}/{secrets.token_hex(8)}"
-    async with _unless_deleted(context, session), _reserved(context, key.shard, folder):
+    async with _unless_deleted(context, session), reserved_folder(context, key.shard, folder):
         with Allowance(context.admission) as allowance:
             names = "video", "meta", "detections"
             digest, parts = await _receive(request, context, folder, names, allowance)
@@ -87,7 +87,7 @@ async def upload_video(
                     has_detections="detections" in parts,
                     info=await _probe(context, folder),
                 )
-                job = await run_in_threadpool(_accept, context, session, job, detections)
+                job = await run_in_threadpool(accept_job, context, session, job, detections)
     if job.digest != digest.hexdigest():
         raise idempotency_conflict()
     return json_response(job_view(job), 202, f"/v1/jobs/{job.id}")
@@ -102,7 +102,7 @@ async def upload_video(
 async def preview_video(request: Request, context: Shared) -> Response:
     """Gives a video's first picture, to draw boxes on. The video is not kept."""
     folder = f"preview-{secrets.token_hex(8)}"
-    async with _reserved(context, SHARDS[0], folder):
+    async with reserved_folder(context, SHARDS[0], folder):
         await _receive(request, context, folder, ("video",), Allowance(context.admission))
         picture = await context.ask(folder, Task.new("preview", {"file": video_in(folder)}), PROBES)
     return Response(picture, media_type="image/jpeg")
@@ -119,7 +119,7 @@ async def _unless_deleted(context: Context, session: Session) -> AsyncIterator[N
 
 
 @asynccontextmanager
-async def _reserved(context: Context, shard: Shard, folder: str) -> AsyncIterator[None]:
+async def reserved_folder(context: Context, shard: Shard, folder: str) -> AsyncIterator[None]:
     """A folder that is gone afterwards, unless a job has taken it."""
     await run_in_threadpool(context.store.files.reserve, shard, folder)
     try:
@@ -167,7 +167,7 @@ async def _probe(context: Context, folder: str) -> dict[str, Any] | None:
         raise
 
 
-def _accept(context: Context, session: Session, job: Job, detections: bytes) -> Job:
+def accept_job(context: Context, session: Session, job: Job, detections: bytes) -> Job:
     store, settings, key = context.store, context.settings, session.key
     # In this order, a job that ends between the two reads is seen by one of them.
     has_jobs, latest = store.jobs.count_pending(key), store.sessions.read(key)
