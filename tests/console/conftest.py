@@ -18,14 +18,14 @@ FLAGS = [
 ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(tmp_path_factory):
     """Not the shared one, whose sessions would push ours off the first page of the list."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
@@ -58,7 +58,7 @@ def visit(browser):
     assert not faults
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("console") / "square.mp4"
     write_video(path, scene.pictures())

@@ -34,18 +34,34 @@ class Console:
         end = (box.x + box.width) / width, (box.y + box.height) / height
         self.drag("Box", (box.x / width, box.y / height), end)
 
-    def zone(self, *corners):
-        self.button("Zone").click()
+    def zone(self, *corners, tool="Zone"):
+        self.button(tool).click()
         for corner in (*corners, corners[0]):
             self.page.mouse.click(*self.on_screen(corner))
 
     def track(self):
         """Starts the job, waits for the player, and returns the session's id."""
+        address = self.page.url
         self.button("Start tracking").click()
         refusal = self.page.locator(":is(.start, .column:has(.primary)) [role=alert]:visible")
-        self.button("Play").or_(refusal).wait_for()
-        assert not refusal.all_inner_texts()
+        self.button("Edit and track again").or_(refusal).wait_for()
+        assert self.page.url != address, refusal.all_inner_texts()
         return self.page.locator("h1").inner_text()
+
+    def drop(self, **files):
+        """Drops files, given as `name_suffix=bytes`."""
+        self.page.evaluate(
+            """(files) => {
+                const dataTransfer = new DataTransfer();
+                for (const [name, bytes] of files)
+                    dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+                document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+            }""",
+            [(name.replace("_", "."), list(data)) for name, data in files.items()],
+        )
+
+    def rows(self, card):
+        return self.card(card).get_by_role("listitem")
 
     def seek(self, frame):
         self.page.get_by_label("Frame", exact=True).fill(str(frame))

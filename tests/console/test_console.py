@@ -39,7 +39,7 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     name = console.track()
 
     counts = console.card("Counts").get_by_role("listitem")
-    expect(counts).to_have_text([f"{MARKUP}2 in0 out", "zone 11 entered0 inside"])
+    expect(counts).to_have_text([f"{MARKUP}2 in0 out", "zone 11 entered0 inside1 loitered"])
     expect(console.card("Events")).to_contain_text(f"#1 {MARKUP} loiters in zone 1")
     results = results_of(console)
     assert Box(**results[0]["tracks"][0]["box"]).overlap(scene.boxes(0)[1]) > 0.9
@@ -59,13 +59,10 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     assert console.download("CSV").startswith(b"frame,")
     assert console.download("MOT").startswith(b"1,1,")
     assert b"<annotations>" in console.download("CVAT")
-    assert b",line," in console.download("Counts by hour")
+    assert b",line," in console.download("Counts as CSV")
     assert console.download("Heat map").startswith(b"\x89PNG")
     drawn = console.download("Video with tracks")
     assert len(read(drawn)) == scene.FRAMES
-
-    console.button("Edit and track again").click()
-    expect(page.get_by_label("Label of box 1")).to_have_value(MARKUP)
 
     page.on("dialog", lambda dialog: dialog.accept())
     console.button(f"Delete {name}").click()
@@ -122,20 +119,6 @@ def test_a_long_video_with_a_variable_rate_shows_the_right_frames(server, visit,
         assert shown == pytest.approx(times[frame] / 1000, abs=0.005)
 
 
-def test_an_object_is_added_on_a_later_frame(server, visit, tmp_path):
-    (tmp_path / "clip.mp4").write_bytes(video())
-    console = visit(server.url)
-    console.choose("Choose a video", tmp_path / "clip.mp4")
-    console.track()
-    console.seek(20)
-    console.button("Edit and track again").click()
-    console.box(Box(28, 8, 16, 16), 96, 64)
-    console.track()
-    first = next(result for result in results_of(console) if result["tracks"])
-    assert first["frame"] == 20
-    assert Box(**first["tracks"][0]["box"]).overlap(Box(28, 8, 16, 16)) > 0.9
-
-
 def test_bad_files_get_their_cause(server, visit, tmp_path):
     (tmp_path / "notes.mp4").write_text("some notes\n" * 9)
     whole = video("mjpeg", "avi", pixels="yuvj420p")
@@ -156,19 +139,6 @@ def test_bad_files_get_their_cause(server, visit, tmp_path):
     assert len(results_of(console)) > 10
 
 
-def test_a_dropped_file_opens(server, visit):
-    console = visit(server.url)
-    console.page.evaluate(
-        """(bytes) => {
-            const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped.mp4"));
-            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-        }""",
-        list(video()),
-    )
-    expect(console.page.locator("h1")).to_have_text("dropped.mp4")
-
-
 def test_a_job_shows_its_progress_and_can_be_cancelled(stack, visit):
     url = stack.api().url  # With no worker, the job stays queued.
     with Client(url) as client:
@@ -183,6 +153,7 @@ def test_a_job_shows_its_progress_and_can_be_cancelled(stack, visit):
 def test_the_webcam_is_tracked_live(server, visit):
     console = visit(server.url)
     console.button("Use the webcam").click()
+    expect(console.page.locator(".picture video")).to_be_visible()
     console.drag("Box", (0.35, 0.2), (0.65, 0.8))
     expect(console.card("Events")).to_contain_text("1 appeared")
     console.drag("Line", (0.1, 0.1), (0.1, 0.9))
@@ -191,6 +162,12 @@ def test_the_webcam_is_tracked_live(server, visit):
     expect(console.card("Events")).to_contain_text("1 ended")
     console.button("Stop the camera").click()
     expect(console.page.get_by_alt_text("The latest frame")).to_be_visible()
+    console.page.reload()
+    console.button("Resume the webcam").click()
+    expect(console.page.locator(".picture video")).to_be_visible()
+    console.drag("Box", (0.35, 0.2), (0.65, 0.8))
+    expect(console.card("Events")).to_contain_text("2 appeared")
+    console.button("Stop the camera").click()
     assert any(result["tracks"] for result in results_of(console))
 
 
@@ -226,13 +203,17 @@ def test_shapes_and_boxes_are_drawn_on_a_cameras_latest_picture(server, visit):
 def test_the_open_session_is_listed_once_however_many_come_before_it(server, visit):
     with Client(server.url) as client:
         sessions = [client.create_session(f"00-{number:02}") for number in range(52)]
-        console = visit(server.url, "/#session=00-51")
-        expect(console.button("Delete 00-51")).to_be_visible()
-        console.button("Show more").click()
-        expect(console.button("Delete 00-50")).to_be_visible()
-        expect(console.button("Delete 00-51")).to_have_count(1)
+        console = visit(server.url, "/#session=00-00")
+        expect(console.button("Delete 00-00")).to_be_visible()
+        expect(console.button("Delete 00-01")).to_have_count(0)
+        console.button("Show more").dblclick()
+        expect(console.button("Delete 00-01")).to_have_count(1)
+        expect(console.button("Delete 00-00")).to_have_count(1)
+        console.page.get_by_label("Search sessions").fill("00-07")
+        expect(console.page.locator("#session-list li")).to_have_count(1)
         for session in sessions:
             session.delete()
+        expect(console.button("Delete 00-07")).to_have_count(0)
 
 
 def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
@@ -260,6 +241,10 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
         console.page.goto(f"{server.url}/#session=yard")
         expect(console.page.locator("h1")).to_have_text("yard")
         assert [result["frame"] for result in results_of(console)] == [3, 4]
+        expect(console.button("Key: ann")).to_be_visible()
+        console.button("Sign out").click()
+        expect(console.page.get_by_role("dialog")).to_be_visible()
+        expect(console.page.locator("#session-list")).not_to_contain_text("yard")
     assert any("/video?" in address for address in addresses)
     assert not any(secret in address for address in addresses)
 
@@ -267,6 +252,7 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
 def test_the_api_documentation_needs_no_other_host(server, visit):
     page = visit(server.url, "/docs").page
     expect(page.get_by_text("/v1/sessions/").first).to_be_visible()
+    expect(page.locator(".opblock-tag").first).to_contain_text("Sessions")
 
 
 def test_joined_recordings_of_wide_pixels_play_as_one_with_a_warning(server, visit, tmp_path):

@@ -3,6 +3,14 @@
 import { askForKey, authorization } from "./key.js";
 
 const TRY_AGAIN = [0, 408, 429, 502, 503, 504];
+/** For the errors whose own text speaks to programmers. */
+const PLAIN_WORDS = {
+  session_not_found: "This session does not exist. It may have been deleted.",
+  job_not_found: "This video has been removed.",
+  unauthorized: "This server needs a key. Press “Key” to enter one.",
+  nothing_to_track: "There is nothing to track. Draw a box, or choose a detector.",
+};
+const FIELD_PATHS = /\b(lines|zones|ground|time_zone|detector_options)(\.\w+)*: (Value error, )?/g;
 
 class ApiError extends Error {
   constructor(status, body) {
@@ -12,7 +20,8 @@ class ApiError extends Error {
     } catch {
       // A proxy answered, or nothing did.
     }
-    super(problem.detail ?? (status ? `The server answered ${status}.` : "The server cannot be reached."));
+    const unexplained = status ? `The server answered ${status}.` : "The server cannot be reached.";
+    super(PLAIN_WORDS[problem.code] ?? problem.detail?.replace(FIELD_PATHS, "") ?? unexplained);
     this.status = status;
     this.code = problem.code;
   }
@@ -32,12 +41,14 @@ export async function request(path, { json, headers = {}, ...options } = {}) {
     headers = { ...headers, "Content-Type": "application/json" };
   }
   for (;;) {
-    const response = await fetch(path, { ...options, headers: { ...headers, ...authorization() } }).catch((error) => {
+    const sent = authorization();
+    const response = await fetch(path, { ...options, headers: { ...headers, ...sent } }).catch((error) => {
       throw error.name === "AbortError" ? error : new ApiError(0);
     });
     if (response.ok) return response;
     const error = new ApiError(response.status, await response.text());
-    if (error.status !== 401 || !(await askForKey(true))) throw error;
+    if (error.status !== 401) throw error;
+    if (sent.Authorization === authorization().Authorization && !(await askForKey(true))) throw error;
   }
 }
 
@@ -50,6 +61,27 @@ function readText(path, signal) {
 }
 
 export const read = async (path, signal) => JSON.parse(await readText(path, signal));
+
+/** All items of a list that comes in pages. */
+export async function readAll(path, signal) {
+  const items = [];
+  for (let cursor = ""; cursor !== null; ) {
+    const page = await read(`${path}?limit=1000${cursor && `&cursor=${encodeURIComponent(cursor)}`}`, signal);
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  }
+  return items;
+}
+
+/** A picture, or null if there is none to be had now. */
+export const readPicture = (path, signal) => request(path, { signal }).then((response) => response.blob()).catch(() => null);
+
+/** Deletes something, which may be gone already. */
+export async function remove(path, options) {
+  await request(path, { method: "DELETE", ...options }).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+}
 
 export async function readResults(path, from, to, signal) {
   return (await readText(`${path}/results?from=${from}&to=${to}`, signal)).split("\n").filter(Boolean).map((line) => JSON.parse(line));
@@ -103,6 +135,15 @@ export async function patiently(attempt, signal) {
       if (!TRY_AGAIN.includes(error.status)) throw error;
       await pause(1000, signal);
     }
+  }
+}
+
+/** Runs `step` again and again until `signal` aborts, but not while the tab is hidden. */
+export async function poll(milliseconds, signal, step) {
+  for (;;) {
+    await step();
+    do await pause(milliseconds, signal);
+    while (document.hidden);
   }
 }
 

@@ -1,6 +1,6 @@
 // The choice of what starts tracks, from the detectors that the server has.
 
-import { call } from "./api.js";
+import { read } from "./api.js";
 import { card, checkbox, el, muted } from "./dom.js";
 
 const MOTION = "motion";
@@ -20,7 +20,7 @@ export const nobodyFound = ({ detector }) =>
 
 /** `chosen` is the `settings` of an earlier choice. */
 export async function detectorChoice(signal, chosen, onChange = () => {}) {
-  const { items } = await call("v1/models", { signal });
+  const { items } = await read("v1/models", signal);
   return new DetectorChoice(items.filter(({ kind }) => kind === "detector"), chosen, onChange);
 }
 
@@ -44,23 +44,27 @@ class DetectorChoice {
     this.#select = el("select", { "aria-label": "Detector", onchange: () => this.choose(this.#select.value) }, detectors.map(option), this.#none);
     const onchange = () => {
       this.picked = true;
-      onChange();
+      return onChange();
     };
     this.element = el("div", { className: "fields", onchange }, el("label", {}, "Detector", this.#select), this.#options, this.#hint);
+    this.show(chosen);
+  }
+
+  show(chosen) {
     this.#best.checked = chosen?.detector_options.effort === "best";
     this.#leastSize.value = Number((100 * chosen?.detector_options.least_size).toPrecision(6)) || "";
     this.choose(chosen ? chosen.detector : this.usual, chosen?.detector_options.labels);
   }
 
-  /** As a session's settings hold it. `ignore` holds the polygons in which no track starts. */
-  settings(ignore = []) {
+  /** As a session's settings hold it. `others` holds the options that are not chosen here. */
+  settings(others = {}) {
     const detector = this.#select.value || null;
     const labels = this.#labels.filter((input) => input.checked).map((input) => input.value);
     const options = {
-      ...(labels.length < this.#labels.length && { labels }),
-      ...(isNetwork(detector) && this.#best.checked && { effort: "best" }),
+      ...others,
+      labels: labels.length < this.#labels.length ? labels : null,
+      effort: isNetwork(detector) && this.#best.checked ? "best" : "balanced",
       least_size: Math.min(Math.max(this.#leastSize.valueAsNumber / 100 || 0, 0), 1),
-      ignore,
     };
     return { detector, detector_options: options };
   }

@@ -4,6 +4,10 @@ const ICONS = {
   box: "M4 5h16v14H4z",
   line: "M4 20 20 4M12 12l5 5m0-4v4h-4",
   zone: "M12 3l9 7-4 10H7L3 10z",
+  move: "M5 3l14 8-6 2-2 6z",
+  ignore: "M4 4h16v16H4zM4 20 20 4",
+  ground: "M12 21s-6-6-6-11a6 6 0 0 1 12 0c0 5-6 11-6 11zM12 10h.01",
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",
   remove: "M6 6l12 12M18 6 6 18",
   flip: "M4 8h15m-4-4 4 4-4 4M20 16H5m4-4-4 4 4 4",
   play: "M7 4v16l13-8z",
@@ -37,7 +41,8 @@ export function icon(name) {
 }
 
 export function iconButton(name, label, onclick) {
-  const properties = { className: "icon quiet", title: label, "aria-label": label, onclick };
+  // The second click of a double click would land on the row that has moved up.
+  const properties = { className: "icon quiet", title: label, "aria-label": label, onclick: (event) => (name === "remove" && event.detail > 1) || onclick() };
   return el("button", properties, icon(name));
 }
 
@@ -56,9 +61,9 @@ export const muted = (text) => el("p", { className: "muted" }, text);
 export const card = (title, ...children) =>
   el("section", { className: "card", "aria-label": title }, el("h2", {}, title), ...children);
 
-/** `last` goes under the picture on a wide screen, and under everything on a narrow one. */
-export function workspace(title, subtitle, left, right, last) {
-  last?.classList.add("last");
+/** Those of `last` go under the picture on a wide screen, and under everything on a narrow one. */
+export function workspace(title, subtitle, left, right, last = []) {
+  for (const element of last) element.classList.add("last");
   return el(
     "div",
     { className: "workspace" },
@@ -66,6 +71,49 @@ export function workspace(title, subtitle, left, right, last) {
     el("div", { className: "column" }, left, last),
     el("div", { className: "column" }, right),
   );
+}
+
+export const field = (text, input) => el("label", {}, text, Object.assign(input, { ariaLabel: text }));
+
+/** `choices` holds pairs of a value and its text. */
+export const select = (choices, properties) =>
+  Object.assign(el("select", {}, choices.map(([value, text]) => el("option", { value }, text))), properties);
+
+/** An input for a stored value. Its `show(value)` leaves alone what the user is typing. */
+export function storedInput(properties, onChange) {
+  const input = el("input", { maxLength: 200, ...properties });
+  let typing = false;
+  input.oninput = () => (typing = true);
+  input.onblur = () => (typing = false);
+  input.onchange = () => {
+    typing = false;
+    return onChange(input);
+  };
+  input.show = (value) => {
+    if (!typing && input.value !== String(value ?? "")) input.value = value ?? "";
+  };
+  return input;
+}
+
+/**
+ * Makes `list` hold a row for each item. A row stays for as long as its key does, and with it the
+ * focus and a click that has begun. If it has an `update`, that gets the item each time.
+ */
+export function syncRows(list, items, keyOf, toRow) {
+  const old = new Map([...list.children].map((row) => [row.key, row]));
+  const rows = items.map((item) => {
+    const key = keyOf(item);
+    const row = old.get(key) ?? Object.assign(toRow(item), { key });
+    old.delete(key);
+    row.update?.(item);
+    return row;
+  });
+  for (const row of old.values()) row.remove();
+  let next = list.firstChild;
+  for (const row of rows) {
+    if (row === next) next = next.nextSibling;
+    else list.insertBefore(row, next);
+  }
 }
 
 export const checkbox = (input, text) => el("label", { className: "check" }, input, text);
@@ -100,10 +148,4 @@ export function showError(error) {
   toast.onclick = () => (toast.hidden = true);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(toast.onclick, 12000);
-}
-
-/** Seconds as m:ss.s */
-export function clock(seconds) {
-  const tenths = Math.max(Math.round(seconds * 10), 0);
-  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }

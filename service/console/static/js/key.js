@@ -5,14 +5,18 @@ const dialog = document.getElementById("key-dialog");
 const input = document.getElementById("key-input");
 
 let asking;
+let declined = false;
+
+export const forgetKey = () => sessionStorage.removeItem(STORED);
 
 export function authorization() {
   const key = sessionStorage.getItem(STORED);
   return key ? { Authorization: `Bearer ${key}` } : {};
 }
 
-/** Resolves to whether a key was entered. Requests that fail together share one dialog. */
+/** Resolves to whether a key was entered. Requests that fail together share one dialog, and respect its Cancel. */
 export function askForKey(refused) {
+  if (refused && declined) return Promise.resolve(false);
   asking ??= new Promise((resolve) => {
     const wrong = refused && sessionStorage.getItem(STORED);
     document.getElementById("key-reason").textContent = wrong
@@ -23,6 +27,7 @@ export function askForKey(refused) {
     dialog.onclose = () => {
       const entered = dialog.returnValue === "save";
       if (entered) sessionStorage.setItem(STORED, input.value.trim());
+      declined = !entered;
       asking = undefined;
       resolve(entered);
     };

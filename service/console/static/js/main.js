@@ -1,59 +1,83 @@
 // Starts the console.
 
-import { pause } from "./api.js";
+import { call, patiently, poll } from "./api.js";
 import { showError } from "./dom.js";
-import { askForKey } from "./key.js";
-import { open, setHash, views } from "./router.js";
-import { listSessions, sessionInHash } from "./sessions.js";
-import { sessionView } from "./views/session.js";
+import { acceptDrops } from "./drops.js";
+import { askForKey, authorization, forgetKey } from "./key.js";
+import { followAddress, go, mayLeave, unsavedWork, views } from "./router.js";
+import { followSessions } from "./sessions.js";
+import { camerasView } from "./views/cameras.js";
+import { peopleView, personView } from "./views/people.js";
+import { sessionView, unavailableView, webcamView } from "./views/session.js";
 import { setupView } from "./views/setup.js";
 import { startView } from "./views/start.js";
-import { webcamView } from "./views/webcam.js";
 
-Object.assign(views, { session: sessionView, setup: setupView, start: startView, webcam: webcamView });
+const HEALTH_MILLISECONDS = 2000;
+const keyButton = document.getElementById("key-button");
+const signOut = document.getElementById("sign-out");
 
-function route() {
-  const id = sessionInHash();
-  open(id ? "session" : "start", id);
-  return listSessions();
-}
+Object.assign(views, {
+  cameras: camerasView,
+  people: peopleView,
+  person: personView,
+  session: sessionView,
+  setup: setupView,
+  start: startView,
+  unavailable: unavailableView,
+  webcam: webcamView,
+});
 
-async function watchHealth() {
+async function showHealth() {
   const pill = document.getElementById("health");
-  for (;;) {
-    const response = await fetch("readyz").catch(() => null);
-    pill.textContent = response?.ok ? "Ready" : response ? "Not ready" : "Offline";
-    pill.className = `pill ${response?.ok ? "ready" : "down"}`;
-    await pause(5000);
-  }
+  const response = await fetch("readyz").catch(() => null);
+  const text = response?.ok ? "Ready" : response ? "Not ready" : "Offline";
+  if (pill.textContent !== text) pill.textContent = text;
+  pill.className = `pill ${response?.ok ? "ready" : "down"}`;
 }
 
-window.onhashchange = route;
+async function showKey() {
+  signOut.hidden = !authorization().Authorization;
+  const { name } = signOut.hidden ? {} : await patiently(() => call("v1/tokens", { method: "POST" })).catch(() => ({}));
+  keyButton.textContent = name ? `Key: ${name}` : "Key";
+}
+
+/** Nothing of the last key's stays on the page. */
+function startAfresh(hash) {
+  followSessions();
+  showKey();
+  go(hash);
+}
+
+window.onhashchange = followAddress;
+window.onbeforeunload = (event) => {
+  if (unsavedWork()) event.preventDefault();
+};
 window.onunhandledrejection = (event) => {
   event.preventDefault();
   showError(event.reason);
 };
-
-for (const link of document.querySelectorAll('a[href="#"]')) {
-  link.onclick = (event) => {
-    event.preventDefault();
-    setHash("");
-    route();
-  };
-}
-document.getElementById("key-button").onclick = async () => (await askForKey(false)) && route();
-
-window.ondragover = (event) => {
+document.addEventListener("click", (event) => {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  document.body.classList.add("dragging");
-};
-window.ondragleave = () => document.body.classList.remove("dragging");
-window.ondrop = (event) => {
-  event.preventDefault();
-  window.ondragleave();
-  const [file] = event.dataTransfer.files;
-  if (file) open("setup", { file });
+  if (mayLeave()) go(link.hash);
+});
+window.addEventListener("addresschange", () => {
+  for (const link of document.querySelectorAll(".places a")) link.ariaCurrent = location.hash.startsWith(link.hash) ? "page" : null;
+});
+document.getElementById("key-dialog").addEventListener("close", () =>
+  setTimeout(() => {
+    showKey();
+    if (document.querySelector(".start")) go();
+  }),
+);
+keyButton.onclick = async () => mayLeave() && (await askForKey(false)) && startAfresh();
+signOut.onclick = () => {
+  if (!mayLeave()) return;
+  forgetKey();
+  startAfresh("");
 };
 
-route();
-watchHealth();
+acceptDrops();
+startAfresh();
+poll(HEALTH_MILLISECONDS, undefined, showHealth);

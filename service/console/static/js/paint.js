@@ -1,8 +1,13 @@
 // Tracks, trails, zones and lines on a canvas. A `surface` is { context, width, height }.
 
+import { cornersOf, signedArea } from "./geometry.js";
+
 const PALETTE = ["#38bdf8", "#fb923c", "#4ade80", "#f472b6", "#facc15", "#a78bfa", "#2dd4bf", "#f87171", "#a3e635", "#e879f9", "#fed7aa"];
 const DASHES = { tracking: [], occluded: [6, 4], lost: [2, 4] };
 const REGION = "#ffffff";
+const IGNORED = "#f87171";
+const GROUND = "#facc15";
+const LOITERING = "#ff5252";
 const ARROW = 26;
 
 export const TRAIL_SECONDS = 2;
@@ -11,7 +16,7 @@ export const colourOf = (id) => PALETTE[(id - 1) % PALETTE.length];
 export const nameOf = (id, label) => (label && label !== "motion" ? `#${id} ${label}` : `#${id}`);
 
 /** `results` are those of the last moments, oldest first. */
-export function paintTracks(surface, results, { trails = true, lost = false } = {}) {
+export function paintTracks(surface, results, { trails = true, lost = false, loitering = new Set() } = {}) {
   const now = results.at(-1);
   if (!now) return;
   const paths = new Map(now.tracks.map((track) => [track.id, []]));
@@ -21,13 +26,13 @@ export function paintTracks(surface, results, { trails = true, lost = false } = 
       if (status !== "lost") paths.get(id)?.push(foot);
     }
   }
-  for (const { id, label, status, box } of now.tracks) {
+  for (const { id, label, status, box, speed } of now.tracks) {
     if (status === "lost" && !lost) continue;
-    const [left, top] = [box.x / now.width, box.y / now.height];
-    const corners = [[left, top], [left + box.width / now.width, top + box.height / now.height]];
-    const caption = nameOf(id, label) + (status === "tracking" ? "" : ` · ${status}`);
+    const notes = [nameOf(id, label), loitering.has(id) && "loitering", typeof speed === "number" && `${speed.toFixed(1)} m/s`];
+    const caption = status === "lost" ? "" : notes.filter(Boolean).join(" · ");
     stroke(surface, paths.get(id), colourOf(id));
-    paintBox(surface, corners, caption, colourOf(id), DASHES[status]);
+    paintBox(surface, cornersOf(box, now), caption, loitering.has(id) ? LOITERING : colourOf(id), DASHES[status]);
+    if (loitering.has(id)) fill(surface, `${LOITERING}55`);
   }
 }
 
@@ -37,11 +42,23 @@ export function paintBox(surface, [[left, top], [right, bottom]], caption, colou
   tag(surface, caption, [Math.min(left, right), Math.min(top, bottom)], colour);
 }
 
-export function paintZone(surface, { name, points }, closed = true) {
-  stroke(surface, points, REGION, { closed });
-  surface.context.fillStyle = "#ffffff22";
-  surface.context.fill();
-  tag(surface, name, points.reduce((a, b) => (b[1] < a[1] ? b : a)), REGION);
+export function paintZone(surface, { name, points }, closed = true, colour = REGION) {
+  stroke(surface, points, colour, { closed });
+  fill(surface, `${colour}22`);
+  tag(surface, name, points.reduce((a, b) => (b[1] < a[1] ? b : a)), colour);
+}
+
+export function paintHandle(surface, [x, y], colour = REGION) {
+  const [across, down] = [4 / surface.width, 4 / surface.height];
+  paintBox(surface, [[x - across, y - down], [x + across, y + down]], "", colour);
+  fill(surface, colour);
+}
+
+export function paintGround(surface, spots) {
+  spots.forEach(({ point }, index) => {
+    paintHandle(surface, point, GROUND);
+    tag(surface, `ground ${index + 1}`, [point[0], point[1] - 6 / surface.height], GROUND);
+  });
 }
 
 /** An arrow points to the side that counts as in. */
@@ -58,14 +75,17 @@ export function paintLine(surface, { name, start, end, inside }, caption = name)
   tag(surface, caption, start, REGION);
 }
 
-export function paintRegions(surface, { zones, lines }, captionOf = (line) => line.name) {
+export function paintRegions(surface, { zones, lines, detector_options }, captionOf = (line) => line.name) {
+  detector_options.ignore.forEach((points, index) => paintZone(surface, { name: `ignored ${index + 1}`, points }, true, IGNORED));
   for (const zone of zones) paintZone(surface, zone);
   for (const line of lines) paintLine(surface, line, captionOf(line));
 }
 
-/** Its sign is the side of the line on which `point` lies. */
-export const signedArea = (start, end, point) =>
-  (end[0] - start[0]) * (point[1] - start[1]) - (end[1] - start[1]) * (point[0] - start[0]);
+/** Fills the latest stroke. */
+function fill({ context }, colour) {
+  context.fillStyle = colour;
+  context.fill();
+}
 
 function stroke({ context, width, height }, points, colour, { closed = false, dashes = [] } = {}) {
   context.beginPath();

@@ -1,9 +1,11 @@
 // Playing and scrubbing a video in step with its results.
 
-import { clock, el, icon, iconButton } from "./dom.js";
+import { el, icon, iconButton } from "./dom.js";
 import { colourOf } from "./paint.js";
+import { clock } from "./words.js";
 
 const INTO_FRAME_SECONDS = 0.001;
+const MARK_PIXELS = 3;
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 
 export class Player {
@@ -12,12 +14,13 @@ export class Player {
   #video;
   #results;
   #onFrame;
-  #frame = 0;
+  /** The frame that a seek is on its way to. */
+  #wanted = null;
   #latestSeek = 0;
   #awaited = false;
   #toggle = iconButton("play", "Play", () => this.toggle());
   #slider = el("input", { type: "range", min: 0, value: 0, "aria-label": "Frame" });
-  #marks = el("canvas", { width: 1000, height: 1 });
+  #marks = el("canvas", { height: 1 });
   #time = el("span", { className: "number muted" });
 
   /** `video`, from `loadVideo`, stands at its first picture. `onFrame` gets the results up to each one shown. */
@@ -53,11 +56,23 @@ export class Player {
   }
 
   mark(events) {
-    const context = this.#marks.getContext("2d");
-    for (const { frame, track_id } of events) {
-      context.fillStyle = colourOf(track_id);
-      context.fillRect((frame / this.#results.frames) * this.#marks.width, 0, 3, 1);
-    }
+    const paint = () => {
+      const width = (this.#marks.width = this.#marks.clientWidth);
+      const context = this.#marks.getContext("2d");
+      for (const { frame, track_id } of events) {
+        context.fillStyle = colourOf(track_id);
+        context.fillRect(Math.round((frame / this.#results.frames) * (width - MARK_PIXELS)), 0, MARK_PIXELS, 1);
+      }
+    };
+    new ResizeObserver(paint).observe(this.#marks);
+  }
+
+  pause() {
+    this.#video.pause();
+  }
+
+  get #frame() {
+    return this.#wanted ?? this.shown;
   }
 
   async toggle() {
@@ -67,7 +82,7 @@ export class Player {
   }
 
   async seek(frame) {
-    const wanted = (this.#frame = Math.min(Math.max(frame, 0), this.#results.frames - 1));
+    const wanted = (this.#wanted = Math.min(Math.max(frame, 0), this.#results.frames - 1));
     const [result, origin] = await Promise.all([this.#results.frame(wanted), this.#video.startTime]);
     if (wanted !== this.#frame && this.#video.paused) return;
     this.#awaited = true;
@@ -85,7 +100,7 @@ export class Player {
     if (seek !== this.#latestSeek) return;
     const now = results.at(-1);
     this.shown = now.frame;
-    if (!this.#video.paused) this.#frame = now.frame;
+    if (!this.#video.paused || now.frame === this.#wanted) this.#wanted = null;
     if (now.frame === this.#frame) this.#slider.value = now.frame;
     // A job that stopped early has no results for the rest of its video.
     if (now.frame === this.#results.frames - 1 && now.frame === this.#frame) this.#video.pause();
@@ -100,7 +115,8 @@ export class Player {
   }
 
   #onKey(event) {
-    if (event.target.closest("input, select, dialog") || (event.key === " " && event.target.closest("button"))) return;
+    const ownsKey = event.key === " " ? "input:not([type=range]), button, summary" : "input";
+    if (event.defaultPrevented || event.target.closest(`${ownsKey}, select, dialog`)) return;
     const action = { " ": () => this.toggle(), ArrowLeft: () => this.#step(-1), ArrowRight: () => this.#step(1) }[event.key];
     if (!action || event.altKey || event.metaKey) return;
     event.preventDefault();

@@ -1,50 +1,76 @@
-// The list of sessions.
+// The list of sessions, which follows the server's.
 
-import { call, read, request, sessionPath } from "./api.js";
-import { el, iconButton } from "./dom.js";
+import { pause, poll, readAll, remove, sessionPath } from "./api.js";
+import { el, iconButton, syncRows } from "./dom.js";
+import { go, hashOf, inHash } from "./router.js";
+import { plural, when } from "./words.js";
+
+const PAGE = 50;
+const POLL_MILLISECONDS = 2000;
+const MILLISECONDS_A_SESSION = 10;
 
 const list = document.getElementById("session-list");
 const more = document.getElementById("more-sessions");
+const search = document.getElementById("session-search");
+let following;
+let listed = PAGE;
+let latestRead = 0;
 
-export const sessionHash = (id) => `#${new URLSearchParams({ session: id })}`;
-export const sessionInHash = () => new URLSearchParams(location.hash.slice(1)).get("session");
+/** All sessions of the key, newest first. Null until the server has answered. */
+export let sessions = null;
 
-export async function listSessions(cursor) {
-  const query = cursor ? `&cursor=${encodeURIComponent(cursor)}` : "";
-  const page = await read(`v1/sessions?limit=50${query}`);
-  const current = sessionInHash();
-  if (!cursor && current && page.next_cursor && !page.items.some(({ id }) => id === current)) {
-    // The open session is on a later page, or is gone, which its own view reports.
-    await call(sessionPath(current)).then((session) => page.items.unshift(session), () => {});
+export function followSessions() {
+  following?.abort();
+  following = new AbortController();
+  sessions = null;
+  show();
+  poll(POLL_MILLISECONDS, following.signal, async () => {
+    await refreshSessions();
+    await pause(MILLISECONDS_A_SESSION * (sessions?.length ?? 0));
+  });
+}
+
+export async function refreshSessions() {
+  const number = ++latestRead;
+  const now = await readAll("v1/sessions", following.signal).catch((error) => (error.status === 401 ? [] : null));
+  if (number !== latestRead || !now) return;
+  sessions = now.sort((a, b) => b.created_at - a.created_at);
+  show();
+}
+
+function show() {
+  const wanted = search.value.trim().toLowerCase();
+  const found = (sessions ?? []).filter(({ id }) => id.toLowerCase().includes(wanted));
+  const current = inHash().get("session");
+  const rows = found.filter(({ id }, index) => index < listed || id === current);
+  const note = wanted ? "None has that name." : "None yet.";
+  if (rows.length || !sessions) syncRows(list, rows, ({ id }) => id, row);
+  else list.replaceChildren(el("li", { className: "muted" }, note));
+  more.hidden = rows.length === found.length;
+}
+
+function row({ id }) {
+  const detail = el("span", { className: "muted wrap" });
+  const link = el("a", { className: "wrap", href: hashOf({ session: id }) }, el("span", {}, id), detail);
+  function update({ last_frame, online, created_at }) {
+    const frames = last_frame === null ? "no frames" : plural(last_frame + 1, "frame");
+    const text = `${online === null ? frames : online ? "live" : "offline"} · ${when(created_at, null, "short")}`;
+    if (detail.textContent !== text) detail.textContent = text;
+    link.ariaCurrent = id === inHash().get("session") ? "page" : null;
   }
-  if (!cursor) list.replaceChildren();
-  list.append(...page.items.filter(({ id }) => !cursor || id !== current).map(row));
-  if (!list.children.length) list.append(el("li", { className: "muted" }, "None yet."));
-  more.hidden = !page.next_cursor;
-  more.onclick = () => listSessions(page.next_cursor);
+  return el("li", { update }, link, iconButton("remove", `Delete ${id}`, () => deleteSession(id)));
 }
 
-/** Keeps the open session's row up to date, without asking for the list again. */
-export function showLastFrame(frame) {
-  list.querySelector("[aria-current] .muted")?.replaceChildren(framesText(frame));
-}
-
-const framesText = (last) => (last === null ? "no frames yet" : `${(last + 1).toLocaleString()} frames`);
-
-function row({ id, last_frame }) {
-  const link = el(
-    "a",
-    { className: "grow", href: sessionHash(id), title: id },
-    el("span", { className: "grow" }, id),
-    el("span", { className: "muted" }, framesText(last_frame)),
-  );
-  if (id === sessionInHash()) link.ariaCurrent = "page";
-  return el("li", {}, link, iconButton("remove", `Delete ${id}`, () => remove(id)));
-}
-
-async function remove(id) {
+async function deleteSession(id) {
   if (!confirm(`Delete ${id} with its videos, results and counts?`)) return;
-  await request(sessionPath(id), { method: "DELETE" });
-  if (id === sessionInHash()) location.hash = "";
-  else await listSessions();
+  await remove(sessionPath(id));
+  if (id === inHash().get("session")) go("");
+  await refreshSessions();
 }
+
+search.oninput = show;
+more.onclick = ({ detail }) => {
+  if (detail <= 1) listed += PAGE;
+  show();
+};
+window.addEventListener("addresschange", show);

@@ -1,127 +1,124 @@
-// The boxes, lines and zones that the user has drawn, with the list in which they are edited.
+// The lines, zones and ignored areas of some settings, with the list in which they are edited.
 
-import { checkbox, el, icon, iconButton, muted } from "./dom.js";
-import { colourOf, nameOf, paintBox, paintRegions, signedArea } from "./paint.js";
-import { insidePoint } from "./sketch.js";
+import { el, icon, iconButton, muted, storedInput, syncRows } from "./dom.js";
+import { lineFacing, sideOf } from "./geometry.js";
+import { GroundEditor } from "./ground.js";
+import { paintRegions } from "./paint.js";
 
-/** A box of the API from two opposite corners in fractions. */
-export function pixelBox([[x1, y1], [x2, y2]], width, height) {
-  return {
-    x: Math.min(x1, x2) * width,
-    y: Math.min(y1, y2) * height,
-    width: Math.abs(x2 - x1) * width,
-    height: Math.abs(y2 - y1) * height,
-  };
-}
+const GROUPS = { line: "lines", zone: "zones" };
+
+const pointsOf = (region) => region.points ?? [region.start, region.end];
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 export class Shapes {
-  #onChange;
-  #frame;
-  element = el("ul", { className: "rows shapes" });
+  #settings;
+  #ground;
+  #list = el("ul", { className: "rows shapes" });
+  #status = Object.assign(muted(""), { role: "status" });
 
-  /** `frame` is the number of the picture that is drawn on. */
-  constructor(onChange, { boxes = [], lines = [], zones = [] } = {}, frame = 0) {
-    Object.assign(this, structuredClone({ boxes, lines, zones }));
-    this.#onChange = onChange;
-    this.#frame = frame;
-    this.#list();
+  /** `settings` is a `DraftSettings` or a `ServerSettings`, whose `onChange` must lead to `show`. */
+  constructor(settings) {
+    this.#settings = settings;
+    this.#ground = new GroundEditor(settings);
+    this.element = el("div", { className: "fields" }, this.#list, this.#ground.element, this.#status);
+    this.show();
   }
 
-  /** As a session's settings hold them. */
-  get regions() {
-    return { lines: this.lines, zones: this.zones.filter((zone) => !zone.ignored) };
-  }
-
-  /** The polygons of the zones that only keep tracks from starting. */
-  get ignored() {
-    return this.zones.filter((zone) => zone.ignored).map((zone) => zone.points);
+  /** What the settings do not hold yet, in words. */
+  get unsaved() {
+    return this.#settings.saving ? "A change has not reached the server yet." : this.#ground.unsaved;
   }
 
   add(tool, points) {
-    const [start, end] = points;
-    if (tool === "box") {
-      // In the order in which their tracks get their ids.
-      this.boxes.push({ points, label: "", frame: this.#frame });
-      this.boxes.sort((a, b) => a.frame - b.frame);
-    }
-    if (tool === "line") this.lines.push({ name: freeName("line", this.lines), start, end, inside: insidePoint(start, end, 1) });
-    if (tool === "zone") this.zones.push({ name: freeName("zone", this.zones), points });
-    this.#list();
-    this.#onChange();
+    if (tool === "ground") return this.#ground.add(points[0]);
+    if (tool === "ignore") return this.#editIgnored((areas) => (areas.some((area) => same(area, points)) ? areas : [...areas, points]));
+    const group = GROUPS[tool];
+    return this.#settings.change((now) => {
+      // The server may have taken an earlier attempt, whose answer was lost.
+      if (now[group].some((region) => same(pointsOf(region), points))) return {};
+      const shape = tool === "line" ? lineFacing(...points, 1) : { points };
+      return { [group]: [...now[group], { name: freeName(tool, now, group), ...shape }] };
+    });
+  }
+
+  outlines() {
+    const outline = ({ tool, shape }) => ({ tool, points: pointsOf(shape), move: (points) => this.#move(tool, shape, points) });
+    return [...this.#ground.outlines(), ...this.#all().map(outline)];
   }
 
   paint(surface) {
-    paintRegions(surface, this);
-    this.boxes.forEach(({ points, label, frame }, index) => {
-      if (frame === this.#frame) paintBox(surface, points, nameOf(index + 1, label), colourOf(index + 1));
+    paintRegions(surface, this.#settings.value);
+    this.#ground.paint(surface);
+  }
+
+  show() {
+    const all = this.#all();
+    const { saving } = this.#settings;
+    const text = saving ? "Saving…" : all.length || this.#ground.outlines().length ? "" : "None yet. Draw them on the picture.";
+    if (this.#status.textContent !== text) this.#status.textContent = text;
+    if (!saving) syncRows(this.#list, all, ({ tool, index }) => `${tool} ${index}`, (item) => this.#row(item));
+    this.#ground.show();
+  }
+
+  #all() {
+    const { lines, zones, detector_options } = this.#settings.value;
+    const groups = { line: lines, zone: zones, ignore: detector_options.ignore.map((points) => ({ points })) };
+    return Object.entries(groups).flatMap(([tool, shapes]) => shapes.map((shape, index) => ({ tool, shape, index })));
+  }
+
+  #move(tool, shape, points) {
+    if (tool === "ignore") return this.#editIgnored((areas) => areas.map((area) => (same(area, shape.points) ? points : area)));
+    return this.#edit(tool, shape, (now) => (tool === "line" ? lineFacing(...points, sideOf(now)) : { points }));
+  }
+
+  #editIgnored(edit) {
+    return this.#settings.change(({ detector_options: options }) => ({ detector_options: { ...options, ignore: edit(options.ignore) } }));
+  }
+
+  /** `fieldsOf(region)` gives the fields to change, or null to remove it. */
+  #edit(tool, shape, fieldsOf) {
+    const group = GROUPS[tool];
+    return this.#settings.change(({ [group]: regions }) => {
+      const region = regions.find(({ name }) => name === shape.name) ?? regions.find((one) => same(pointsOf(one), pointsOf(shape)));
+      if (!region) return {};
+      const fields = fieldsOf(region);
+      if (!fields) return { [group]: regions.filter((one) => one !== region) };
+      const isRenamed = fields.name && fields.name !== region.name;
+      if (isRenamed && regions.some(({ name }) => name === fields.name)) throw new Error(`Another ${tool} is named “${fields.name}”.`);
+      const renamed = isRenamed && { renamed: { [group]: { [region.name]: fields.name } } };
+      return { [group]: regions.map((one) => (one === region ? { ...one, ...fields } : one)), ...renamed };
     });
   }
 
-  #list() {
-    this.element.replaceChildren(
-      ...this.boxes.map((box, index) => this.#row("box", this.boxes, box, this.#label(box, index))),
-      ...this.lines.map((line) => this.#row("line", this.lines, line, [this.#name(line, this.lines), this.#flip(line)])),
-      ...this.zones.map((zone) => this.#row("zone", this.zones, zone, this.#name(zone, this.zones), [!zone.ignored && this.#loiter(zone), this.#ignore(zone)])),
+  #row({ tool, shape, index }) {
+    const edit = (fieldsOf) => this.#edit(tool, shape, fieldsOf).finally(() => this.show());
+    if (tool === "ignore") {
+      const drop = () => this.#editIgnored((areas) => areas.filter((area) => !same(area, shape.points)));
+      const name = el("span", { className: "grow" }, `ignored ${index + 1}`);
+      return el("li", { update: (item) => (shape = item.shape) }, icon(tool), name, iconButton("remove", "Remove this ignored area", drop));
+    }
+    const name = storedInput({ "aria-label": "Name" }, ({ value }) => edit((now) => ({ name: value.trim() || now.name })));
+    const loiter = storedInput({ type: "number", min: 0, step: "any", placeholder: "never" }, ({ valueAsNumber }) =>
+      edit(() => ({ loiter_after: valueAsNumber > 0 ? valueAsNumber : null })),
     );
-  }
-
-  #row(tool, group, shape, fields, below) {
-    const remove = iconButton("remove", `Remove this ${tool}`, () => {
-      group.splice(group.indexOf(shape), 1);
-      this.#list();
-      this.#onChange();
+    const flip = iconButton("flip", "Swap in and out", () => {
+      const side = -sideOf(shape);
+      return edit(({ start, end }) => lineFacing(start, end, side));
     });
-    return el("li", {}, icon(tool), fields, remove, below);
-  }
-
-  #input(properties, apply) {
-    const input = el("input", { maxLength: 200, ...properties });
-    input.onchange = () => {
-      apply(input);
-      this.#onChange();
-    };
-    return input;
-  }
-
-  #label(box, index) {
-    const name = `Label of box ${index + 1}`;
-    const input = this.#input({ value: box.label, placeholder: name, "aria-label": name }, ({ value }) => (box.label = value.trim()));
-    return [input, (box.frame > 0 || this.#frame > 0) && muted(`frame ${box.frame}`)];
-  }
-
-  #name(region, group) {
-    return this.#input({ value: region.name, "aria-label": "Name" }, (input) => {
-      const name = input.value.trim();
-      if (name && name !== region.name) region.name = group.some((other) => other.name === name) ? freeName(name, group) : name;
-      input.value = region.name;
-    });
-  }
-
-  #flip(line) {
-    return iconButton("flip", "Swap in and out", () => {
-      line.inside = insidePoint(line.start, line.end, -Math.sign(signedArea(line.start, line.end, line.inside)));
-      this.#onChange();
-    });
-  }
-
-  #ignore(zone) {
-    const input = this.#input({ type: "checkbox", checked: Boolean(zone.ignored) }, ({ checked }) => {
-      if (checked) zone.ignored = true;
-      else delete zone.ignored;
-      this.#list();
-    });
-    return checkbox(input, "Ignore: start no tracks here");
-  }
-
-  #loiter(zone) {
-    const properties = { type: "number", min: 0, step: "any", placeholder: "never", value: zone.loiter_after ?? "" };
-    const input = this.#input(properties, ({ valueAsNumber }) => (zone.loiter_after = valueAsNumber > 0 ? valueAsNumber : null));
-    return el("label", {}, "Loitering after (s)", input);
+    function update(item) {
+      shape = item.shape;
+      name.show(shape.name);
+      loiter.show(shape.loiter_after);
+    }
+    const drop = iconButton("remove", `Remove this ${tool}`, () => edit(() => null));
+    return el("li", { update }, icon(tool), name, tool === "line" ? [flip, drop] : [drop, el("label", {}, "Loitering after (s)", loiter)]);
   }
 }
 
-function freeName(stem, group) {
+/** The counts of a removed line or zone are kept by its name, and a new one must not inherit them. */
+function freeName(stem, settings, group) {
+  const taken = [...settings[group].map(({ name }) => name), ...Object.keys(settings.counts?.[group] ?? {})];
   let number = 1;
-  while (group.some(({ name }) => name === `${stem} ${number}`)) number += 1;
+  while (taken.includes(`${stem} ${number}`)) number += 1;
   return `${stem} ${number}`;
 }

@@ -1,108 +1,182 @@
-// Drawing boxes, lines and zones with a mouse, a pen or a finger, in fractions of the picture.
+// Drawing and moving shapes with a mouse, a pen, a finger or the keys, in fractions of the picture.
 
 import { el, icon } from "./dom.js";
-import { colourOf, paintBox, paintLine, paintZone, signedArea } from "./paint.js";
+import { clamp, lineFacing, rectangle, shifted, touches } from "./geometry.js";
+import { colourOf, paintBox, paintHandle, paintLine, paintZone } from "./paint.js";
 
-const HINTS = {
-  box: "Drag a box tightly around an object to follow it.",
-  line: "Drag a line across the ground where feet will cross it. The arrow points in.",
-  zone: "Click each corner on the ground, then the first corner again.",
+const TOOLS = {
+  move: ["Select", "Drag a shape, or one of its corners, to move it."],
+  box: ["Box", "Drag a box tightly around an object to follow it."],
+  line: ["Line", "Drag a line across the ground where feet will cross it. The arrow points in."],
+  zone: ["Zone", "Drag a rectangle on the ground, or click each corner and then the first again."],
+  ignore: ["Ignore", "No track starts in this area. Drag a rectangle, or click each corner and then the first again."],
+  ground: ["Ground", "Click four or more spots on flat ground and give their places in metres, to get speeds."],
 };
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const KEY_STEP = 0.01;
+const LONG_KEY_STEP = 0.1;
 const SNAP_PIXELS = 14;
 const LEAST_PIXELS = 4;
 
-const clamp = (value) => Math.min(Math.max(value, 0), 1);
-
-/** A point just off the middle of a line: `side` is 1 or -1. */
-export function insidePoint([x1, y1], [x2, y2], side) {
-  const point = [clamp((x1 + x2) / 2 - side * 0.1 * (y2 - y1)), clamp((y1 + y2) / 2 + side * 0.1 * (x2 - x1))];
-  // A line along the picture's edge has only one side.
-  return Math.abs(signedArea([x1, y1], [x2, y2], point)) > 1e-8 ? point : [0.5, 0.5];
-}
-
 export class Sketch {
   #stage;
-  #onShape;
+  #target;
   #tool;
   #points = [];
-  #cursor;
+  #cursor = [0.5, 0.5];
+  #byKeys = false;
+  /** Where the pointer went down. */
+  #pressed = null;
+  /** The `outline` that is being moved, `from` where, and by which `corner` if not whole. */
+  #held = null;
   #hint = el("span", { className: "muted" });
-  #buttons = Object.keys(HINTS).map((tool) =>
-    el("button", { value: tool, onclick: () => this.#choose(tool) }, icon(tool), tool[0].toUpperCase() + tool.slice(1)),
-  );
-  toolbar = el("div", { className: "actions" }, this.#buttons, this.#hint);
+  #buttons = Object.entries(TOOLS).map(([tool, [name]]) => el("button", { value: tool, onclick: () => this.choose(tool) }, icon(tool), name));
+  toolbar = el("div", { className: "actions tools" }, this.#buttons, this.#hint);
 
-  /** `onShape(tool, points)` gets each finished shape. */
-  constructor(stage, onShape, signal) {
+  /**
+   * `target.add(tool, points)` gets each finished shape, and `target.pick(point)` a click that draws nothing.
+   * `target.outlines()` gives what can be moved, each with its `tool`, `points` and `move(points)`.
+   */
+  constructor(stage, target, tool, signal) {
     this.#stage = stage;
-    this.#onShape = onShape;
-    const listen = (target, type, listener) =>
-      target.addEventListener(type, (event) => { listener(event); stage.repaint(); }, { signal });
-    listen(stage.canvas, "pointerdown", (event) => this.#press(event));
-    listen(stage.canvas, "pointermove", (event) => (this.#cursor = this.#locate(event)));
-    listen(stage.canvas, "pointerup", (event) => this.#release(event));
-    listen(stage.canvas, "pointercancel", () => (this.#points = []));
+    this.#target = target;
+    const { canvas } = stage;
+    const listen = (source, type, listener) =>
+      source.addEventListener(type, (event) => { listener(event); stage.repaint(); }, { signal });
+    listen(canvas, "pointerdown", (event) => this.#press(event));
+    listen(canvas, "pointermove", (event) => this.#point(event));
+    listen(canvas, "pointerup", (event) => this.#release(event));
+    listen(canvas, "pointercancel", () => this.#drop());
+    listen(canvas, "keydown", (event) => this.#onKey(event));
+    listen(canvas, "blur", () => (this.#byKeys = false));
     listen(window, "keydown", ({ key }) => {
-      if (key === "Escape") this.#points = [];
+      if (key === "Escape") this.#drop();
       if (key === "Enter") this.finish();
     });
-    stage.canvas.classList.add("drawable");
-    signal.addEventListener("abort", () => stage.canvas.classList.remove("drawable"));
-    this.#choose("box");
+    Object.assign(canvas, { tabIndex: 0, ariaLabel: "The picture. Arrow keys move a cursor, faster with Shift, and Space clicks." });
+    canvas.classList.add("drawable");
+    signal.addEventListener("abort", () => {
+      canvas.classList.remove("drawable");
+      canvas.removeAttribute("tabindex");
+      canvas.ariaLabel = null;
+    });
+    this.choose(tool);
   }
 
-  /** Closes a zone that has enough corners, and drops anything else that is unfinished. */
-  finish() {
-    const points = this.#points;
-    this.#points = [];
-    if (this.#tool === "zone" && points.length >= 3) this.#onShape("zone", points);
+  get #isPolygon() {
+    return this.#tool === "zone" || this.#tool === "ignore";
   }
 
-  /** Paints the unfinished shape. */
-  paint(surface) {
-    if (!this.#points.length) return;
-    const points = [...this.#points, this.#cursor];
-    const [start, end] = points;
-    if (this.#tool === "box") paintBox(surface, points, "", colourOf(1));
-    if (this.#tool === "line") paintLine(surface, { start, end, inside: insidePoint(start, end, 1) });
-    if (this.#tool === "zone") {
-      paintZone(surface, { points }, false);
-      surface.context.strokeRect(start[0] * surface.width - 4, start[1] * surface.height - 4, 8, 8);
-    }
+  get #isDragging() {
+    return this.#pressed && Math.max(...this.#pixelsBetween(this.#pressed, this.#cursor)) >= 2 * LEAST_PIXELS;
   }
 
-  #choose(tool) {
+  choose(tool) {
     this.finish();
     this.#tool = tool;
-    this.#hint.textContent = HINTS[tool];
+    this.#hint.textContent = TOOLS[tool][1];
     for (const button of this.#buttons) button.setAttribute("aria-pressed", button.value === tool);
     this.#stage.repaint();
+  }
+
+  /** Closes a polygon that has enough corners, and drops anything else that is unfinished. */
+  finish() {
+    const points = this.#points;
+    this.#drop();
+    if (this.#isPolygon && points.length >= 3) this.#target.add(this.#tool, points);
+  }
+
+  /** Paints the unfinished shape, and what can be taken hold of. */
+  paint(surface) {
+    const handles = this.#tool === "move" ? this.#target.outlines().flatMap(({ points }) => points) : this.#points.slice(0, 1);
+    for (const point of handles) paintHandle(surface, point);
+    const [tool, points] = this.#unfinished();
+    if (points.length > 1) {
+      if (tool === "box") paintBox(surface, points, "", colourOf(1));
+      if (tool === "line") paintLine(surface, lineFacing(...points, 1));
+      if (tool === "zone" || tool === "ignore") paintZone(surface, { points });
+    }
+    if (this.#byKeys || this.#held) paintHandle(surface, this.#cursor, colourOf(1));
+  }
+
+  /** The tool and the points of the shape as it would be if it ended at the cursor. */
+  #unfinished() {
+    if (this.#held) {
+      const { outline: { tool, points }, corner, from } = this.#held;
+      return [tool, corner < 0 ? shifted(points, from, this.#cursor) : points.with(corner, this.#cursor)];
+    }
+    // A drag starts afresh, so that a stray click does not become its corner.
+    const dragged = this.#isDragging && this.#points.length < 2 && [this.#pressed, this.#cursor];
+    if (dragged) return [this.#tool, this.#isPolygon ? rectangle(...dragged) : dragged];
+    return [this.#tool, [...this.#points, this.#cursor]];
+  }
+
+  #drop() {
+    [this.#points, this.#pressed, this.#held] = [[], null, null];
+  }
+
+  #point({ clientX, clientY }) {
+    const { left, top, width, height } = this.#stage.canvas.getBoundingClientRect();
+    this.#cursor = [clamp((clientX - left) / width), clamp((clientY - top) / height)];
+    this.#byKeys = false;
   }
 
   #press(event) {
     if (event.button) return;
     this.#stage.canvas.setPointerCapture(event.pointerId);
-    const point = (this.#cursor = this.#locate(event));
-    const near = (other) => Math.hypot(...this.#pixelsBetween(point, other)) < SNAP_PIXELS;
-    if (!this.#points.length) this.#points = [point];
-    else if (this.#tool !== "zone") return;
-    else if (!near(this.#points[0]) && !near(this.#points.at(-1))) this.#points.push(point);
-    else if (this.#points.length >= 3) this.finish();
+    this.#point(event);
+    this.#pressed = this.#cursor;
+    if (this.#tool === "move") this.#held = this.#holdAt(this.#cursor);
   }
 
-  /** A click without a drag leaves the shape open, so that a second click can end it. */
   #release(event) {
-    if (this.#tool === "zone" || !this.#points.length) return;
-    const [start, end] = [this.#points[0], this.#locate(event)];
-    const sides = this.#pixelsBetween(start, end);
-    if (Math.max(...sides) < LEAST_PIXELS) return;
-    this.#points = [];
-    if (this.#tool === "line" || Math.min(...sides) >= LEAST_PIXELS) this.#onShape(this.#tool, [start, end]);
+    if (!this.#pressed) return;
+    this.#point(event);
+    const draws = this.#tool !== "move" && this.#tool !== "ground" && this.#points.length < 2;
+    if (this.#isDragging && (this.#held || draws)) return this.#complete();
+    [this.#pressed, this.#held] = [null, null];
+    this.#click();
   }
 
-  #locate({ clientX, clientY }) {
-    const { left, top, width, height } = this.#stage.canvas.getBoundingClientRect();
-    return [clamp((clientX - left) / width), clamp((clientY - top) / height)];
+  #onKey(event) {
+    const way = ARROWS[event.key];
+    if (!way && event.key !== " ") return;
+    event.preventDefault();
+    this.#byKeys = true;
+    if (way) this.#cursor = this.#cursor.map((value, axis) => clamp(value + way[axis] * (event.shiftKey ? LONG_KEY_STEP : KEY_STEP)));
+    else if (this.#held) this.#complete();
+    else if (this.#tool !== "move" || !(this.#held = this.#holdAt(this.#cursor))) this.#click();
+  }
+
+  #click() {
+    const [point, points] = [this.#cursor, this.#points];
+    if (this.#tool === "move") this.#target.pick?.(point);
+    else if (this.#tool === "ground") this.#target.add("ground", [point]);
+    else if (!points.length) points.push(point);
+    else if (!this.#isPolygon) this.#complete();
+    else if (!this.#isNear(point, points[0]) && !this.#isNear(point, points.at(-1))) points.push(point);
+    else if (points.length >= 3) this.finish();
+  }
+
+  #complete() {
+    const [held, [tool, points]] = [this.#held, this.#unfinished()];
+    this.#drop();
+    if (held) return held.outline.move(points);
+    const sides = this.#pixelsBetween(points[0], points[2] ?? points[1]);
+    if ((tool === "line" ? Math.max(...sides) : Math.min(...sides)) >= LEAST_PIXELS) this.#target.add(tool, points);
+  }
+
+  /** Corners come before whole shapes, and lines before the zones that they lie in. */
+  #holdAt(from) {
+    const outlines = this.#target.outlines();
+    const cornerOf = ({ points }) => points.findIndex((point) => this.#isNear(point, from));
+    const reach = SNAP_PIXELS / this.#stage.canvas.clientWidth;
+    const outline = outlines.find((one) => cornerOf(one) >= 0) ?? outlines.find(({ points }) => touches(points, from, reach));
+    return outline && { outline, from, corner: cornerOf(outline) };
+  }
+
+  #isNear(a, b) {
+    return Math.hypot(...this.#pixelsBetween(a, b)) < SNAP_PIXELS;
   }
 
   #pixelsBetween(a, b) {

@@ -1,13 +1,15 @@
 // A picture with a canvas over it.
 
 import { el } from "./dom.js";
+import { showBlob } from "./pictures.js";
 
 const JPEG_QUALITY = 0.85;
 
 export class Stage {
   canvas = el("canvas");
+  #heat = el("img", { className: "heat", alt: "Heat map", hidden: true });
   #notice = el("p", { className: "notice" });
-  #picture = el("div", { className: "picture" }, this.#notice, this.canvas);
+  #picture = el("div", { className: "picture" }, this.#notice, this.#heat, this.canvas);
   #painter = () => {};
   element = el("div", { className: "stage" }, this.#picture);
 
@@ -20,14 +22,26 @@ export class Stage {
   /** Text in place of a picture. */
   say(text) {
     this.#notice.textContent = text;
+    if (!this.#notice.parentNode) this.#picture.firstChild.replaceWith(this.#notice);
   }
 
   /** Shows a loaded video or image. An image may have a `pixelAspect`; browsers apply a video's. */
   show(media) {
     const fit = () => this.reshape(sizeOf(media)[0] * (media.pixelAspect ?? 1), sizeOf(media)[1]);
-    this.#picture.firstChild.replaceWith(media);
+    if (!media.parentNode) this.#picture.firstChild.replaceWith(media);
     media.onresize = fit;
     fit();
+  }
+
+  /** Lays a heat map over the picture, or with null takes it away. */
+  showHeat(blob) {
+    this.#heat.hidden = !blob;
+    if (blob) showBlob(this.#heat, blob);
+  }
+
+  /** On a phone, the picture is often off the screen. */
+  reveal() {
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   reshape(width, height) {

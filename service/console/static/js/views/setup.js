@@ -1,62 +1,76 @@
-// One picture of a video: draw on it, choose the settings, and upload.
+// The first picture of a video: draw on it, choose the settings, and upload.
 
-import { request, sessionPath, upload } from "../api.js";
+import { patiently, remove, request, sessionPath, upload } from "../api.js";
+import { Boxes } from "../boxes.js";
 import { detectorChoice } from "../detectors.js";
 import { card, el, fileButton, iconButton, muted, problemNote, workspace } from "../dom.js";
-import { createSession, engineChoice } from "../options.js";
-import { setHash } from "../router.js";
-import { listSessions, sessionHash } from "../sessions.js";
-import { pixelBox, Shapes } from "../shapes.js";
+import { createSession, engineChoice, REMEMBER_UPLOADS, rememberChoice } from "../options.js";
+import { go, guard, hashOf, setHash } from "../router.js";
+import { refreshSessions } from "../sessions.js";
+import { DraftSettings } from "../settings.js";
+import { Shapes } from "../shapes.js";
 import { Sketch } from "../sketch.js";
 import { loadVideo, objectUrl, sizeOf, Stage } from "../stage.js";
 
 const JFIF = 0x4a464946;
 const PREVIEW_BYTES = 8 * 2 ** 20;
 
-/** What each session of this tab was made from, to play it locally and to track it again. */
-export const drafts = new Map();
+/** The file of each job that this tab has made, which plays without waiting for the server. */
+export const localFiles = new Map();
 
-/**
- * `draft` holds the `file`, and what was chosen for it if it is being tracked again.
- * `still` is a `frame` with its `jpeg`, to draw on in place of the first.
- */
-export async function setupView({ show, signal }, draft, still) {
-  setHash("");
+export async function setupView(page, file, droppedDetections) {
+  const { show, signal } = page;
+  setHash("#new");
+  page.onDetections = (dropped) => (droppedDetections = dropped);
   const stage = new Stage(signal);
   stage.say("Opening the video…");
-  show(workspace(draft.file.name, "", [stage.element], []));
-  const picture = await (still ? loadImage(still.jpeg, signal) : firstPicture(draft.file, signal));
+  show(workspace(file.name, "", [stage.element], []));
+  const picture = await firstPicture(file, signal);
   stage.show(picture);
 
-  const engine = engineChoice(draft.engine);
-  const detector = await detectorChoice(signal, draft.detector);
-  const detections = detectionsChoice(draft.detections, changed);
-  const shapes = new Shapes(changed, draft.shapes, still?.frame);
-  const sketch = new Sketch(stage, (tool, points) => shapes.add(tool, points), signal);
-  const nothingDrawn = muted("Nothing yet. Draw on the picture, or just start.");
+  const [engine, remember] = [engineChoice(), rememberChoice(REMEMBER_UPLOADS)];
+  const detector = await detectorChoice(signal);
+  const detections = detectionsChoice(droppedDetections, changed);
+  const settings = new DraftSettings();
+  const shapes = new Shapes(settings);
+  const boxes = new Boxes(changed);
+  const add = (tool, points) => (tool === "box" ? boxes.add(points) : shapes.add(tool, points));
+  const sketch = new Sketch(stage, { add, outlines: () => [...boxes.outlines(), ...shapes.outlines()] }, "box", signal);
   const progress = el("progress", { hidden: true, "aria-label": "Upload" });
   const problem = Object.assign(problemNote(""), { hidden: true });
   const start = el("button", { className: "primary", onclick: send }, "Start tracking");
-  let guided = Boolean(shapes.boxes.length || detections.file);
+  let guided = false;
+  page.onDetections = detections.choose;
+  settings.onChange = changed;
+  guard(signal, () => {
+    if (start.disabled) return "The upload is not finished.";
+    return (guided || settings.changed || shapes.unsaved) && "This video has not been tracked yet.";
+  });
 
   /** A detector is the only way to start tracks until there are boxes or detections. */
   function changed() {
-    const now = Boolean(shapes.boxes.length || detections.file);
+    const now = Boolean(boxes.all.length || detections.file);
     detector.allowNone(now);
     if (now && !guided && !detector.picked) detector.choose(null);
     guided = now;
-    nothingDrawn.hidden = shapes.element.children.length > 0;
+    shapes.show();
     stage.repaint();
   }
 
   async function send() {
     sketch.finish();
-    const chosen = { file: draft.file, detections: detections.file, shapes, engine: engine.select.value, detector: detector.settings(shapes.ignored) };
+    const [width, height] = sizeOf(picture);
+    const body = new FormData();
+    body.append("meta", JSON.stringify({ objects: boxes.objects(width, height), width, height }));
+    if (detections.file) body.append("detections", detections.file);
+    body.append("video", file);
+    const chosen = { ...settings.value, ...detector.settings(settings.value.detector_options), engine: engine.input.value, remember: remember.seconds() };
     [start.disabled, progress.hidden, problem.hidden] = [true, false, true];
     try {
-      const id = await startJob(chosen, sizeOf(picture), (share) => (progress.value = share), signal);
-      drafts.set(id, chosen);
-      location.hash = sessionHash(id);
+      if (shapes.unsaved) throw new Error(shapes.unsaved);
+      const job = await startJob(file.name, chosen, body, (share) => (progress.value = share), signal);
+      localFiles.set(job.id, file);
+      go(hashOf({ session: job.session_id }));
     } catch (error) {
       problem.textContent = error.message;
       [start.disabled, progress.hidden, problem.hidden] = [false, true, false];
@@ -65,19 +79,20 @@ export async function setupView({ show, signal }, draft, still) {
 
   stage.paintWith((surface) => {
     shapes.paint(surface);
+    boxes.paint(surface);
     sketch.paint(surface);
   });
   changed();
   show(
-    workspace(draft.file.name, muted(`frame ${still?.frame ?? 0} · ${sizeOf(picture).join(" × ")}`), [sketch.toolbar, stage.element], [
-      card("Boxes, lines and zones", shapes.element, nothingDrawn),
-      card("Settings", detector.element, detections.element, engine.element),
+    workspace(file.name, muted(sizeOf(picture).join(" × ")), [sketch.toolbar, stage.element], [
       start,
       progress,
       problem,
+      card("Lines, zones and areas", shapes.element),
+      card("What to track", boxes.element, detector.element, detections.element),
+      card("Settings", remember.element, engine.element),
     ]),
   );
-  await listSessions();
 }
 
 /** From the browser's own decoder or, where that fails, from the server's. */
@@ -103,7 +118,7 @@ async function loadImage(blob, signal) {
 }
 
 function detectionsChoice(file, onChange) {
-  const choice = { file, element: el("div", { className: "actions" }) };
+  const choice = { file, choose, element: el("div", { className: "actions" }) };
   function choose(chosen) {
     choice.file = chosen;
     list();
@@ -118,20 +133,19 @@ function detectionsChoice(file, onChange) {
   return choice;
 }
 
-/** Returns the new session's id. An upload that fails leaves no session behind. */
-async function startJob({ file, detections, shapes, engine, detector }, [width, height], onProgress, signal) {
-  const settings = { ...shapes.regions, engine, ...detector };
-  const { id } = await createSession(file.name, settings);
-  const objects = shapes.boxes.map(({ points, label, frame }) => ({ box: pixelBox(points, width, height), label: label || null, frame }));
-  const body = new FormData();
-  body.append("meta", JSON.stringify({ objects, width, height }));
-  if (detections) body.append("detections", detections);
-  body.append("video", file);
+/** An upload that fails, or whose tab is closed, leaves no session behind. */
+async function startJob(name, settings, body, onProgress, signal) {
+  const path = sessionPath((await createSession(name, settings)).id);
+  const discard = () => remove(path, { keepalive: true });
+  window.addEventListener("pagehide", discard);
   try {
-    await upload(`${sessionPath(id)}/videos`, body, onProgress, signal);
+    signal.throwIfAborted();
+    return await upload(`${path}/videos`, body, onProgress, signal);
   } catch (error) {
-    await request(sessionPath(id), { method: "DELETE" });
+    patiently(discard).then(refreshSessions);
     throw error;
+  } finally {
+    window.removeEventListener("pagehide", discard);
+    refreshSessions();
   }
-  return id;
 }

@@ -1,6 +1,7 @@
 // The first view: choose a source.
 
 import { el, fileButton, icon, muted, problemNote } from "../dom.js";
+import { authorization } from "../key.js";
 import { open } from "../router.js";
 
 const STEPS = [
@@ -9,10 +10,15 @@ const STEPS = [
   ["Export", "Download CSV, JSON, MOT or CVAT files, or the video with its tracks."],
 ];
 
+export function relayNote() {
+  const key = authorization().Authorization ? " --key SECRET" : "";
+  const command = `keepsight camera rtsp://CAMERA/stream --session door --url ${new URL(".", location).href.slice(0, -1)}${key}`;
+  return el("div", { className: "relay" }, el("strong", {}, "Connect an IP camera"), el("code", {}, command));
+}
+
 export function startView({ show }, problem) {
-  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open("setup", { file }));
+  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open("setup", file));
   const webcam = el("button", { onclick: () => open("webcam") }, icon("camera"), "Use the webcam");
-  const relay = `keepsight camera rtsp://CAMERA/stream --session door --url ${new URL(".", location).href.slice(0, -1)}`;
   show(
     el(
       "div",
@@ -28,7 +34,7 @@ export function startView({ show }, problem) {
         muted("MP4, MOV, MKV, WebM, AVI, TS or MPG"),
       ),
       el("div", { className: "steps" }, STEPS.map(([title, text]) => el("div", {}, el("strong", {}, title), muted(text)))),
-      el("div", { className: "relay" }, el("strong", {}, "Connect an IP camera"), el("code", {}, relay)),
+      relayNote(),
     ),
   );
 }

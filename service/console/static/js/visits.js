@@ -1,0 +1,52 @@
+// Visits: tracks as they are remembered, and the search for others like one.
+
+import { call, sessionPath } from "./api.js";
+import { card, el, muted } from "./dom.js";
+import { nameOf } from "./paint.js";
+import { lazyPicture } from "./pictures.js";
+import { hashOf } from "./router.js";
+import { sessions } from "./sessions.js";
+import { when } from "./words.js";
+
+const MATCHES = 12;
+const LIKELY = 0.5;
+
+export const visitPicture = ({ session_id, track_id }) =>
+  lazyPicture(`${sessionPath(session_id)}/tracks/${track_id}/picture`, `Track ${track_id} of ${session_id}`);
+
+export const visitTime = ({ session_id, first_timestamp }) => when(first_timestamp, sessions?.find(({ id }) => id === session_id)?.time_zone);
+
+/** A link to the place where the visit was seen. */
+export function visitTile(visit) {
+  const { session_id, track_id, score } = visit;
+  const chance = score !== undefined && el("strong", {}, `${score < LIKELY ? "Unlikely" : "Likely"}: ${Math.round(100 * score)}%`);
+  const link = el("a", { href: hashOf({ session: session_id, track: track_id }) }, visitPicture(visit), chance, `${session_id} #${track_id}`, muted(visitTime(visit)));
+  return el("li", {}, link);
+}
+
+/** A card that stays hidden until `find(track)` fills it. */
+export function finder(sessionId, signal) {
+  const body = el("div", { className: "fields" });
+  const close = el("button", { onclick: () => (element.hidden = true) }, "Close");
+  const element = Object.assign(card("Elsewhere", body, close), { hidden: true });
+  let latest;
+
+  async function matches({ id, label }) {
+    const json = { session_id: sessionId, track_id: id, limit: MATCHES + 1 };
+    const { items } = await call("v1/search", { method: "POST", json, signal });
+    const others = items.filter((visit) => visit.session_id !== sessionId || visit.track_id !== id).slice(0, MATCHES);
+    const note = others.length ? `Most like ${nameOf(id, label)}, best first:` : `Nothing like ${nameOf(id, label)} is remembered.`;
+    return [muted(note), el("ul", { className: "gallery" }, others.map(visitTile))];
+  }
+
+  async function find(track) {
+    latest = track;
+    element.hidden = false;
+    body.replaceChildren(muted("Searching…"));
+    const unknown = "This track is not remembered. That takes “Remember people”, and a few clear views.";
+    const found = await matches(track).catch((error) => [muted(error.status === 404 ? unknown : error.message)]);
+    if (latest === track) body.replaceChildren(...found);
+    element.scrollIntoView({ block: "nearest" });
+  }
+  return { element, find };
+}
