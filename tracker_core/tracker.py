@@ -14,7 +14,7 @@ from tracker_core.association.noise import box_noise, prior
 from tracker_core.association.options import MEASUREMENT
 from tracker_core.association.trail import OPTIONS as TRAIL
 from tracker_core.association.trail import Trail
-from tracker_core.association.update import Detected, DetectorHistory, associate
+from tracker_core.association.update import Detected, DetectorHistory, Review, associate
 from tracker_core.clock import Clock, Moment
 from tracker_core.counting import ground
 from tracker_core.counting.counters import Occupancy, as_counts
@@ -31,6 +31,8 @@ from tracker_core.errors import InvalidInputError, UnknownTrackError
 from tracker_core.frame import Frame
 from tracker_core.geometry import clip, scale
 from tracker_core.networks import MOTION
+from tracker_core.people.contests import settle_contests
+from tracker_core.people.drawn import review_drawn
 from tracker_core.people.memory import Identified, Memory
 from tracker_core.settings import DEFAULT_FPS, Settings, parse_settings
 from tracker_core.state import SessionState
@@ -118,6 +120,7 @@ class Tracker:
         if pixels:
             detected += self._associate_own(step, self._detect(step, found))
             sightings = self._runner.search(step, pixels, tracks)
+            sightings = self._review_drawn_people(step, pixels, sightings)
             accepted = self._suppress_duplicates(pixels, sightings)
             followed = runner.follow(step, tracks, {one: sightings[one] for one in accepted})
             self._learn_detections(pixels, detected)
@@ -371,7 +374,8 @@ class Tracker:
         state = self._state
         context = state.client_history, state.tracks, state.appearance
         if lateness is None:
-            return associate(step, DetectorRun(CLIENT, step.moment, None, found), *context)
+            run = DetectorRun(CLIENT, step.moment, None, found)
+            return associate(step, run, *context, review=self._contests(step))
         frame, delay = lateness[0], lateness[1] + step.interval
         then = Moment(frame, step.moment.timestamp - delay, step.moment.time - delay)
         state.trail = state.trail or Trail.start()
@@ -386,7 +390,25 @@ class Tracker:
         if run is None:
             return []
         state, excludes = self._state, partial(self._exclusion.excludes, size=step.size)
-        return associate(step, run, state.own_history, state.tracks, state.appearance, excludes)
+        context = state.own_history, state.tracks, state.appearance
+        return associate(step, run, *context, excludes, review=self._contests(step))
+
+    def _contests(self, step: Timestep) -> Review | None:
+        """Under `remember`, the embedder settles contested detections."""
+        review = partial(settle_contests, step, self._state.tracks, self._state.memory)
+        return review if self._settings.remember else None
+
+    def _review_drawn_people(
+        self, step: Timestep, frame: Frame, sightings: dict[Tracklet, Sighting]
+    ) -> dict[Tracklet, Sighting]:
+        """Under `remember`, move drawn people whom the engine has mistaken. Returns the others'."""
+        state = self._state
+        if not self._settings.remember:
+            return sightings
+        sightings, moved = review_drawn(step, frame, state.tracks, sightings, state.memory)
+        for track in runner.follow(step, state.tracks, moved):
+            self._runner.start(frame, track, track.box)
+        return sightings
 
     def _suppress_duplicates(
         self, frame: Frame, sightings: dict[Tracklet, Sighting]

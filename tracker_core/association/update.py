@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.appearance.protocol import Appearance
-from tracker_core.arrays import Floats, Record, Records
+from tracker_core.arrays import Doubles, Floats, Record, Records
 from tracker_core.association import noise
 from tracker_core.association.affinity import motion_affinity
 from tracker_core.association.assignment import assign
@@ -22,6 +22,9 @@ from tracker_core.tracks.estimate import CLIENT_SOURCE, OWN_SOURCE, box_of, labe
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box
+
+Review = Callable[[Records, Doubles], Doubles]
+"""From a run's boxes and their (tracks, boxes) affinities, to better affinities."""
 
 
 @dataclass(slots=True)
@@ -54,19 +57,21 @@ def associate(
     appearance: Appearance,
     excludes: Callable[[Box], bool] = lambda _: False,
     unplaced: NDArray[np.bool_] | None = None,
+    review: Review | None = None,
 ) -> list[Detected]:
     """Apply one run of a detector, and return the tracks that it found.
 
     Args:
         excludes: Whether no track may be confirmed at a box.
         unplaced: For each box, whether its object may be elsewhere in this frame's pixels.
+        review: Has the last word on the affinities.
     """
     stride, history.idle_frames = history.idle_frames or 1, 0
     source, model = CLIENT_SOURCE if run.source == CLIENT else OWN_SOURCE, history.noise_model
     kept = distinct(run.found.boxes)
     boxes, unplaced = run.found.boxes[kept], None if unplaced is None else unplaced[kept]
     noise.learn_scores(model, boxes)
-    matches, features = _match(step, boxes, unplaced, model, tracks, appearance)
+    matches, features = _match(step, boxes, unplaced, model, tracks, appearance, review)
 
     earlier, estimates = list(tracks), tracks.estimates
     # A template only carries a track to this frame. An operator or a detector settles its box.
@@ -113,6 +118,7 @@ def _match(
     noise_model: Record,
     tracks: TrackSet,
     appearance: Appearance,
+    review: Review | None,
 ) -> tuple[Records, list[Floats | None]]:
     """A match for each box, and its feature where the frame's pixels show its object."""
     estimates, frame = tracks.estimates, step.frame
@@ -125,7 +131,7 @@ def _match(
         affinity[:, columns] = appearance.rescore(keys, shown, affinity[:, columns])
         for column, feature in zip(columns, shown, strict=True):
             features[column] = feature
-    return assign(estimates, boxes, affinity), features
+    return assign(estimates, boxes, review(boxes, affinity) if review else affinity), features
 
 
 def _typicality(track: Tracklet, feature: Floats | None, appearance: Appearance) -> float:

@@ -1,13 +1,13 @@
 """What a session remembers of its tracks under `remember`: signatures, pictures and people."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import orjson
 
-from tracker_core.arrays import Pixels, Record
+from tracker_core.arrays import Floats, Pixels, Record
 from tracker_core.frame import Frame
 from tracker_core.networks.embedding import Embedder
 from tracker_core.networks.weights import INSTALL_CURE
@@ -19,7 +19,7 @@ from tracker_core.people.visits import EMBEDDING, LENGTH, NO_PERSON, VISIT, Visi
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
-from tracker_core.values import Caution, TrackSummary
+from tracker_core.values import Box, Caution, TrackSummary
 
 PROFILE = np.dtype(
     [
@@ -27,7 +27,9 @@ PROFILE = np.dtype(
         ("kind", "<i8"),
         ("views", "<i8"),
         # Whether it is never to be remembered again.
-        ("forgotten", "<i8"),
+        ("forgotten", "<i4"),
+        # Whether its box may have passed to someone else, so that it gives no views.
+        ("doubted", "<i4"),
         # The session's time at its latest view, and the track's last sighting as recorded.
         ("viewed_at", "<f8"),
         ("recorded_at", "<f8"),
@@ -122,6 +124,40 @@ class Memory:
     def is_forgotten(self, track_id: int) -> bool:
         return track_id in self._profiles and bool(self._profiles[track_id]["forgotten"])
 
+    def has_signature(self, track: Tracklet) -> bool:
+        """Whether the embedder has seen this track."""
+        profile = self._profiles.get(track.id or 0)
+        return bool(
+            self._embedder
+            and profile is not None
+            and profile["kind"] == EMBEDDING
+            and profile["views"]
+        )
+
+    def spend(self, step: Timestep, overdraft: float = 0.0) -> bool:
+        """Take one embedding from the session's budget, unless that is spent so far ahead."""
+        now = step.moment.time
+        if self._budget_spent_until > now + overdraft / step.pace:
+            return False
+        spent = max(self._budget_spent_until, now - VIEWS.burst_seconds / step.pace)
+        self._budget_spent_until = spent + 1 / VIEWS.embeddings_a_second / step.pace
+        return True
+
+    def embed(self, frame: Frame, box: Box) -> Floats:
+        return describe(frame, box, EMBEDDING, self._embedder)
+
+    def likeness(self, tracks: Sequence[Tracklet], views: Floats) -> Floats:
+        """The (tracks, views) cosines of tracks that have a signature."""
+        totals = np.array([self._profile(track)["total"] for track in tracks])
+        cosines: Floats = totals @ views.T / np.linalg.norm(totals, axis=1, keepdims=True)
+        return cosines
+
+    def doubt(self, track: Tracklet, is_doubted: bool) -> None:
+        self._profile(track)["doubted"] = is_doubted
+
+    def is_doubted(self, track: Tracklet) -> bool:
+        return bool(self._profile(track)["doubted"])
+
     def with_person(self, row: TrackSummary) -> TrackSummary:
         profile = self._profiles.get(row.id)
         return row if profile is None else replace(row, person=int(profile["person"]) or None)
@@ -177,7 +213,7 @@ class Memory:
         for track in sorted(due, key=lambda one: int(self._profile(one)["views"])):
             profile = self._profile(track)
             embeds = profile["kind"] == EMBEDDING
-            if embeds and self._budget_spent_until > now:
+            if profile["doubted"] or (embeds and self._budget_spent_until > now):
                 continue
             weight = view_weight(track, in_view, step.size, embeds)
             takes_poor = profile["views"] < MATCH.first_views
@@ -186,8 +222,7 @@ class Memory:
             ):
                 continue
             if embeds:
-                spent = max(self._budget_spent_until, now - VIEWS.burst_seconds)
-                self._budget_spent_until = spent + 1 / VIEWS.embeddings_a_second / step.pace
+                self.spend(step)
             vector = describe(frame, track.box, profile["kind"], self._embedder)
             profile["total"][: len(vector)] += np.float32(weight) * vector
             profile["weight"] += weight

@@ -57,6 +57,50 @@ class MatchOptions(NamedTuple):
     a share of its length."""
 
 
+class ContestOptions(NamedTuple):
+    """When a detection is embedded, and what that does to its affinities, which are log-odds."""
+
+    margin: float = 4.0
+    """The affinity within which a second track contends for a box."""
+    return_seconds: float = 0.7
+    """The absence after which a track's next box is checked."""
+    return_cosine: float = 0.4
+    """The cosine below which a returning track loses affinity."""
+    weight: float = 20.0
+    most_loss: float = 8.0
+    """The affinity that is lost for each unit of cosine, and at most."""
+    overdraft_seconds: float = 1.0
+    """How far ahead contests may spend the budget of embeddings. Views then wait."""
+
+
+class DrawnOptions(NamedTuple):
+    """How drawn people are checked, and found again."""
+
+    period: float = 0.5
+    """Seconds between two runs of the detector."""
+    input_side: int = 640
+    least_score: float = 0.4
+    label_seconds: float = 3.0
+    """For how long the detector is asked whether a new box without a label is a person."""
+    search_seconds: float = 10.0
+    """For how long a lost person keeps the detector running."""
+    most_boxes: int = 8
+    """The most detections that one run embeds."""
+    same_box: float = 0.4
+    good_box: float = 0.65
+    """The overlaps at which a detection shows a track's object, and needs to correct nothing."""
+    crowded: float = 0.2
+    """The share of a box that another must cover for the two to be confused."""
+    same: float = 0.5
+    stranger: float = 0.25
+    """The cosines above which a box anywhere shows the track's person, and below which not."""
+    near_gain: float = 0.25
+    absence_loss: float = 0.1
+    """What a cosine gains for a box just where the track is, and loses after a long absence."""
+    confidence: float = 0.9
+    """That of a track which has been found by its signature."""
+
+
 class Calibration(NamedTuple):
     """The log-likelihood ratio that two signatures show one object is linear in their cosine."""
 
@@ -67,5 +111,7 @@ class Calibration(NamedTuple):
 
 VIEWS = ViewOptions()
 MATCH = MatchOptions()
+CONTESTS = ContestOptions()
+DRAWN = DrawnOptions()
 EMBEDDING_SCORE = Calibration(22.0, 0.395)
 HOGC_SCORE = Calibration(60.0, 0.93)
