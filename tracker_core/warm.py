@@ -16,6 +16,7 @@ from tracker_core.errors import MissingWeightsError
 from tracker_core.frame import Frame
 from tracker_core.networks import MOTION, list_models
 from tracker_core.networks.detection import DetectionNetwork, load_detector
+from tracker_core.people.signatures import signature_of
 from tracker_core.timestep import Timestep
 from tracker_core.tracker import Tracker
 from tracker_core.tracks.track_set import TrackSet
@@ -44,6 +45,8 @@ def warm_up() -> None:
         if model.kind == "detector" and model.name != MOTION:
             with suppress(MissingWeightsError):
                 _compile_close_ups(load_detector(model.name))
+    for label in "person", "object":
+        signature_of(np.zeros((_SIDE, _SIDE, 3), np.uint8), label=label)
     # Last, because it reaches only the libraries that are loaded by now.
     threadpool_limits(1)
 

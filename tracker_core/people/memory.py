@@ -140,7 +140,8 @@ class Memory:
         if self._budget_spent_until > now + overdraft / step.pace:
             return False
         spent = max(self._budget_spent_until, now - VIEWS.burst_seconds / step.pace)
-        self._budget_spent_until = spent + 1 / VIEWS.embeddings_a_second / step.pace
+        wait = min(VIEWS.frames_an_embedding * step.usual_interval, VIEWS.longest_wait)
+        self._budget_spent_until = spent + wait
         return True
 
     def embed(self, frame: Frame, box: Box) -> Floats:
@@ -213,16 +214,14 @@ class Memory:
         for track in sorted(due, key=lambda one: int(self._profile(one)["views"])):
             profile = self._profile(track)
             embeds = profile["kind"] == EMBEDDING
-            if profile["doubted"] or (embeds and self._budget_spent_until > now):
+            views = int(profile["views"])
+            weight = 0.0 if profile["doubted"] else view_weight(track, in_view, step.size, embeds)
+            takes_poor = not views and self._overdue(track, step) >= VIEWS.patience
+            if not (weight == 1 or (weight and takes_poor)):
                 continue
-            weight = view_weight(track, in_view, step.size, embeds)
-            takes_poor = profile["views"] < MATCH.first_views
-            if weight < 1 and not (
-                weight and takes_poor and self._overdue(track, step) >= VIEWS.patience
-            ):
+            overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
+            if embeds and not self.spend(step, overdraft):
                 continue
-            if embeds:
-                self.spend(step)
             vector = describe(frame, track.box, profile["kind"], self._embedder)
             profile["total"][: len(vector)] += np.float32(weight) * vector
             profile["weight"] += weight
@@ -263,7 +262,8 @@ class Memory:
             return False
         profile = self._profile(track)
         has_grown = profile["weight"] >= MATCH.review_growth * profile["decided_weight"]
-        return bool(track.status == "lost" or (has_grown and profile["views"] >= MATCH.first_views))
+        is_ripe = profile["views"] >= MATCH.first_views or _length(track) >= MATCH.first_seconds
+        return bool(track.status == "lost" or (has_grown and is_ripe))
 
     def _identify(self, due: Iterable[Tracklet], tracks: TrackSet) -> list[Identified]:
         identified = []
@@ -302,10 +302,9 @@ class Memory:
         }
         for rows, chosen in own:
             excluded.update(rows["person"][chosen & (rows["last_frame"] >= since)].tolist())
-        profile = self._profile(track)
         if person := recognise(self._visit(track), own + others, excluded):
             return person
-        if profile["views"] < MATCH.least_views:
+        if _length(track) < MATCH.least_seconds:
             return NO_PERSON
         self._last_number += 1
         return self.site.person_id(self._last_number)
@@ -314,8 +313,7 @@ class Memory:
         unrecorded = track.last_seen.time - float(self._profile(track)["recorded_at"])
         if unrecorded <= 0:
             return False
-        length = track.last_seen.time - track.first_seen.time
-        allowed = min(max(MATCH.record_gap, MATCH.record_growth * length), remember / 4)
+        allowed = min(max(MATCH.record_gap, MATCH.record_growth * _length(track)), remember / 4)
         return track.status == "lost" or unrecorded >= allowed
 
     def _visit(self, track: Tracklet) -> Record:
@@ -332,3 +330,8 @@ class Memory:
         visit["kept_at"], visit["ended"] = track.last_seen.time, ended
         self._profile(track)["recorded_at"] = track.last_seen.time
         self.site.recorded.put(visit)
+
+
+def _length(track: Tracklet) -> float:
+    """The seconds from a track's first sighting to its latest."""
+    return track.last_seen.time - track.first_seen.time

@@ -6,18 +6,21 @@ from typing import NamedTuple
 class ViewOptions(NamedTuple):
     """Which of a track's views go into its signature."""
 
-    embeddings_a_second: float = 4.0
-    """A session's budget, over all its tracks."""
-    burst_seconds: float = 1.5
+    frames_an_embedding: float = 6.0
+    longest_wait: float = 0.5
+    """A session's budget, over all its tracks: an embedding in so many frames, or seconds."""
+    burst_seconds: float = 3.0
     """For how long an unused budget adds up."""
+    overdrafts: tuple[float, ...] = (5.0, 1.0, 1.0)
+    """How many seconds ahead a track's first, second and third view may spend the budget."""
     least_gap: float = 0.25
     """Seconds between two views of a track."""
-    gap_growth: float = 0.3
+    gap_growth: float = 0.6
     """The gap as a share of the track's age, so that a long stay costs little more than a short."""
     most_crowding: float = 0.1
     """The largest share of a clear view that other tracks may cover."""
-    patience: float = 1.0
-    """Seconds after which a track with too few clear views takes a crowded or cut one."""
+    patience: float = 0.6
+    """Seconds after which a track that has had no clear view takes a crowded or cut one."""
     most_occlusion: float = 0.3
     """The largest share of such a view that tracks in front may cover."""
     poor_weight: float = 0.25
@@ -35,9 +38,10 @@ class MatchOptions(NamedTuple):
     """When a signature is taken for a known person's."""
 
     first_views: int = 3
-    """The views after which a track is first given a person."""
-    least_views: int = 2
-    """The views that a track needs to be a new person, if it is lost before that."""
+    first_seconds: float = 2.0
+    """A track is first given a person after so many views, or with fewer after so many seconds."""
+    least_seconds: float = 0.5
+    """For how long a track must have been seen to be a new person."""
     review_growth: float = 1.4
     """The decision is reviewed each time that the views' weight has grown by this factor."""
     join_score: float = 0.75
@@ -60,7 +64,7 @@ class MatchOptions(NamedTuple):
 class ContestOptions(NamedTuple):
     """When a detection is embedded, and what that does to its affinities, which are log-odds."""
 
-    margin: float = 4.0
+    margin: float = 3.0
     """The affinity within which a second track contends for a box."""
     return_seconds: float = 0.7
     """The absence after which a track's next box is checked."""
@@ -69,7 +73,7 @@ class ContestOptions(NamedTuple):
     weight: float = 20.0
     most_loss: float = 8.0
     """The affinity that is lost for each unit of cosine, and at most."""
-    overdraft_seconds: float = 1.0
+    overdraft_seconds: float = 0.5
     """How far ahead contests may spend the budget of embeddings. Views then wait."""
 
 
