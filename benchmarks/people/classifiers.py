@@ -26,7 +26,7 @@ _FALSE_JOINS = 0.05
 
 
 def strangers(shared: Path) -> str:
-    """A visit is one person's crops from one camera. Each is put to a site that lacks its person."""
+    """A visit is one person's crops from one camera. Each meets a site without its person."""
     folder, views = shared / "data" / "people" / "Market1501-300", defaultdict(list)
     labels = (folder / "labels.tsv").read_text(encoding="utf-8").splitlines()
     for row in csv.DictReader(labels, delimiter="\t"):

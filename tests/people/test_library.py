@@ -1,11 +1,13 @@
 import csv
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.multi.ours import without
+from benchmarks.multi.sequences import PETS, Sequence
 from service.media.encoding import write_video
 from service.media.pictures import Picture
 from tests.cli.conftest import keepsight  # noqa: F401
@@ -54,6 +56,34 @@ def test_vehicles_are_never_joined():
     red = car((20, 20, 200))
     people, _ = play(Tracker(**SETTINGS), walk(red, label="vehicle"), walk(red, label="vehicle"))
     assert people == [None, None]
+
+
+def test_a_stranger_where_someone_vanished_does_not_get_their_track(walkers):
+    ann, bob, _ = walkers
+
+    def last_track(newcomer, remember):
+        with without("appearance"):  # As if HOGC could not tell the two apart.
+            tracker = Tracker(fps=FPS, remember=remember)
+        play(tracker, walk(ann, frames=7, gap=4), list(walk(newcomer, frames=16, gap=0))[11:])
+        return [track.id for track in tracker.tracks if track.status == "tracking"]
+
+    assert last_track(bob, 0) == last_track(ann, 60) == [1]
+    assert last_track(bob, 60) == [2]
+
+
+def test_drawn_people_are_kept_through_crossings_and_restore_exactly(shared):
+    clip = Sequence(shared / "data" / "multi" / PETS)
+    tracker, restored = Tracker(fps=clip.fps, remember=60), None
+    first, held = clip.entrances(0), []
+    for frame, image in enumerate(islice(clip.images(), 200)):
+        result = tracker.update(image, () if frame else first.values())
+        assert restored is None or restored.update(image) == result
+        restored = Tracker.from_bytes(tracker.to_bytes()) if 28 <= frame < 44 else None
+        for track, who in zip(result.tracks, first, strict=False):
+            if frame > 150 and frame in clip.paths[who]:
+                held.append(track.box.overlap(clip.paths[who][frame]) > 0.5)
+    assert [track.label for track in result.tracks] == ["person"] * 3
+    assert np.mean(held) > 0.8
 
 
 def test_a_restored_tracker_goes_on_exactly(walkers):

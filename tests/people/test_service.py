@@ -1,4 +1,5 @@
 import io
+import re
 import secrets
 from itertools import chain
 
@@ -10,6 +11,7 @@ from service.media.encoding import write_video
 from service.media.images import decode_image, encode_jpeg
 from service.media.pictures import MAX_PIXELS, Picture
 from service.media.videos import read_frames
+from service.store.journal import Journal
 from tests.api.support import Api, ok, refused
 from tests.people.stage import DOOR, FPS, SETTINGS, car, walk
 from tests.servers import Stack, wait_for
@@ -62,10 +64,14 @@ def pictures_on_disk(service):
 
 
 def signatures_in_redis(service):
-    """The keys that hold visits, names or the index of pictures."""
+    """The keys of visits, names and pictures, and the stored parts that hold a signature."""
     with redis.Redis.from_url(service.state.url) as state:
         kinds = "visits", "names", "event-pictures"
-        return [key for kind in kinds for key in state.keys(f"keepsight:*:{kind}:*")]
+        keys = [key for kind in kinds for key in state.keys(f"keepsight:*:{kind}:*")]
+        parts = [name.decode() for key in state.keys("*:state:*") for name in state.hkeys(key)]
+        for key in state.keys("*:journal:*"):
+            parts += Journal(state.lrange(key, 0, -1)).changes
+        return keys + [name for name in parts if re.fullmatch(r"people/\d+", name)]
 
 
 def code_of(call, *arguments, **options):

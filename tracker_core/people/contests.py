@@ -30,8 +30,9 @@ def settle_contests(
     columns = np.flatnonzero((contends.sum(axis=0) > 1) | is_return)
     settled = affinity.copy()
     for column in sorted(columns.tolist(), key=lambda one: (not is_return[one], leads[one])):
-        if not memory.spend(step, overdraft=CONTESTS.overdraft_seconds):
+        if not memory.can_spend(step, CONTESTS.overdraft_seconds):
             break
+        memory.spend(step)
         rivals = np.flatnonzero(ours[:, column] > 0)
         view = memory.embed(step.frame, box_of(boxes[column]))
         cosines = memory.likeness([tracks[rows[one]] for one in rivals], view[None])[:, 0]

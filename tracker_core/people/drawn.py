@@ -96,7 +96,7 @@ def _is_astray(
     found: Mapping[Tracklet, Box],
     memory: Memory,
 ) -> bool:
-    """Whether a track that no detection suits is on nothing like its person, and not just hidden."""
+    """Whether a track that no detection suits is unlike its person, and not just hidden."""
     box = sightings[track].box
     is_hidden = any(covered(box, other) > DRAWN.crowded for other in found.values())
     if is_hidden or _is_crowded(track, sightings):

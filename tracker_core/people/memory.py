@@ -134,15 +134,15 @@ class Memory:
             and profile["views"]
         )
 
-    def spend(self, step: Timestep, overdraft: float = 0.0) -> bool:
-        """Take one embedding from the session's budget, unless that is spent so far ahead."""
-        now = step.moment.time
-        if self._budget_spent_until > now + overdraft / step.pace:
-            return False
-        spent = max(self._budget_spent_until, now - VIEWS.burst_seconds / step.pace)
+    def can_spend(self, step: Timestep, overdraft: float) -> bool:
+        """Whether the session's budget of embeddings is spent at most so many seconds ahead."""
+        return self._budget_spent_until <= step.moment.time + overdraft / step.pace
+
+    def spend(self, step: Timestep) -> None:
+        """Take one embedding from the budget."""
+        spent = max(self._budget_spent_until, step.moment.time - VIEWS.burst_seconds / step.pace)
         wait = min(VIEWS.frames_an_embedding * step.usual_interval, VIEWS.longest_wait)
         self._budget_spent_until = spent + wait
-        return True
 
     def embed(self, frame: Frame, box: Box) -> Floats:
         return describe(frame, box, EMBEDDING, self._embedder)
@@ -215,13 +215,15 @@ class Memory:
             profile = self._profile(track)
             embeds = profile["kind"] == EMBEDDING
             views = int(profile["views"])
-            weight = 0.0 if profile["doubted"] else view_weight(track, in_view, step.size, embeds)
+            overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
+            if profile["doubted"] or (embeds and not self.can_spend(step, overdraft)):
+                continue
+            weight = view_weight(track, in_view, step.size, embeds)
             takes_poor = not views and self._overdue(track, step) >= VIEWS.patience
             if not (weight == 1 or (weight and takes_poor)):
                 continue
-            overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
-            if embeds and not self.spend(step, overdraft):
-                continue
+            if embeds:
+                self.spend(step)
             vector = describe(frame, track.box, profile["kind"], self._embedder)
             profile["total"][: len(vector)] += np.float32(weight) * vector
             profile["weight"] += weight
@@ -233,7 +235,8 @@ class Memory:
     def _gap(self, track: Tracklet, step: Timestep) -> float:
         """The seconds of motion that should pass between two views."""
         age = float(self._profile(track)["viewed_at"]) - track.first_seen.time
-        return max(VIEWS.least_gap, VIEWS.gap_growth * age * step.pace)
+        early = min(VIEWS.gap_growth * age * step.pace, VIEWS.usual_gap)
+        return max(VIEWS.least_gap, early, VIEWS.late_gap_growth * age * step.pace)
 
     def _overdue(self, track: Tracklet, step: Timestep) -> float:
         waited = step.moment.time - float(self._profile(track)["viewed_at"])

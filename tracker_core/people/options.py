@@ -16,7 +16,10 @@ class ViewOptions(NamedTuple):
     least_gap: float = 0.25
     """Seconds between two views of a track."""
     gap_growth: float = 0.6
-    """The gap as a share of the track's age, so that a long stay costs little more than a short."""
+    usual_gap: float = 2.5
+    late_gap_growth: float = 0.1
+    """The gap is a share of the track's age up to `usual_gap` seconds, and then a smaller share,
+    so that a long stay costs little more than a short one."""
     most_crowding: float = 0.1
     """The largest share of a clear view that other tracks may cover."""
     patience: float = 0.6
@@ -44,7 +47,7 @@ class MatchOptions(NamedTuple):
     """For how long a track must have been seen to be a new person."""
     review_growth: float = 1.4
     """The decision is reviewed each time that the views' weight has grown by this factor."""
-    join_score: float = 0.75
+    join_score: float = 0.7
     """The least score at which a track joins a known person."""
     margin: float = 0.05
     """The cosine by which that person must lead another who was seen together with them."""
