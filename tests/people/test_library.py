@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.multi.ours import without
 from benchmarks.multi.sequences import PETS, Sequence
 from service.media.encoding import write_video
 from service.media.pictures import Picture
 from tests.cli.conftest import keepsight  # noqa: F401
 from tests.people.stage import FPS, SETTINGS, car, walk
 from tracker_core import Periods, Settings, Tracker
+from tracker_core.appearance.gallery import Galleries
 from tracker_core.people import VISIT, Visits, VisitTable, rank
 from tracker_core.people.visits import signed
 
@@ -58,17 +58,21 @@ def test_vehicles_are_never_joined():
     assert people == [None, None]
 
 
-def test_a_stranger_where_someone_vanished_does_not_get_their_track(walkers):
+def test_signatures_settle_what_motion_and_hogc_get_wrong(walkers, monkeypatch):
+    """Two people swap places, and all other evidence is made to lean toward their old tracks."""
     ann, bob, _ = walkers
+    monkeypatch.setattr(
+        Galleries, "rescore", lambda *given: np.full_like(given[-1], 5.0) + np.eye(*given[-1].shape)
+    )
 
-    def last_track(newcomer, remember):
-        with without("appearance"):  # As if HOGC could not tell the two apart.
-            tracker = Tracker(fps=FPS, remember=remember)
-        play(tracker, walk(ann, frames=7, gap=4), list(walk(newcomer, frames=16, gap=0))[11:])
-        return [track.id for track in tracker.tracks if track.status == "tracking"]
+    def upper_track(remember):
+        tracker = Tracker(fps=FPS, remember=remember)
+        play(tracker, walk(ann, bob, frames=12, gap=0))
+        image, found = list(walk(bob, ann, frames=13, gap=0))[-1]
+        tracks = tracker.update(image, detections=found).tracks
+        return next(track.id for track in tracks if track.detection_index == 0)
 
-    assert last_track(bob, 0) == last_track(ann, 60) == [1]
-    assert last_track(bob, 60) == [2]
+    assert (upper_track(remember=0), upper_track(remember=60)) == (1, 2)
 
 
 def test_drawn_people_are_kept_through_crossings_and_restore_exactly(shared):
