@@ -1,5 +1,6 @@
 import csv
 from itertools import chain, islice
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -58,18 +59,16 @@ def test_vehicles_are_never_joined():
     assert people == [None, None]
 
 
-def test_signatures_settle_what_motion_and_hogc_get_wrong(walkers, monkeypatch):
+def test_signatures_settle_what_motion_and_hogc_get_wrong(walkers):
     """Two people swap places, and all other evidence is made to lean toward their old tracks."""
     ann, bob, _ = walkers
-    monkeypatch.setattr(
-        Galleries, "rescore", lambda *given: np.full_like(given[-1], 5.0) + np.eye(*given[-1].shape)
-    )
 
     def upper_track(remember):
         tracker = Tracker(fps=FPS, remember=remember)
         play(tracker, walk(ann, bob, frames=12, gap=0))
         image, found = list(walk(bob, ann, frames=13, gap=0))[-1]
-        tracks = tracker.update(image, detections=found).tracks
+        with patch.object(Galleries, "rescore", return_value=np.eye(2) + 5):
+            tracks = tracker.update(image, detections=found).tracks
         return next(track.id for track in tracks if track.detection_index == 0)
 
     assert (upper_track(remember=0), upper_track(remember=60)) == (1, 2)
