@@ -44,7 +44,9 @@ def routes(ann, anns_session):
     """Every operation under /v1, aimed at Ann's session, job and track, with a valid body."""
     job = ann.finished(ok(anns_session.upload(video(), box=BOXES), 202))
     names = {"session_id": anns_session.id, "job_id": job["id"], "track_id": 1}
+    names |= {"event_id": 1, "person_id": 1}
     bodies = {"track_frame": jpeg(0), "add_track": jpeg(0), "relabel_track": '{"label": "x"}'}
+    bodies["name_person"] = '{"name": "x"}'
     queries = {"add_track": f"?box={BOXES[0]}", "stream_events": "?follow=false"}
     return [
         (method, path.format(**names) + queries.get(name, ""), bodies.get(name), "{" in path)
@@ -78,7 +80,8 @@ def test_a_key_reaches_only_its_own_sessions_and_jobs(locked, routes, anns_sessi
     with Api(locked.url, "a-long-secret-three") as bob:
         for method, path, body, names_a_thing in routes:
             if names_a_thing:
-                code = "job_not_found" if path.startswith("/v1/jobs") else "session_not_found"
+                kind = {"jobs": "job", "people": "person", "sessions": "session"}
+                code = f"{kind[path.split('/')[2]]}_not_found"
                 refused(bob.request(method, path, content=body), 404, code)
         token = ok(bob.post("/v1/tokens"), 201)["token"]
         assert handshake(f"{anns_session.stream_url}?token={token}") == 404
@@ -95,6 +98,9 @@ def test_a_token_opens_only_what_a_browser_cannot_send_a_key_to(locked, ann, rou
     with Api(locked.url) as browser:
         for method, path, body, _ in routes:
             url = f"{path}{'&' if '?' in path else '?'}token={token}"
+            if path.endswith("/picture"):  # The token lets it in, but this session keeps none.
+                refused(browser.get(url), 404, "no_picture")
+                continue
             opens = re.search("/(video|results|events)(?!s)", path)
             assert browser.request(method, url, content=body).status_code == (200 if opens else 401)
         expiry, signature = token.split(".")
