@@ -15,7 +15,6 @@ from tracker_core.tracks.motion import correct, reshaping
 def measure(
     tracks: Records,
     covered: NDArray[np.bool_],
-    settled: NDArray[np.bool_],
     boxes: Records,
     matches: Records,
     noise: Record,
@@ -24,13 +23,12 @@ def measure(
 ) -> Doubles:
     """Apply a run that came `stride` frames after the previous one, and learn its noise.
 
-    `covered` says which tracks the run has missed, unless they have a match. `settled` says which
-    already have their box for this frame.
+    `covered` says which tracks the run has missed, unless they have a match.
 
     Returns a row for each box, about its track or the one that it would start: x, y, width and
-    height, existence, and confidence.
+    height, existence, confidence, age, and whether the box gave the track its place in this frame.
     """
-    outcomes = np.empty((len(boxes), 6))
+    outcomes = np.empty((len(boxes), 8))
     continued, missed = 0, covered.copy()
     for column in range(len(boxes)):
         box, match, outcome = boxes[column], matches[column], outcomes[column]
@@ -42,11 +40,12 @@ def measure(
             haste = min(np.log(stride), EXISTENCE.confirm_at) if source == CLIENT_SOURCE else 0.0
             existence = logit + haste - penalty
             x, y, width, height = box["x"], box["y"], box["width"], box["height"]
-            real = 1 / (1 + np.exp(-existence))
+            real, age, placed = 1 / (1 + np.exp(-existence)), 0.0, True
         else:
             track = tracks[match["track"]]
             continued += track["misses"] == 0
-            if not settled[match["track"]]:
+            age, placed = track["age"], not _is_settled(track)
+            if placed:
                 _correct(track, box, match, noise, logit, stride)
             gain = logit + EXISTENCE.match_gain
             least = 0.0 if track["confirmed"] > 0 else min(gain, EXISTENCE.duplicate_share * gain)
@@ -61,6 +60,7 @@ def measure(
         outcome[0], outcome[1] = x - width / 2, y - height / 2
         outcome[2], outcome[3], outcome[4] = width, height, existence
         outcome[5] = real / (1 + np.exp(min(-match["margin"], 10.0)))
+        outcome[6], outcome[7] = age, placed
     for index in range(len(tracks)):
         if missed[index]:
             track = tracks[index]
@@ -69,6 +69,13 @@ def measure(
     if len(tracks) > 0 and len(boxes) > 0:
         learn_clutter(noise, continued / len(boxes))
     return outcomes
+
+
+@kernel
+def _is_settled(track: Record) -> bool:
+    """Whether an operator or another run has given the track its box in this frame."""
+    given = track["drawn"] > 0 or track["seconds_unchecked"] == 0
+    return bool(track["frames_unseen"] == 0 and given)
 
 
 @kernel

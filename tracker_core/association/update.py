@@ -68,23 +68,21 @@ def associate(
     """
     stride, history.idle_frames = history.idle_frames or 1, 0
     source, model = CLIENT_SOURCE if run.source == CLIENT else OWN_SOURCE, history.noise_model
-    kept = distinct(run.found.boxes)
-    boxes, unplaced = run.found.boxes[kept], None if unplaced is None else unplaced[kept]
+    boxes, kept = run.found.boxes, distinct(run.found.boxes)
+    if np.count_nonzero(kept) < len(boxes):
+        boxes, unplaced = boxes[kept], None if unplaced is None else unplaced[kept]
     noise.learn_scores(model, boxes)
     matches, features = _match(step, boxes, unplaced, model, tracks, appearance, review)
 
     earlier, estimates = list(tracks), tracks.estimates
-    # A template only carries a track to this frame. An operator or a detector settles its box.
-    settled = estimates["frames_unseen"] == 0
-    settled &= (estimates["drawn"] > 0) | (estimates["seconds_unchecked"] == 0)
     looked_for = covered(estimates, run, source)
-    outcomes = measure(
-        estimates, looked_for, settled, boxes, matches, model, source, stride
-    ).tolist()
+    outcomes = measure(estimates, looked_for, boxes, matches, model, source, stride).tolist()
     found, best_score = [], float(model["best_score"])
-    for column, (match, outcome) in enumerate(zip(matches.tolist(), outcomes, strict=True)):
-        (row, _, crowding, occlusion, _), (*place, existence, confidence) = match, outcome
-        box, (*centred, _, score, index) = Box(*place), boxes[column].item()
+    rows = zip(boxes.tolist(), matches.tolist(), outcomes, features, strict=True)
+    for column, (detection, match, outcome, feature) in enumerate(rows):
+        (row, _, crowding, occlusion, _), (_, _, _, _, _, score, index) = match, detection
+        x, y, width, height, existence, confidence, age, moved = outcome
+        box = Box(x, y, width, height)
         if row >= 0:
             track = earlier[row]
         elif existence >= EXISTENCE.least:
@@ -94,19 +92,19 @@ def associate(
         else:
             continue
         _label(track, run, int(index), score)
-        # An unplaced track's next box will give it a velocity, and so a place.
-        placed = row >= 0 or unplaced is None or not unplaced[column]
-        ready = track.id is None and placed and existence >= EXISTENCE.confirm_at
-        if ready and run.confirms(track) and not excludes(box):
-            tracks.confirm(track)
-        if row < 0 or not settled[row]:
-            clearness = min(score / best_score, 1.0) ** MEASUREMENT.clear_score_power * (
-                1 - crowding
-            )
-            clearness *= _typicality(track, features[column], appearance)
+        if track.id is None and existence >= EXISTENCE.confirm_at:
+            # An unplaced track's next box will give it a velocity, and so a place.
+            placed = row >= 0 or unplaced is None or not unplaced[column]
+            if placed and run.confirms(track) and not excludes(box):
+                tracks.confirm(track)
+        if moved:
+            clearness = _clearness(min(score / best_score, 1.0), crowding, age)
+            if feature is not None and appearance.knows(track.key):
+                distance = appearance.distance(track.key, feature)
+                clearness /= 1 + (distance / MEASUREMENT.typical_distance) ** 2
             tracks.see(track, step, box, confidence, 1 - occlusion, clearness)
         clear = crowding < MEASUREMENT.clear_below or row < 0
-        found.append(Detected(track, Box.around(*centred), features[column] if clear else None))
+        found.append(Detected(track, Box.around(*detection[:4]), feature if clear else None))
     tracks.end([track for track in earlier if track.id is None and _is_refuted(track)])
     return found
 
@@ -134,13 +132,9 @@ def _match(
     return assign(estimates, boxes, review(boxes, affinity) if review else affinity), features
 
 
-def _typicality(track: Tracklet, feature: Floats | None, appearance: Appearance) -> float:
-    """How like the track's other views a view is, from 0 to 1. A young track has few to go by."""
-    maturity = min(float(track.estimate["age"]) + 0.1, 1.0)
-    if feature is None or not appearance.knows(track.key):
-        return maturity
-    distance = appearance.distance(track.key, feature) / MEASUREMENT.typical_distance
-    return maturity / (1 + distance**2)
+def _clearness(score: float, crowding: float, age: float) -> float:
+    """How clear a view is, from 0 to 1. A young track has few other views to judge it by."""
+    return float(score**MEASUREMENT.clear_score_power * (1 - crowding) * min(age + 0.1, 1.0))
 
 
 def _label(track: Tracklet, run: DetectorRun, index: int, score: float) -> None:

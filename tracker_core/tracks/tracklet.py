@@ -104,9 +104,10 @@ class Tracklet:
     def vote(self, label: str, score: float) -> bool:
         """Count a detection's label. Returns whether that has changed the `voted_label`."""
         votes = self.label_votes
-        before = self.voted_label if votes else None
-        if len(votes) == 1 and label in votes and votes[label] >= LIFE_CYCLE.most_votes:
+        if len(votes) == 1 and label in votes and (self.label_is_fixed or self.label == label):
+            votes[label] = min(votes[label] + score, LIFE_CYCLE.most_votes)
             return False
+        before = self.voted_label if votes else None
         votes[label] = votes.get(label, 0.0) + score
         if (total := sum(votes.values())) > LIFE_CYCLE.most_votes and len(votes) > 1:
             kept = sorted(votes.items(), key=lambda pair: -pair[1])[: LIFE_CYCLE.most_labels]
