@@ -1,7 +1,9 @@
 import io
+import json
 import re
 import secrets
 from itertools import chain
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -11,7 +13,11 @@ from service.media.encoding import write_video
 from service.media.images import decode_image, encode_jpeg
 from service.media.pictures import MAX_PIXELS, Picture
 from service.media.videos import read_frames
+from service.relay.forwarding import Forwarder
+from service.settings import ServiceSettings
+from service.store import Store
 from service.store.journal import Journal
+from service.store.keys import SessionKey
 from tests.api.support import Api, ok, refused
 from tests.people.stage import DOOR, FPS, SETTINGS, car, walk
 from tests.servers import Stack, wait_for
@@ -219,3 +225,28 @@ def test_a_job_gives_people_and_a_video_of_one_track(client, api, walkers, tmp_p
     assert (len(stay), stay[0].timestamp) == (shown[-1] - shown[0] + 1, 0)
     assert len(cut(first=5, last=8)) == 4
     refused(api.get(f"/v1/jobs/{job.id}/video?track=2&to=5"), 404, "track_not_found")
+
+
+def test_the_relay_delivers_a_link_to_an_events_picture(service, client, api, walkers):
+    door, delivered = camera(client, walk(walkers[0])), []
+    receiver = SimpleNamespace(name="a list", deliver=delivered.append)
+    forwarder = Forwarder(receiver, ["line_crossed"], 0, lambda *_: None, print)
+    forwarder.start(lambda: Client(service.url, KEY), door.id)
+    assert forwarder.finish(door.read()["last_event_id"], 30)
+    (event,) = map(json.loads, delivered)
+    assert event["picture"].startswith(service.url)
+    assert api.get(event["picture"]).content == door.event_picture(event["id"])
+
+
+def test_people_go_with_a_session_that_is_handed_to_another_key(service, client, walkers):
+    door = camera(client, walk(walkers[0]))
+    (person,) = client.people()
+    person.rename("Ann")
+    urls = {"redis_url": service.state.url, "queue_url": service.queue.url}
+    store = Store(ServiceSettings(**urls, data_dir=service.data_dir))
+    store.hand_over.move(SessionKey("ours", door.id), "theirs")
+    assert not list(client.people())
+    with Client(service.url, OTHER_KEY) as heir:
+        assert heir.person(person.id).name == "Ann"
+        assert heir.session(door.id).track_picture(1)
+        heir.session(door.id).delete()
