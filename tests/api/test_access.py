@@ -101,7 +101,7 @@ def test_a_token_opens_only_what_a_browser_cannot_send_a_key_to(locked, ann, rou
             if path.endswith("/picture"):  # The token lets it in, but this session keeps none.
                 refused(browser.get(url), 404, "no_picture")
                 continue
-            opens = re.search("/(video|results|events)(?!s)", path)
+            opens = re.search("/(video|results|events|counts|heatmap)(?!s)", path)
             assert browser.request(method, url, content=body).status_code == (200 if opens else 401)
         expiry, signature = token.split(".")
         extended = f"{anns_session.path}/results?token={int(expiry) + 1}.{signature}"
