@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 
 import httpx
@@ -52,6 +53,14 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     console.card("Events").get_by_text("crossed").last.click()
     crossings = [e for one in results for e in one["events"] if e["type"] == "line_crossed"]
     console.expect_frame(crossings[-1]["frame"])
+    console.seek(0)
+    page.keyboard.press("Space")  # The timeline has the focus.
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0.3")
+    console.button("Pause").click()
+    page.wait_for_timeout(300)  # A last picture may still be on its way to the screen.
+    paused_at = int(page.get_by_label("Frame", exact=True).input_value())
+    console.button("Next frame").click()
+    console.expect_frame(paused_at + 1)
     console.seek(140)
     console.button("Play").click()
     console.expect_frame(149)
@@ -253,6 +262,15 @@ def test_the_api_documentation_needs_no_other_host(server, visit):
     page = visit(server.url, "/docs").page
     expect(page.get_by_text("/v1/sessions/").first).to_be_visible()
     expect(page.locator(".opblock-tag").first).to_contain_text("Sessions")
+    frames = page.locator('.opblock-post:has([data-path$="/frames"])')
+    frames.locator(".opblock-summary-control").click()
+    frames.get_by_text("Try it out").click()
+    kind = frames.locator(".body-param-content-type select")
+    kind.select_option("multipart/form-data")
+    frames.locator(".parameters textarea").fill('{"frame": 1}')
+    page.wait_for_timeout(500)  # The form takes its value after a pause in typing.
+    kind.select_option("application/json")
+    expect(frames.locator("textarea")).to_have_value(re.compile('"detections"'))
 
 
 def test_joined_recordings_of_wide_pixels_play_as_one_with_a_warning(server, visit, tmp_path):

@@ -15,6 +15,7 @@ def find_name_and_forget_someone(console, url):
     page, address = console.page, console.page.url
     console.seek(8)
     console.button("Find track 1 elsewhere").click()
+    console.card("Elsewhere").get_by_text("Unlikely ones").click()
     console.card("Elsewhere").get_by_role("link").first.click()
     expect(page).to_have_url(re.compile("track="))
     page.get_by_role("link", name="People", exact=True).click()

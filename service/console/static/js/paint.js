@@ -15,8 +15,8 @@ export const colourOf = (id) => PALETTE[(id - 1) % PALETTE.length];
 /** Every track of the motion detector has the same label, which would only cover the picture. */
 export const nameOf = (id, label) => (label && label !== "motion" ? `#${id} ${label}` : `#${id}`);
 
-/** `results` are those of the last moments, oldest first. */
-export function paintTracks(surface, results, { trails = true, lost = false, loitering = new Set() } = {}) {
+/** `results` are those of the last moments, oldest first. The track `marked` stands out. */
+export function paintTracks(surface, results, { trails = true, lost = false, loitering = new Set(), marked } = {}) {
   const now = results.at(-1);
   if (!now) return;
   const paths = new Map(now.tracks.map((track) => [track.id, []]));
@@ -32,7 +32,8 @@ export function paintTracks(surface, results, { trails = true, lost = false, loi
     const caption = status === "lost" ? "" : notes.filter(Boolean).join(" · ");
     stroke(surface, paths.get(id), colourOf(id));
     paintBox(surface, cornersOf(box, now), caption, loitering.has(id) ? LOITERING : colourOf(id), DASHES[status]);
-    if (loitering.has(id)) fill(surface, `${LOITERING}55`);
+    if (loitering.has(id)) fill(surface, `${LOITERING}33`);
+    if (id === marked) paintBox(surface, cornersOf(box, now), `▼ ${caption}`, REGION);
   }
 }
 

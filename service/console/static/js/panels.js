@@ -11,7 +11,7 @@ export function showCounts(list, { lines, zones }, counts, insideOf) {
     { entered: zone?.entered ?? 0, inside: insideOf(name) ?? "?", ...((loiter_after || zone?.loitering) && { loitered: zone?.loitering ?? 0 }) },
   ];
   const figure = ([word, count]) => el("span", { className: "number muted" }, el("b", { className: "figure" }, count), ` ${word}`);
-  const row = ([name, figures]) => el("li", {}, el("span", { className: "wrap" }, name), Object.entries(figures).map(figure));
+  const row = ([name, figures]) => el("li", {}, el("span", { className: "wrap" }, name), el("span", { className: "figures" }, Object.entries(figures).map(figure)));
   syncRows(list, [...lines.map((line) => ofLine(line)), ...zones.map((zone) => ofZone(zone))], JSON.stringify, row);
 }
 

@@ -34,7 +34,7 @@ const byDay = (date) => ({
 
 /** For frames whose times count from the start of a video, and end at `last`. */
 function alongVideo(last) {
-  const interval = [10, 60, 600].find((seconds) => last / seconds < MOST_BARS / 4) ?? 3600;
+  const interval = [1, 10, 60, 600].find((seconds) => last / seconds < MOST_BARS / 4) ?? 3600;
   const nameOf = (seconds) => `${Math.floor(seconds / 60)}:${twoDigits(seconds % 60)}`;
   const slots = () => range(Math.min(Math.floor(Math.max(last, 0) / interval) + 1, MOST_BARS)).map((slot) => nameOf(slot * interval));
   return { interval, span: {}, slots, slotOf: ({ start }) => nameOf(start) };

@@ -3,7 +3,7 @@
 import { pause, poll, readAll, remove, sessionPath } from "./api.js";
 import { el, iconButton, syncRows } from "./dom.js";
 import { go, hashOf, inHash } from "./router.js";
-import { plural, when } from "./words.js";
+import { plural, shortDate } from "./words.js";
 
 const PAGE = 50;
 const POLL_MILLISECONDS = 2000;
@@ -54,7 +54,7 @@ function row({ id }) {
   const link = el("a", { className: "wrap", href: hashOf({ session: id }) }, el("span", {}, id), detail);
   function update({ last_frame, online, created_at }) {
     const frames = last_frame === null ? "no frames" : plural(last_frame + 1, "frame");
-    const text = `${online === null ? frames : online ? "live" : "offline"} · ${when(created_at, null, "short")}`;
+    const text = `${online === null ? frames : online ? "live" : "offline"} · ${shortDate(created_at)}`;
     if (detail.textContent !== text) detail.textContent = text;
     link.ariaCurrent = id === inHash().get("session") ? "page" : null;
   }

@@ -10,6 +10,7 @@ import { when } from "./words.js";
 
 const MATCHES = 12;
 const LIKELY = 0.5;
+const POSSIBLE = 0.05;
 
 export const visitPicture = ({ session_id, track_id }) =>
   lazyPicture(`${sessionPath(session_id)}/tracks/${track_id}/picture`, `Track ${track_id} of ${session_id}`);
@@ -19,7 +20,7 @@ export const visitTime = ({ session_id, first_timestamp }) => when(first_timesta
 /** A link to the place where the visit was seen. */
 export function visitTile(visit) {
   const { session_id, track_id, score } = visit;
-  const chance = score !== undefined && el("strong", {}, `${score < LIKELY ? "Unlikely" : "Likely"}: ${Math.round(100 * score)}%`);
+  const chance = score >= POSSIBLE && el("strong", {}, `${score < LIKELY ? "Perhaps" : "Likely"}: ${Math.round(100 * score)}%`);
   const link = el("a", { href: hashOf({ session: session_id, track: track_id }) }, visitPicture(visit), chance, `${session_id} #${track_id}`, muted(visitTime(visit)));
   return el("li", {}, link);
 }
@@ -35,8 +36,11 @@ export function finder(sessionId, signal) {
     const json = { session_id: sessionId, track_id: id, limit: MATCHES + 1 };
     const { items } = await call("v1/search", { method: "POST", json, signal });
     const others = items.filter((visit) => visit.session_id !== sessionId || visit.track_id !== id).slice(0, MATCHES);
-    const note = others.length ? `Most like ${nameOf(id, label)}, best first:` : `Nothing like ${nameOf(id, label)} is remembered.`;
-    return [muted(note), el("ul", { className: "gallery" }, others.map(visitTile))];
+    const [near, far] = [others.filter(({ score }) => score >= POSSIBLE), others.filter(({ score }) => score < POSSIBLE)];
+    const gallery = (visits) => el("ul", { className: "gallery" }, visits.map(visitTile));
+    const note = near.length ? `Most like ${nameOf(id, label)}, best first:` : `No other visit looks like ${nameOf(id, label)}.`;
+    const rest = far.length ? [el("details", {}, el("summary", {}, "Unlikely ones"), gallery(far))] : [];
+    return [muted(note), gallery(near), ...rest];
   }
 
   async function find(track) {

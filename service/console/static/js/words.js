@@ -16,10 +16,13 @@ export function clock(seconds) {
 }
 
 /** A timestamp with its date, on the clocks of `timeZone` or else of this browser. */
-export const when = (timestamp, timeZone, timeStyle = "medium") =>
+export const when = (timestamp, timeZone) =>
   isDated(timestamp)
-    ? new Date(timestamp * 1000).toLocaleString([], { dateStyle: "medium", timeStyle, timeZone: timeZone ?? undefined })
+    ? new Date(timestamp * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium", timeZone: timeZone ?? undefined })
     : clock(timestamp);
+
+export const shortDate = (timestamp) =>
+  new Date(timestamp * 1000).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 /** The date, as YYYY-MM-DD, that a timestamp has in `timeZone`. */
 export const dateIn = (timeZone, timestamp = Date.now() / 1000) => new Date(timestamp * 1000).toLocaleDateString("sv", { timeZone });

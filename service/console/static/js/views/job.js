@@ -84,6 +84,7 @@ export async function jobView({ show, signal }, session, job, { switcher, visit 
     present([mending.toolbar, stage.element, player.element], mending.cards);
     if (recent.length) onFrame(recent);
   }
+  review.marked = visit?.id;
   watch();
   if (visit) await player.seek(visit.best_frame - job.first_frame);
 }
@@ -132,6 +133,8 @@ async function serverCopy(job, stage, signal) {
 
 /** What is shown of a result at the playhead. */
 class Review {
+  /** The id of the track that a link led to. */
+  marked;
   #session;
   #stage;
   #counts;
@@ -183,7 +186,7 @@ class Review {
     const caption = ({ name }) => (this.#isWhole ? `${name}: ${soFar(name, "in")} in, ${soFar(name, "out")} out` : name);
     const { insideOf, loitering } = visitsAt(this.#counted, frame);
     this.#stage.paintWith((surface) => {
-      paintTracks(surface, recent, { trails: this.#trails.checked, lost: this.#lost.checked, loitering });
+      paintTracks(surface, recent, { trails: this.#trails.checked, lost: this.#lost.checked, loitering, marked: this.marked });
       paintRegions(surface, this.#session, caption);
     });
     this.#counts.show(this.#session, this.#isWhole ? insideOf : () => null);
