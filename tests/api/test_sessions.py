@@ -166,7 +166,7 @@ def test_health_metrics_and_request_ids(api, session, server):
 
 def test_every_setting_can_be_given_at_creation_and_changed(api):
     schemas = ok(api.get("/openapi.json"))["components"]["schemas"]
-    names = schemas["SessionPatch"]["properties"].keys()
+    names = schemas["SessionPatch"]["properties"].keys() - {"renamed"}
     assert names == schemas["SessionIn"]["properties"].keys() - {"id"}
     assert names > Settings.model_fields.keys()
 

@@ -68,5 +68,5 @@ def test_without_weights_the_page_uses_motion_and_says_how_to_get_them(visit, se
     console = visit(server.url)
     console.choose("Choose a video", clip)
     expect(console.page.get_by_label("Detector")).to_have_value("motion")
-    expect(console.card("Settings")).to_contain_text("keepsight models install")
+    expect(console.card("What to track")).to_contain_text("keepsight models install")
     expect(console.page.locator("option[value=people-vehicles]")).to_have_attribute("disabled", "")
