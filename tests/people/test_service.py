@@ -2,6 +2,7 @@ import io
 import json
 import re
 import secrets
+import threading
 from itertools import chain
 from types import SimpleNamespace
 
@@ -231,11 +232,14 @@ def test_the_relay_delivers_a_link_to_an_events_picture(service, client, api, wa
     door, delivered = camera(client, walk(walkers[0])), []
     receiver = SimpleNamespace(name="a list", deliver=delivered.append)
     forwarder = Forwarder(receiver, ["line_crossed"], 0, lambda *_: None, print)
+    earlier = set(threading.enumerate())
     forwarder.start(lambda: Client(service.url, KEY), door.id)
     assert forwarder.finish(door.read()["last_event_id"], 30)
     (event,) = map(json.loads, delivered)
     assert event["picture"].startswith(service.url)
     assert api.get(event["picture"]).content == door.event_picture(event["id"])
+    door.delete()  # This ends the forwarder's stream, so that its thread does not outlive the test.
+    wait_for(lambda: set(threading.enumerate()) <= earlier)
 
 
 def test_people_go_with_a_session_that_is_handed_to_another_key(service, client, walkers):
