@@ -190,6 +190,16 @@ class Steps:
             appearance.learn(track.key, frame, box, feature)
             track.gallery_time = now
 
+    def record_trail(self, step: Timestep) -> None:
+        """Keep the recent past if detections come late, or if the first may yet do so."""
+        state = self._state
+        if not (state.trail and state.trail.delay):
+            idle = not (state.detector or state.tracks) and state.client_history.idle_frames is None
+            waiting = idle and step.frame and step.moment.time <= TRAIL.first_wait
+            state.trail = (state.trail or Trail.start()) if waiting else None
+        if state.trail:
+            state.trail.record(step, state.tracks)
+
     def model_afresh(self, frame: Frame, track: Tracklet, box: Box) -> None:
         """Forget what the track looked like: if it is being corrected, that was another object."""
         self.runner.start(frame, track, box)

@@ -88,7 +88,7 @@ class Tracker:
             source: Names where timestamps come from. When it changes, their jump is not a pause.
             detections_frame: The earlier frame that `detections` were made on, if they are late.
         """
-        state, tracks, steps = self._state, self._state.tracks, self._steps
+        tracks, steps = self._state.tracks, self._steps
         pixels = None if image is None else inputs.read_image(image)
         drawn_on, size = self._sizes(pixels, size)
         drawn = [self._with_track(inputs.read_object(one, drawn_on, size)) for one in objects]
@@ -113,8 +113,7 @@ class Tracker:
             steps.learn_sightings(pixels, followed, accepted)
             steps.runner.take_over(pixels, filter(steps.is_abandoned, propagated))
         tracks.age()
-        if state.trail:
-            state.trail.record(step, tracks)
+        steps.record_trail(step)
         events = watch(step, tracks, self._settings)
         result = steps.report(step, events, steps.recognise(step))
         self._ended = steps.forget_ended()

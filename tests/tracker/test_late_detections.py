@@ -24,7 +24,7 @@ def test_late_boxes_are_applied_where_they_belong(lag):
     for frame in range(170):
         results.append(tracker.update(picture(*scene(frame)), **late(frame, lag)))
         boxes = sorted(in_view(results[-1]).values(), key=lambda box: box.y)
-        if frame > 2 * lag + 20 or (boxes and lag == 50):
+        if frame >= lag:
             overlaps = [a.overlap(b) for a, b in zip(boxes, scene(frame), strict=True)]
             assert min(overlaps) > 0.65, frame
     assert [kind for kind, _ in happenings(results)] == ["track_started"] * 2
@@ -61,3 +61,11 @@ def test_a_frame_that_is_to_come_or_long_past_is_refused(earlier, cause):
     with pytest.raises(InvalidInputError, match=cause):
         tracker.update(detections=[], detections_frame=earlier)
     assert tracker.to_bytes() == before
+
+
+@pytest.mark.parametrize("first_run", [None, 3])
+def test_a_session_whose_detections_are_not_late_keeps_no_pictures_for_long(first_run):
+    tracker = Tracker()
+    for frame in range(5 if first_run else 60):
+        tracker.update(picture(), detections=[] if frame == first_run else None)
+    assert not [name for name in tracker.to_parts() if name.startswith("trail/")]

@@ -22,6 +22,8 @@ class TrailOptions(NamedTuple):
     """The seconds by which detections may be late."""
     longest_extrapolation: float = 0.5
     """A box that is later than this starts a track only once the pictures can carry it."""
+    first_wait: float = 2.2
+    """The seconds for which a new session with nothing to track keeps pictures for a first run."""
     picture_pixels: int = 400 * 240
     picture_interval: float = 0.07
     """The least seconds between two kept pictures."""
@@ -55,7 +57,7 @@ class Trail:
         followed = (t for t in tracks if t.seen_now and (t.template is not None or t.model))
         new = [(frame, 0, track.key, *track.box.centre) for track in followed]
         self.rows = np.concatenate([kept, [(frame, 0, 0, 0, 0), *new]])
-        ages, span = self._ages(), OPTIONS.picture_span * self.delay
+        ages, span = self._ages(), OPTIONS.picture_span * (self.delay or OPTIONS.first_wait)
         self.pictures = {n: one for n, one in self.pictures.items() if ages.get(n, np.inf) <= span}
         if step.frame and all(ages[n] >= OPTIONS.picture_interval for n in self.pictures):
             self.pictures[frame] = _shrunk(step.frame)
