@@ -38,7 +38,7 @@ class FalseAlarms:
     lasting: int = 0
     crossings: int = 0
 
-    def watch(self, pictures: Pictures) -> "FalseAlarms":
+    def watch(self, pictures: Pictures) -> FalseAlarms:
         tracker, seen = Tracker(detector="motion", lines=[LINE]), defaultdict(list)
         for time, image in pictures:
             result = tracker.update(image, timestamp=time)

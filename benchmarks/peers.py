@@ -16,8 +16,8 @@ from benchmarks.tables import ROOT
 
 OPENCV = "opencv-contrib-python-headless==5.1.0.95"
 PACKAGES = [
-    "av==18.1.1",
-    "chardet==7.8.0",
+    "av==19.2.0",
+    "chardet==7.9.0",
     "got10k==0.1.3",
     "onnx==1.24.0",
     "onnxruntime==1.32.0",

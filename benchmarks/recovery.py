@@ -127,7 +127,7 @@ def _passed(clip: AnnotatedClip, pictures: list[Picture], other: AnnotatedClip, 
         return picture._replace(image=image)
 
     short = replace(clip, truth=clip.truth[: len(shown)])
-    return run_clip(short, map(crossed, shown, short.truth), **settings).scores.auc
+    return run_clip(short, map(crossed, shown, short.truth, strict=False), **settings).scores.auc
 
 
 def _state_bytes(clip: AnnotatedClip, picture: Picture, settings) -> int:

@@ -7,7 +7,6 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,9 +26,6 @@ PEERS = {
 }
 SLOW_PEERS = {"mil": "OpenCV MIL", "tld": "OpenCV TLD"}
 
-Clip = TypeVar("Clip", AnnotatedClip, Path)
-Result = TypeVar("Result")
-
 
 def run_tracker(name: str, clip: AnnotatedClip, shared: Path) -> Run:
     """One of `ENGINES` through `Tracker.update`, or a peer in its own environment."""
@@ -45,7 +41,9 @@ def run_tracker(name: str, clip: AnnotatedClip, shared: Path) -> Run:
     return Run(clip.name, clip.truth, np.array(reply["boxes"]), reply["seconds"])
 
 
-def each_clip(work: Callable[[Clip], Result], clips: Sequence[Clip], jobs: int) -> list[Result]:
+def each_clip[Clip: (AnnotatedClip, Path), Result](
+    work: Callable[[Clip], Result], clips: Sequence[Clip], jobs: int
+) -> list[Result]:
     """`work` on every clip, in warmed-up processes of one thread each."""
     results = []
     with ProcessPoolExecutor(jobs, initializer=warm_up) as pool:

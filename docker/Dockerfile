@@ -1,5 +1,5 @@
-# Any Debian-like image with Python 3.11 to 3.14 and its venv module will do as the base.
-ARG BASE=python:3.11-slim
+# Any Debian-like image with Python 3.14 and its venv module will do as the base.
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS build
 WORKDIR /source

@@ -56,7 +56,7 @@ class Problem(Exception):
         self.extra = extra
 
     @classmethod
-    def from_fields(cls, fields: Mapping[str, Any]) -> "Problem":
+    def from_fields(cls, fields: Mapping[str, Any]) -> Problem:
         return cls(**{name: fields[name] for name in fields if name not in ("type", "title")})
 
     def to_json(self) -> bytes:

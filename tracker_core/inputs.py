@@ -85,7 +85,7 @@ def read_text(text: str | None, name: str) -> str | None:
         return None
     try:
         return str.encode(text).decode()
-    except (TypeError, UnicodeEncodeError):
+    except TypeError, UnicodeEncodeError:
         raise InvalidInputError(f"A {name} must be Unicode text, not {text!r}.") from None
 
 
@@ -177,5 +177,5 @@ def _plain(box: Box) -> Box:
     """The box in Python floats, which are saved and restored exactly."""
     try:
         return Box(float(box.x), float(box.y), float(box.width), float(box.height))
-    except (AttributeError, TypeError, ValueError, OverflowError):
+    except AttributeError, TypeError, ValueError, OverflowError:
         raise InvalidBoxError(f"Expected Box(x, y, width, height), not {box!r}.") from None

@@ -1,7 +1,7 @@
 """Other libraries' detections, read by their shape so that none of those libraries is imported."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +18,7 @@ class HasCorners(Protocol):
     def xyxy(self) -> Any: ...
 
 
-AnyDetections: TypeAlias = (
-    Iterable[Detection] | NDArray[Any] | Sequence[Sequence[float]] | HasCorners
-)
+type AnyDetections = Iterable[Detection] | NDArray[Any] | Sequence[Sequence[float]] | HasCorners
 """`Detection` values; rows of corners, score and perhaps a class; or another library's object."""
 
 

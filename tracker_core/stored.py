@@ -7,11 +7,9 @@ must be able to derive it again, bit for bit, from the others.
 
 from dataclasses import field, fields
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from tracker_core.arrays import Arrays
-
-Model = TypeVar("Model")
 
 
 class _Entry(NamedTuple):
@@ -52,7 +50,7 @@ def to_arrays(model: Any) -> Arrays:
     return arrays
 
 
-def from_arrays(kind: type[Model], arrays: Arrays) -> Model:
+def from_arrays[Model](kind: type[Model], arrays: Arrays) -> Model:
     """The inverse of `to_arrays`. Raises `ValueError` if a name is missing or unknown."""
     check_names(kind.__name__, set(arrays), _expected_names(kind, arrays))
     return cast(Model, _build(kind, arrays))

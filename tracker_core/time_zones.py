@@ -12,7 +12,7 @@ BEYOND_THE_CALENDAR = OverflowError, ValueError, OSError
 def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         raise InvalidInputError(
             f"{name!r} is not an IANA time zone, such as Europe/Paris."
         ) from None

@@ -1,7 +1,5 @@
 """What goes into a tracker and what comes out. Field names are those of the HTTP API."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal

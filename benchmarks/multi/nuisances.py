@@ -145,7 +145,7 @@ def compressed(images: Iterable[np.ndarray], crf: int = 28) -> Iterator[np.ndarr
         )
         for frame, image in enumerate(images):
             if frame == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
             video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         video.mux(stream.encode())
     with av.open(BytesIO(file.getvalue()), format="h264") as video:

@@ -27,7 +27,7 @@ class Sequence:
         with av.open(self.video) as video:
             stream = video.streams.video[0]
             self.fps, self.length = float(stream.guessed_rate), stream.frames
-            self.size = stream.width, stream.height
+            self.size = stream.cctx.width, stream.cctx.height
         if parser.read(self.folder / "seqinfo.ini", encoding="utf-8"):
             info = parser["Sequence"]
             self.fps, self.length = float(info["frameRate"]), int(info["seqLength"])

@@ -51,7 +51,7 @@ class Footage:
         images = [decode_image(jpeg, MAX_PIXELS) for jpeg in self.jpegs[:frames]]
         with av.open(path, "w") as container:
             stream = container.add_stream("libx264", round(self.fps), _X264)
-            stream.width, stream.height = self.size
+            stream.cctx.width, stream.cctx.height = self.size
             for frame in range(frames):
                 picture = av.VideoFrame.from_ndarray(images[self._index(frame)], "bgr24")
                 container.mux(stream.encode(picture))

@@ -25,7 +25,7 @@ def write(path, images, fps):
     options = {"preset": "veryfast", "crf": "25", "bf": "0", "sc_threshold": "0"}
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", fps, options | {"g": str(_KEYFRAME_SECONDS * fps)})
-        stream.width, stream.height = SIZE
+        stream.cctx.width, stream.cctx.height = SIZE
         for image in images:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.resize(image, SIZE), "bgr24")))
         file.mux(stream.encode())

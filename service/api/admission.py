@@ -18,7 +18,7 @@ class Allowance:
     When memory is short, bodies that are slow to arrive give theirs up, and get 408.
     """
 
-    def __init__(self, admission: "Admission") -> None:
+    def __init__(self, admission: Admission) -> None:
         self._admission = admission
         self._size = 0
         self._began = time.monotonic()
@@ -39,7 +39,7 @@ class Allowance:
         finally:
             self._admission.arriving.pop(self, None)
 
-    def __enter__(self) -> "Allowance":
+    def __enter__(self) -> Allowance:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,7 +50,7 @@ class Allowance:
         others = self._admission.bytes_held - self._size
         return not others or others + 2 * size <= self._admission.settings.max_queue_bytes
 
-    def _slowest_other(self) -> "Allowance":
+    def _slowest_other(self) -> Allowance:
         before = min(self._began, time.monotonic() - _SLOW_BODY_SECONDS)
         slow = [each for each in self._admission.arriving if each._size and each._began < before]
         if not slow:

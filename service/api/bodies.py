@@ -4,7 +4,6 @@ import asyncio
 import codecs
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
-from typing import TypeVar
 
 from pydantic import BaseModel
 from python_multipart.exceptions import FormParserError
@@ -22,14 +21,15 @@ RAW = ""
 MOST_JSON_BYTES = 8 * MIB
 
 _VALUES_AN_ITEM = 40
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def too_large(what: str, limit: int) -> Problem:
     return Problem(413, "too_large", f"{what} is over the limit of {limit:,} bytes. Send less.")
 
 
-def parse_json(data: bytes, model: type[_Model], settings: ServiceSettings) -> _Model:
+def parse_json[Model: BaseModel](
+    data: bytes, model: type[Model], settings: ServiceSettings
+) -> Model:
     """No text at all reads as an empty object."""
     # Parsed JSON takes many times the memory of its text, so its values are counted first.
     most = _VALUES_AN_ITEM * (settings.max_objects + settings.max_detections) + 100_000
@@ -47,7 +47,7 @@ def is_json(data: bytes) -> bool:
     return data[:64].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
 
 
-async def read_json(request: Request, model: type[_Model]) -> _Model:
+async def read_json[Model: BaseModel](request: Request, model: type[Model]) -> Model:
     context = context_of(request)
     with Allowance(context.admission) as allowance:
         parts = await read_parts(request, (), MOST_JSON_BYTES, allowance)
@@ -107,13 +107,13 @@ class _Form:
     """Splits `multipart/form-data` into the parts called `names`."""
 
     @classmethod
-    def declared_by(cls, request: Request, names: Collection[str]) -> "_Form | None":
+    def declared_by(cls, request: Request, names: Collection[str]) -> _Form | None:
         kind, options = parse_options_header(request.headers.get("content-type"))
         if kind.lower() != b"multipart/form-data":
             return None
         try:
             return cls(options[b"boundary"], names)
-        except (KeyError, FormParserError):
+        except KeyError, FormParserError:
             raise _bad_form("has no usable boundary in its Content-Type") from None
 
     def __init__(self, boundary: bytes, names: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """What clients send. Unknown fields are refused."""
 
 import binascii
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -21,7 +21,6 @@ from service.session_settings import LONGEST_SESSION_ID, SessionSettings, check_
 LAST_NUMBER = 2**53 - 1
 """The highest integer that JSON carries exactly in every language."""
 
-_Value = TypeVar("_Value")
 
 Number = Annotated[int, Field(ge=0, le=LAST_NUMBER)]
 Seconds = Annotated[float, Field(ge=-1e15, le=1e15)]
@@ -29,7 +28,7 @@ Side = Annotated[int, Field(ge=1, le=32_766)]
 Text = Annotated[str, Field(max_length=200)]
 
 
-def either(name: str, in_query: _Value | None, in_body: _Value | None) -> _Value | None:
+def either[Value](name: str, in_query: Value | None, in_body: Value | None) -> Value | None:
     """A value that may be given in the query or in the body."""
     if in_query is not None and in_body not in (None, in_query):
         detail = f"`{name}` is {in_query} in the query and {in_body} in the body. Give it once."

@@ -1,6 +1,6 @@
 """What clients get. The models describe it for OpenAPI; stored JSON is sent as it is."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import orjson
@@ -10,8 +10,6 @@ from starlette.responses import Response
 from service.session_settings import SessionSettings
 from service.store.jobs import JobStatus
 from tracker_core import Caution, GroundTrack, Track, TrackSummary
-
-_Item = TypeVar("_Item")
 
 
 def json_response(content: object, status: int = 200, location: str | None = None) -> Response:
@@ -38,8 +36,8 @@ class Open(BaseModel):
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
 
-class Page(Open, Generic[_Item]):
-    items: list[_Item]
+class Page[Item](Open):
+    items: list[Item]
     next_cursor: str | None
     """The `cursor` of the next page. Null on the last."""
 

@@ -21,7 +21,7 @@ from service.media.errors import MediaError
 from tracker_core import TrackerError
 
 app = typer.Typer(
-    help="Track objects in video: frames in, boxes with stable identities out.",
+    description="Track objects in video: frames in, boxes with stable identities out.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

@@ -134,7 +134,7 @@ def camera(
         raise CommandError(str(error)) from None
 
 
-def check_site(path: Path, settings: "ServiceSettings") -> None:
+def check_site(path: Path, settings: ServiceSettings) -> None:
     """Raise what would stop `keepsight camera --config` at its start."""
     from service.relay.config import read_site
     from service.relay.errors import CameraError
@@ -187,7 +187,7 @@ def _list_site(path: Path, defaults: dict[str, Any]) -> None:
         raise CommandError(" ".join(site.faults))
 
 
-def _servers_own_key(settings: "ServiceSettings") -> str | None:
+def _servers_own_key(settings: ServiceSettings) -> str | None:
     """Beside the server, whose keys are in the environment, a single name leaves no choice."""
     secrets = dict(settings.api_keys)
     if len(secrets) > 1:
@@ -195,7 +195,7 @@ def _servers_own_key(settings: "ServiceSettings") -> str | None:
     return next((secret.get_secret_value() for secret in secrets.values()), None)
 
 
-def _surroundings(url: str | None, key: str | None) -> "Surroundings":
+def _surroundings(url: str | None, key: str | None) -> Surroundings:
     import cv2
 
     from service.relay.relay import Surroundings

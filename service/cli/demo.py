@@ -1,7 +1,5 @@
 """`keepsight demo`: the generated scene through a real server."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import tempfile

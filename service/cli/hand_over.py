@@ -63,7 +63,7 @@ def hand_over(
         raise typer.Exit(1)
 
 
-def _with_running_redis(settings: "ServiceSettings") -> "ServiceSettings":
+def _with_running_redis(settings: ServiceSettings) -> ServiceSettings:
     """The settings, with the sockets of `keepsight serve` for the URLs that are not set."""
     folder, urls = settings.data_dir.expanduser() / "run", {}
     for field, server in (("redis_url", "state"), ("queue_url", "queue")):

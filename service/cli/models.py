@@ -12,7 +12,7 @@ from tracker_core import MissingWeightsError, networks
 
 _LABELS_SHOWN = 6
 
-models = typer.Typer(help="Install, list and add neural networks.", no_args_is_help=True)
+models = typer.Typer(description="Install, list and add neural networks.", no_args_is_help=True)
 
 
 @models.command()
@@ -67,7 +67,7 @@ def list_models() -> None:
         rows.append((model.name, model.kind, state, _some(model.labels)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        typer.echo("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
     say(f"Weights are kept in {networks.model_folder()}")
 
 

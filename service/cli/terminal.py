@@ -1,7 +1,5 @@
 """What every command shares: its way to fail, and its progress bar."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any

@@ -66,7 +66,7 @@ class Job(HasResults):
         params = given(wait=False, track=track, **{"from": first, "to": last})
         return self._connection.download(f"{self._path}/video", Path(path), params)
 
-    def rerun(self, **changes: Any) -> "Job":
+    def rerun(self, **changes: Any) -> Job:
         """Track the stored video again in a new session. Takes the fields of the API's request."""
         answer = self._connection.send("POST", f"{self._path}/rerun", once=True, json=changes)
         return Job(self._connection, answer.json())

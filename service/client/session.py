@@ -123,7 +123,7 @@ class Session(HasResults):
 
     def raw_events(
         self, after: int | None = None, follow: bool = False
-    ) -> Generator[dict[str, Any], None, None]:
+    ) -> Generator[dict[str, Any]]:
         """As `events`, with each event's JSON as the server sent it."""
         params = given(after=after, follow=follow)
         kind = b""

@@ -1,7 +1,5 @@
 """Signs that a detections file does not belong to its clip, or to the session's lines and zones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Corrections to the tracks of an earlier run of a clip."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The loop that runs a clip's pictures through a tracker."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Detections files: MOTChallenge's `frame,id,x,y,width,height,score`, or a table with a header."""
 
-from __future__ import annotations
-
 import math
 import re
 from array import array
@@ -50,7 +48,9 @@ class Detections(Mapping[int, list[Detection]]):
         self._rows = rows[order, 1:7]
         numbers, starts = np.unique(frames[order], return_index=True)
         ends = [*starts[1:].tolist(), len(rows)]
-        self._spans = dict(zip(numbers.tolist(), map(slice, starts.tolist(), ends), strict=False))
+        self._spans = dict(
+            zip(numbers.tolist(), map(slice, starts.tolist(), ends, strict=False), strict=False)
+        )
 
     @property
     def boxes(self) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import orjson
 
@@ -39,8 +39,6 @@ _CSV_HEADER = (
 _GROUND_HEADER = b",position_x,position_y,speed"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CHUNK_BYTES = 64 * 1024
-
-_Value = TypeVar("_Value", Box, Event, FrameResult, Position, Track, Velocity)
 
 
 def format_of(path: Path) -> Format | None:
@@ -77,12 +75,16 @@ def event_from_dict(values: dict[str, Any]) -> Event:
     return _placed(GroundEvent, values) if "position" in values else _build(Event, values)
 
 
-def _placed(kind: type[_Value], values: dict[str, Any]) -> _Value:
+def _placed[Value: (Box, Event, FrameResult, Position, Track, Velocity)](
+    kind: type[Value], values: dict[str, Any]
+) -> Value:
     position = values["position"]
     return _build(kind, values | {"position": position and _build(Position, position)})
 
 
-def _build(kind: type[_Value], values: dict[str, Any]) -> _Value:
+def _build[Value: (Box, Event, FrameResult, Position, Track, Velocity)](
+    kind: type[Value], values: dict[str, Any]
+) -> Value:
     """A value from its JSON fields, without those that a later release has added."""
     if values.keys() <= kind.__dataclass_fields__.keys():
         return kind(**values)

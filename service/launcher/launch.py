@@ -225,5 +225,5 @@ def _obstacle(host: str, port: int) -> dict[str, str] | None:
             connection.request("GET", "/readyz")
             answer = connection.getresponse()
             return None if answer.status == http.HTTPStatus.OK else dict(json.load(answer))
-        except (OSError, ValueError, http.client.HTTPException):
+        except OSError, ValueError, http.client.HTTPException:
             return {"code": "no_answer"}

@@ -49,7 +49,7 @@ class ProcessGroup:
         keep_fds: Sequence[int] = (),
         shows_life: Callable[[], bool] = lambda: True,
         before_start: Callable[[], None] = lambda: None,
-    ) -> "Process":
+    ) -> Process:
         """Run `command`, with `env` added to this process's environment."""
         pid_file = self.folder / f"{name}.pid"
         process = Process(

@@ -1,7 +1,5 @@
 """The frames of a video file in display order, past any damage."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections.abc import Iterator
@@ -69,11 +67,11 @@ class Decoder:
         if not streams:
             raise MediaError("invalid_video", "The file holds no video. Send a video file.")
         self._stream = streams[0]
-        if (context := self._stream.codec_context) is None:
+        if (context := self._stream.cctx) is None:
             raise MediaError("invalid_video", "The video's codec is unknown. Convert it to H.264.")
-        check_pixels(self._stream.width, self._stream.height, max_pixels)
+        check_pixels(self._stream.cctx.width, self._stream.cctx.height, max_pixels)
         context.thread_count = 1
-        context.options = decoder_options(max_pixels)
+        context.options = {**decoder_options(max_pixels)}
         self._container = container
         self._max_pixels = max_pixels
         self._format = container.format.name.split(",")[0]
@@ -207,7 +205,9 @@ class Decoder:
         try:
             return self._stream.decode(packet)
         except av.FFmpegError as error:
-            if isinstance(error, av.ArgumentError) and not (self._started or self._stream.width):
+            if isinstance(error, av.ArgumentError) and not (
+                self._started or self._stream.cctx.width
+            ):
                 raise too_many_pixels("far", self._max_pixels) from None
             # A recording of a live stream may begin between two key frames, which is no damage.
             self.damage.undecodable += self._started
@@ -216,7 +216,7 @@ class Decoder:
 
     def _seconds(self, frame: av.VideoFrame) -> float | None:
         # AVI stores no display times, so those of reordered frames are guesses.
-        guessed = self._format == "avi" and self._stream.codec_context.has_b_frames
+        guessed = self._format == "avi" and self._stream.cctx.has_b_frames
         base = self._stream.time_base
         if guessed or self.bare_jpegs or frame.pts is None or self._origin is None or not base:
             return None

@@ -1,7 +1,5 @@
 """Tracks, trails, zones and lines drawn on pictures."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence

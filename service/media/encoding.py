@@ -36,8 +36,8 @@ class VideoWriter:
             # 4:2:0 needs even sides. Padding keeps the coordinates, where scaling would not.
             image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         stream = self._stream or self._start(image)
-        fitted = image.shape[:2] == (stream.height, stream.width)
-        scaled = image if fitted else cv2.resize(image, (stream.width, stream.height))
+        fitted = image.shape[:2] == (stream.cctx.height, stream.cctx.width)
+        scaled = image if fitted else cv2.resize(image, (stream.cctx.width, stream.cctx.height))
         # OpenCV converts in a quarter of FFmpeg's time, always by the matrix of BT.601.
         planes = cast(Pixels, cv2.cvtColor(scaled, cv2.COLOR_BGR2YUV_I420))
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
@@ -50,9 +50,9 @@ class VideoWriter:
 
     def _start(self, image: Pixels) -> av.VideoStream:
         stream = self._container.add_stream("libx264", options=_OPTIONS)
-        stream.height, stream.width = image.shape[:2]
-        stream.pix_fmt = "yuv420p"
-        context = stream.codec_context
+        stream.cctx.height, stream.cctx.width = image.shape[:2]
+        stream.cctx.pix_fmt = "yuv420p"
+        context = stream.cctx
         stream.time_base = context.time_base = Fraction(1, _TICKS)
         context.sample_aspect_ratio = as_ratio(self._pixel_aspect)
         context.colorspace = _BT601

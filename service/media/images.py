@@ -77,7 +77,7 @@ def _read_header(data: bytes) -> _Header:
         raise MediaError(
             "invalid_image", "This is not a JPEG, PNG, WebP, BMP or TIFF image. Send one of those."
         ) from None
-    except (OSError, ValueError, SyntaxError, struct.error):
+    except OSError, ValueError, SyntaxError, struct.error:
         raise _damaged() from None
 
 

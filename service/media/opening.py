@@ -36,7 +36,7 @@ class _Nameless:
     def seek(self, offset: int, whence: int = 0) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             # A damaged index points outside the file, which FFmpeg handles when it is told.
             return -1
 
@@ -55,7 +55,6 @@ def open_container(file: IO[bytes], max_pixels: int) -> InputContainer:
             format="mjpeg" if _JPEG_STREAM.match(head) else None,
             options=decoder_options(max_pixels),
             container_options=_OPTIONS,
-            metadata_errors="replace",
         )
     except av.FFmpegError:
         raise _unreadable(head) from None

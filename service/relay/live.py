@@ -39,9 +39,7 @@ class LiveCamera:
         self._failure: Exception | None = None
         self._closed = threading.Event()
 
-    def pictures(
-        self, stop: threading.Event, max_fps: float | None = None
-    ) -> Generator[Picture, None, None]:
+    def pictures(self, stop: threading.Event, max_fps: float | None = None) -> Generator[Picture]:
         """The newest picture each time."""
         threading.Thread(target=self._keep_receiving, daemon=True).start()
         converter, interval = VideoReformatter(), 1 / max_fps if max_fps else 0.0

@@ -120,7 +120,7 @@ class _CameraLogin(httpx.DigestAuth):
         super().__init__(user, password)
         self._basic = httpx.BasicAuth(user, password)
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
         digest = super().auth_flow(request)
         response = yield next(digest)
         try:

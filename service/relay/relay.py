@@ -89,7 +89,7 @@ class Relay:
             return outlets.complete
         return True
 
-    def _images(self, has_detector: bool) -> Generator[tuple[Image, float], None, None]:
+    def _images(self, has_detector: bool) -> Generator[tuple[Image, float]]:
         if self._recording:
             yield from self._recording.pictures(self._around.stop)
             return

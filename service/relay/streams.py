@@ -107,9 +107,9 @@ def _open(camera: CameraOptions) -> InputContainer:
 
 def _packets(container: InputContainer) -> Iterator[Packet]:
     stream = next(iter(container.streams.video), None)
-    if stream is None or stream.codec_context is None:
+    if stream is None or stream.cctx is None:
         raise SetupError("it sends no video that can be decoded")
-    decoder, clock = stream.codec_context, _Clock()
+    decoder, clock = stream.cctx, _Clock()
     decoder.thread_count = 1  # Threads would cost more in all, and each holds back a frame.
     for packet in demux_patiently(lambda: container.demux(stream)):
         if not packet.size:

@@ -1,8 +1,7 @@
 """Zstandard, for all that is stored compressed."""
 
 import threading
-
-import zstandard
+from compression import zstd
 
 _LEVEL = 1  # On results and arrays, higher levels are slower and no smaller.
 
@@ -11,8 +10,7 @@ class _Contexts(threading.local):
     """Making a context costs more than compressing a result, and threads cannot share one."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(_LEVEL)
-        self.decompressor = zstandard.ZstdDecompressor()
+        self.compressor = zstd.ZstdCompressor(_LEVEL)
 
 
 _contexts = _Contexts()
@@ -21,15 +19,14 @@ _contexts = _Contexts()
 def compress(data: bytes, like: bytes = b"") -> bytes:
     """`like` is data that resembles this, and that `decompress` will be given too."""
     if like:
-        return zstandard.ZstdCompressor(_LEVEL, _dictionary(like)).compress(data)
-    return _contexts.compressor.compress(data)
+        return zstd.compress(data, _LEVEL, zstd_dict=_prefix(like))
+    return _contexts.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def decompress(data: bytes, like: bytes = b"") -> bytes:
-    if like:
-        return zstandard.ZstdDecompressor(_dictionary(like)).decompress(data)
-    return _contexts.decompressor.decompress(data)
+    return zstd.decompress(data, _prefix(like) if like else None)
 
 
-def _dictionary(content: bytes) -> zstandard.ZstdCompressionDict:
-    return zstandard.ZstdCompressionDict(content, zstandard.DICT_TYPE_RAWCONTENT)
+def _prefix(content: bytes) -> tuple[zstd.ZstdDict, int]:
+    # A dictionary must have at least eight bytes.
+    return zstd.ZstdDict(content.rjust(8), is_raw=True).as_prefix

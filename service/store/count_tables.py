@@ -62,13 +62,13 @@ class CountTable:
         counters = map(self.counters.__getitem__, self.indices.tolist())
         return zip(self.times.tolist(), counters, self.amounts.tolist(), strict=True)
 
-    def select(self, rows: NDArray[np.bool_] | Integers) -> "CountTable":
+    def select(self, rows: NDArray[np.bool_] | Integers) -> CountTable:
         return CountTable(self.counters, self.times[rows], self.indices[rows], self.amounts[rows])
 
-    def during(self, start: float, end: float) -> "CountTable":
+    def during(self, start: float, end: float) -> CountTable:
         return self.select((start <= self.times) & (self.times < end))
 
-    def joined(self, other: "CountTable") -> "CountTable":
+    def joined(self, other: CountTable) -> CountTable:
         """The rows of both tables."""
         places = {counter: index for index, counter in enumerate(self.counters)}
         moved = np.array([places.setdefault(c, len(places)) for c in other.counters], np.int64)
@@ -79,7 +79,7 @@ class CountTable:
             np.concatenate([self.amounts, other.amounts]),
         )
 
-    def summed_at(self, times: Integers) -> "CountTable":
+    def summed_at(self, times: Integers) -> CountTable:
         """Move each row to a new time, such as the start of its period, and add up like rows."""
         order = np.lexsort((times, self.indices))
         times, indices = times[order], self.indices[order]
@@ -88,6 +88,6 @@ class CountTable:
         amounts = np.add.reduceat(self.amounts[order], np.flatnonzero(is_first))
         return CountTable(self.counters, times[is_first], indices[is_first], amounts)
 
-    def summed_every(self, seconds: int) -> "CountTable":
+    def summed_every(self, seconds: int) -> CountTable:
         """Sums over the periods that divide time from zero."""
         return self.summed_at(self.times // seconds * seconds)

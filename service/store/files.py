@@ -110,12 +110,8 @@ class Files:
 
     def remove(self, name: str) -> None:
         """Remove a file or a folder, or raise `OSError`."""
-        path = f"{self._root}/{name}"
         with suppress(FileNotFoundError):
-            self._system.rm(path, recursive=True)
-        # S3 reports a refused key inside an answer of 200, which s3fs does not read.
-        if not self._local and (left := self._system.find(path)):
-            raise PermissionError(f"The media store refused to delete {left[0]}")
+            self._system.rm(f"{self._root}/{name}", recursive=True)
 
     def ping(self) -> None:
         """Raise `OSError` if the bucket is missing or closed to us.

@@ -30,7 +30,7 @@ class Arrivals(NamedTuple):
     """Whether a `camera_offline` event has been the last word."""
 
     @classmethod
-    def of(cls, session: Session) -> "Arrivals | None":
+    def of(cls, session: Session) -> Arrivals | None:
         return cls(*session.arrivals) if session.arrivals else None
 
     @property

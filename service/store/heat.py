@@ -66,10 +66,10 @@ class _Table(NamedTuple):
         columns = np.concatenate([np.diff(self.minutes, prepend=0), self.cells, self.microseconds])
         return compress(columns.astype("<i8").view(np.uint8).reshape(-1, 8).T.tobytes())
 
-    def select(self, rows: NDArray[np.bool_]) -> "_Table":
+    def select(self, rows: NDArray[np.bool_]) -> _Table:
         return _Table(*(column[rows] for column in self))
 
-    def summed(self, first_minute: int, minutes: int) -> "_Table":
+    def summed(self, first_minute: int, minutes: int) -> _Table:
         """Sums over periods of so many minutes, none of which begins before `first_minute`."""
         keys = (self.minutes - first_minute) // minutes * _CELLS + self.cells
         unique, places = np.unique(keys, return_inverse=True)

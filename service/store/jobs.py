@@ -91,7 +91,7 @@ class Job:
         size = self.info["width"], self.info["height"]
         return placed(self.objects, (self.width, self.height), size)
 
-    def with_status(self, status: JobStatus, problem: Failure | None = None) -> "Job":
+    def with_status(self, status: JobStatus, problem: Failure | None = None) -> Job:
         error = None if problem is None else {"code": problem.code, "detail": problem.detail}
         return replace(self, status=status, error=error)
 

@@ -110,7 +110,7 @@ class SessionKey:
         return self.shard.key(f"leaving:{self.name}")
 
     @cached_property
-    def keys(self) -> "SessionKeys":
+    def keys(self) -> SessionKeys:
         return SessionKeys(*(self.shard.key(f"{kind}:{self.name}") for kind in _STORED_NAMES))
 
 

@@ -81,7 +81,7 @@ class Session:
     """How much history the session has ever written."""
 
     @classmethod
-    def parse(cls, key: SessionKey, fields: Mapping[bytes, bytes]) -> "Session":
+    def parse(cls, key: SessionKey, fields: Mapping[bytes, bytes]) -> Session:
         SESSION.check_format(int(fields.get(b"format", 0)))
         values, _ = SESSION.read({name.decode(): orjson.loads(v) for name, v in fields.items()})
         values["settings"] = with_defaults(values["settings"])

@@ -61,7 +61,7 @@ class Transaction:
         try:
             if self._database.run(self._script, self._keys, *words) != [1]:
                 raise Conflict
-        except (Conflict, ResponseError):
+        except Conflict, ResponseError:
             for undo in self.on_refusal:
                 undo()
             raise

@@ -231,7 +231,7 @@ class _Run:
         self._stored = self._store.jobs.write(transaction, self._stored, job)
         try:
             self._loaded.commit(transaction, events, ended, checkpoint=True)
-        except (Conflict, OutOfMemoryError):  # After any other error, the commit may have happened.
+        except Conflict, OutOfMemoryError:  # After any other error, the commit may have happened.
             if chunk:
                 self._store.files.remove(chunk)
             raise

@@ -103,7 +103,7 @@ def test_a_video_that_the_browser_cannot_play_works_on_a_phone(server, visit, tm
 
 def test_boxes_on_stretched_video_reach_the_stored_pixels(server, visit, tmp_path):
     def stretch(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
 
     path = tmp_path / "wide.mp4"
     path.write_bytes(video(prepare=stretch))
@@ -275,7 +275,7 @@ def test_the_api_documentation_needs_no_other_host(server, visit):
 
 def test_joined_recordings_of_wide_pixels_play_as_one_with_a_warning(server, visit, tmp_path):
     def stretch(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
 
     def shape():
         area = console.canvas.bounding_box()

@@ -17,6 +17,7 @@ echo "chose 3.{minor}"; exit 1
 def run_setup(folder, minors, system="Linux", machine="x86_64", macos=""):
     (folder / "scripts").mkdir()
     shutil.copy(ROOT / "scripts" / "setup", folder / "scripts")
+    shutil.copy(ROOT / ".python-version", folder)
     programs = {name: PYTHON.format(real=sys.executable, minor=minors[name]) for name in minors}
     programs["uname"] = f'#!/bin/sh\n[ "$1" = -s ] && echo {system} || echo {machine}\n'
     programs["sw_vers"] = f"#!/bin/sh\necho {macos}\n"
@@ -34,11 +35,11 @@ def run_setup(folder, minors, system="Linux", machine="x86_64", macos=""):
 @pytest.mark.parametrize(
     ("minors", "computer", "said"),
     [
-        ({"python3": 15, "python3.13": 13}, (), "chose 3.13"),
-        ({"python3": 15, "python": 10}, (), "needs Python 3.11 to 3.14"),
-        ({"python3": 12}, ("Darwin", "arm64", "15.1"), "chose 3.12"),
-        ({"python3": 12}, ("Darwin", "arm64", "14.7"), "macOS 15"),
-        ({"python3": 12}, ("Darwin", "x86_64", "15.1"), "Apple silicon"),
+        ({"python3": 15, "python3.14": 14}, (), "chose 3.14"),
+        ({"python3": 15, "python": 13}, (), "needs Python 3.14"),
+        ({"python3": 14}, ("Darwin", "arm64", "15.1"), "chose 3.14"),
+        ({"python3": 14}, ("Darwin", "arm64", "14.7"), "macOS 15"),
+        ({"python3": 14}, ("Darwin", "x86_64", "15.1"), "Apple silicon"),
     ],
 )
 def test_setup_stays_within_what_the_pinned_wheels_cover(tmp_path, minors, computer, said):

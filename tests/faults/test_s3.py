@@ -64,7 +64,7 @@ def test_a_refused_delete_is_logged_and_tried_again(servers, store, monkeypatch,
     store.sessions.delete(KEY)
     wait(monkeypatch, 61)
     store.files.empty_trash()
-    assert caplog.text.count("refused to delete") == 2
+    assert caplog.text.count("could not be removed") == 2
     servers.s3.delete("/clips?policy").raise_for_status()
     assert job.folder in servers.s3.get("/clips").text
     wait(monkeypatch, 61)

@@ -41,10 +41,10 @@ def video(
     file = io.BytesIO()
     with av.open(file, "w", format=container, container_options=container_options) as output:
         stream = output.add_stream(codec, rate=25, options=options)
-        stream.width, stream.height, stream.pix_fmt = *size, pixels
-        stream.codec_context.thread_count = 1
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, pixels
+        stream.cctx.thread_count = 1
         if container in ("mp4", "mov", "matroska", "webm"):
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
         if audio_seconds:

@@ -59,7 +59,7 @@ def test_the_video_is_what_browsers_play_with_each_frames_time(tmp_path):
     assert data.index(b"moov") < data.index(b"mdat")
     with av.open(path) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
+        assert (stream.cctx.name, stream.cctx.pix_fmt) == ("h264", "yuv420p")
     pictures = read(data)
     assert [one.timestamp for one in pictures] == pytest.approx([0, 0.04, 0.5, 0.6, 0.7, 0.9])
     assert difference(pictures[0].image[:63, :97], picture(0, 97, 63)) < 4

@@ -219,7 +219,7 @@ def test_a_still_image_is_named(suffix):
 
 @pytest.mark.parametrize("matrix", [10, 11, 12, 13, 14])
 def test_rare_colour_matrices_are_read(matrix):
-    data = video(times=[0], prepare=lambda s: setattr(s.codec_context, "colorspace", matrix))
+    data = video(times=[0], prepare=lambda s: setattr(s.cctx, "colorspace", matrix))
     assert difference(read(data)[0].image, picture()) < 8
 
 
@@ -238,7 +238,7 @@ def test_ycgco_is_converted():
 @pytest.mark.parametrize(("turns", "aspect"), [(0, 2), (1, 0.5)])
 def test_non_square_pixels_keep_their_shape_in_a_written_video(tmp_path, turns, aspect):
     def prepare(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
         stream.set_display_rotation(90 * turns)
 
     data = video(prepare=prepare)

@@ -18,7 +18,7 @@ def publish(address):
     ground = np.random.default_rng(0).integers(90, 110, (120, 160, 3), np.uint8)
     with av.open(address, "w", "rtsp", container_options={"rtsp_flags": "prefer_tcp"}) as output:
         stream = output.add_stream("libx264", FPS, {"preset": "ultrafast", "g": "10", "bf": "2"})
-        stream.width, stream.height, stream.thread_count = 160, 120, 1
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = 160, 120, 1
         start = time.monotonic()
         for index in itertools.count():
             image = ground.copy()

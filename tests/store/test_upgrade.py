@@ -31,7 +31,7 @@ def holds(answer, recorded):
         names = recorded.keys() - {"detail"}
         return all(name in answer and holds(answer[name], recorded[name]) for name in names)
     if isinstance(recorded, list):
-        return len(answer) == len(recorded) and all(map(holds, answer, recorded))
+        return len(answer) == len(recorded) and all(map(holds, answer, recorded, strict=False))
     return answer == recorded
 
 

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from tracker_core.frame import Frame
 from tracker_core.geometry import grown
 from tracker_core.stored import from_arrays, nested, to_arrays
 from tracker_core.values import Box
-
-Options = TypeVar("Options", bound=GalleryOptions)
 
 _HALF_LENGTH = np.float32(2**-0.5)
 
@@ -42,7 +39,7 @@ class Gallery:
     """Kept only while identity is decided by Han et al., algorithm 2."""
 
 
-class Galleries(ABC, Generic[Options]):
+class Galleries[Options: GalleryOptions](ABC):
     """What every `Appearance` over HOGC has in common. Subclasses decide identity."""
 
     def __init__(self, options: Options) -> None:

@@ -47,7 +47,7 @@ class Trail:
     """The longest delay so far, in seconds."""
 
     @classmethod
-    def start(cls) -> "Trail":
+    def start(cls) -> Trail:
         return cls(np.empty((0, 5)), {})
 
     def record(self, step: Timestep, tracks: TrackSet) -> None:
@@ -114,7 +114,7 @@ class Trail:
         return {"rows": self.rows, "delay": np.array(self.delay), **pictures}
 
     @classmethod
-    def restore(cls, saved: Arrays) -> "Trail":
+    def restore(cls, saved: Arrays) -> Trail:
         """The inverse of `save`. Raises `ValueError`."""
         frames = sorted(int(name) for name in saved if name.isdigit())
         check_names("The trail", set(saved), {"rows", "delay", *map(str, frames)})

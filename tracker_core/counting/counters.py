@@ -25,7 +25,7 @@ class Counter(NamedTuple):
     measure: str
     """One of the group's `MEASURES`."""
 
-    def and_overall(self) -> tuple["Counter", ...]:
+    def and_overall(self) -> tuple[Counter, ...]:
         """This counter, and the one without a label, which in totals stands for all tracks."""
         return (self,) if self.label is None else (self, self._replace(label=None))
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from typing_extensions import TypeVar
-
 from tracker_core.arrays import Arrays
 from tracker_core.frame import Frame
 from tracker_core.values import Box
@@ -57,10 +55,7 @@ class StoredModel(Protocol):
         """The inverse of `save`. Raises `ValueError` if an array is missing or unknown."""
 
 
-Model = TypeVar("Model", bound=StoredModel, default=Any)
-
-
-class Engine(Protocol[Model]):
+class Engine[Model: StoredModel = Any](Protocol):
     """An engine holds options only: all that it knows of a track is in that track's `model`."""
 
     def start(self, frame: Frame, box: Box) -> Model:

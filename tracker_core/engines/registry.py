@@ -18,17 +18,17 @@ def options_type(name: EngineName) -> type[Options]:
     return cast(type[Options], _class_of(name, "options"))
 
 
-def create_engine(name: EngineName, options: dict[str, object]) -> "Engine":
+def create_engine(name: EngineName, options: dict[str, object]) -> Engine:
     """The engine, with its defaults changed by `options`."""
     return cast("Engine", _class_of(name, "engine")(options_type(name).model_validate(options)))
 
 
-def save_model(model: "StoredModel") -> Arrays:
+def save_model(model: StoredModel) -> Arrays:
     """The arrays of any engine's model, by their stored names."""
     return model.save()
 
 
-def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> "StoredModel":
+def restore_model(name: EngineName, options: dict[str, object], arrays: Arrays) -> StoredModel:
     """The inverse of `save_model`. Needs no weights. Raises `ValueError`."""
     model_type: type[StoredModel] = _class_of(name, "model")
     return model_type.restore(arrays, options_type(name).model_validate(options))

@@ -151,4 +151,6 @@ def bhattacharyya(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) ->
 def colourful_share(histograms: NDArray[np.uint16]) -> float:
     """The share of the pixels in these histograms that are not grey."""
     counts = histograms.reshape(-1, CHROMA_BINS, CHROMA_BINS)
-    return 1 - float(counts[:, CHROMA_BINS // 2, CHROMA_BINS // 2].sum() / max(counts.sum(), 1))
+    return 1 - float(
+        counts[:, CHROMA_BINS // 2, CHROMA_BINS // 2].sum() / max(float(counts.sum()), 1)
+    )

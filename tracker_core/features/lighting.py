@@ -49,7 +49,7 @@ class Lighting:
     """The grey levels of the frame in which the object was last seen."""
 
     @classmethod
-    def start(cls, frame: Frame) -> "Lighting":
+    def start(cls, frame: Frame) -> Lighting:
         return cls(np.array([1.0, 0.0]), frame.levels)
 
     def known(self, frame: Frame) -> RelitFrame:

@@ -150,5 +150,5 @@ def _literal(graph: Graph, key: str) -> object:
     """An entry of the metadata, which Ultralytics writes as a Python literal."""
     try:
         return ast.literal_eval(runtime.metadata(graph, key) or "None")
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return None

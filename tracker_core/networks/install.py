@@ -7,13 +7,11 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
-from typing import TypeVar
 
 from tracker_core.errors import MissingWeightsError
 from tracker_core.networks.weights import BUILT_IN, NANOTRACK, PublishedFile, Weights
 
 _SILENT_SECONDS = 30.0
-_Result = TypeVar("_Result")
 
 
 def install_weights(
@@ -120,12 +118,12 @@ def _download(
     return _checked(bytes(content), published, shown, cure)
 
 
-def _within(seconds: float, work: Callable[[], _Result]) -> _Result:
+def _within[Result](seconds: float, work: Callable[[], Result]) -> Result:
     """The result of `work`, or `TimeoutError`.
 
     A socket's own timeout does not cover looking up a name, and starts again for each address.
     """
-    future: Future[_Result] = Future()
+    future: Future[Result] = Future()
 
     def run() -> None:
         try:

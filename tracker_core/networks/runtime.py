@@ -5,13 +5,13 @@ import threading
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats
 
-Graph: TypeAlias = Any
+type Graph = Any
 """An `openvino.Model`: a network that is read, but not compiled."""
 
 _CONVERTER = "openvino.tools.ovc"

@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 import numpy as np
 import platformdirs
 from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
@@ -34,7 +32,7 @@ class _MendingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: object, target_context: object) -> object:
         try:
             return super().load_overload(sig, target_context)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             with suppress(OSError):
                 self.flush()
             return None
@@ -44,7 +42,7 @@ class _MendingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` with Numba at its first call, and keep the machine code on disk.
 
     Numba freezes callees and global constants into the code, but its cache notices only an edit to

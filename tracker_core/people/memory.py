@@ -177,7 +177,7 @@ class Memory:
         return parts
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, bytes]) -> "Memory":
+    def from_parts(cls, parts: Mapping[str, bytes]) -> Memory:
         """The inverse of `to_parts`, which leaves others' parts alone. Raises `ValueError`."""
         memory = cls()
         ours = {k.removeprefix(_PREFIX): v for k, v in parts.items() if k.startswith(_PREFIX)}

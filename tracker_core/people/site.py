@@ -18,7 +18,7 @@ class Visits(NamedTuple):
     rows: Records
     chosen: NDArray[np.bool_]
 
-    def where(self, condition: NDArray[np.bool_]) -> "Visits":
+    def where(self, condition: NDArray[np.bool_]) -> Visits:
         return Visits(self.rows, self.chosen & condition)
 
 

@@ -51,7 +51,7 @@ class Footprint:
     def size(self) -> float:
         return sqrt(self.width * self.height)
 
-    def scaled(self, across: float, down: float) -> "Footprint":
+    def scaled(self, across: float, down: float) -> Footprint:
         x, width = self.x * across, self.width * across
         return replace(self, x=x, y=self.y * down, width=width, height=self.height * down)
 

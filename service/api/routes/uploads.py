@@ -113,7 +113,7 @@ async def _unless_deleted(context: Context, session: Session) -> AsyncIterator[N
     """Deleting a session takes its files away mid-upload, so that is the cause to report."""
     try:
         yield
-    except (OSError, Problem):
+    except OSError, Problem:
         await run_in_threadpool(context.store.sessions.check_exists, session)
         raise
 

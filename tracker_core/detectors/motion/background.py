@@ -34,7 +34,7 @@ class Background:
         self.strips = [self.model[:, x : x + columns] for x in range(0, self.size[0], columns)]
 
     @classmethod
-    def start(cls, frame: Frame) -> "Background":
+    def start(cls, frame: Frame) -> Background:
         """The background that is just what `frame` shows."""
         shrink = min((BACKGROUND.pixels / (frame.width * frame.height)) ** 0.5, 1.0)
         width, height = max(round(frame.width * shrink), 1), max(round(frame.height * shrink), 1)

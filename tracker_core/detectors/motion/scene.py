@@ -84,7 +84,7 @@ class Scene:
         return to_arrays(_Stored(self.background, recent))
 
     @classmethod
-    def restore(cls, arrays: Arrays) -> "Scene":
+    def restore(cls, arrays: Arrays) -> Scene:
         """The inverse of `save`. Raises `ValueError`."""
         stored = from_arrays(_Stored, arrays)
         background, recent = stored.background, stored.recent

@@ -158,7 +158,7 @@ class Steadiness:
         return np.append(self.mean_warp, (self.moving, self.has_turned, self.age, self.unaligned))
 
     @classmethod
-    def unpack(cls, values: Doubles) -> "Steadiness":
+    def unpack(cls, values: Doubles) -> Steadiness:
         """The inverse of `pack`."""
         moving, has_turned, age, unaligned = values[6:].tolist()
         return cls(values[:6].reshape(2, 3).copy(), bool(moving), bool(has_turned), age, unaligned)

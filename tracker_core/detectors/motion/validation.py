@@ -86,7 +86,10 @@ def _is_glow(image: Pixels, expected: Pixels, mask: Pixels) -> bool:
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[inside]
     rise = (image[inside].astype(np.float32) - expected[inside]).mean(axis=1)
     depth, rise = depth - depth.mean(), rise - rise.mean()
-    return _are_alike(depth, rise, VALIDATION.glow) and image[inside].max() >= VALIDATION.glow_level
+    return (
+        _are_alike(depth, rise, VALIDATION.glow)
+        and int(image[inside].max()) >= VALIDATION.glow_level
+    )
 
 
 def _is_steady(layer: Layer) -> bool:

@@ -31,7 +31,7 @@ class Votes:
     """(5, height, width): the background's support, the challenger's, and its three colours."""
 
     @classmethod
-    def start(cls, size: tuple[int, int], trusted: bool = False) -> "Votes":
+    def start(cls, size: tuple[int, int], trusted: bool = False) -> Votes:
         """No challengers, and a background that has no support or, if `trusted`, full support."""
         planes = np.zeros((5, size[1], size[0]), np.uint8)
         planes[_OWN] = trusted * _ticks(BACKGROUND.most_support)
@@ -65,7 +65,7 @@ class Votes:
         return np.frombuffer(zlib.compress(plain, 1), np.uint8)
 
     @classmethod
-    def unpack(cls, size: tuple[int, int], packed: Pixels) -> "Votes":
+    def unpack(cls, size: tuple[int, int], packed: Pixels) -> Votes:
         """The inverse of `pack`. Raises `ValueError`."""
         try:
             plain = np.frombuffer(zlib.decompress(packed.tobytes()), np.uint8)

@@ -38,7 +38,7 @@ class ChangeMap:
     """For each cell, the seconds until its change is worth a look again."""
 
     @classmethod
-    def start(cls, frame: Frame) -> "ChangeMap":
+    def start(cls, frame: Frame) -> ChangeMap:
         reference = _shrunk(frame)
         cells = reference.shape[0] // CHANGE.cell, reference.shape[1] // CHANGE.cell
         wait = np.full(cells, CHANGE.first_wait, np.float32)
@@ -60,7 +60,7 @@ class ChangeMap:
         if not due.any():
             return Change(unexplained, False, [])
         count, labels = cv2.connectedComponents(cv2.dilate(changed, _LINK))
-        sizes = np.bincount(labels[due > 0], minlength=count)
+        sizes = np.bincount(labels[due > 0].astype(np.int64), minlength=count)
         areas = []
         for label in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), 32)]:
             x, y, width, height = cv2.boundingRect(changed & (labels == label))

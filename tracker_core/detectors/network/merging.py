@@ -116,7 +116,7 @@ def _average_pairs(rows: Doubles, others: Doubles) -> None:
 def merge(looks: list[Records], same_object: float) -> Records:
     """Weighted box fusion: boxes of one class on one object become their mean, best first."""
     found = np.concatenate(looks, dtype=FOUND)
-    ranked = found[np.argsort(-found["score"] * found["suitability"], kind="stable")]
+    ranked: Records = found[np.argsort(-found["score"] * found["suitability"], kind="stable")]
     return ranked[: _fuse(ranked, same_object)]
 
 

@@ -24,6 +24,6 @@ class AdasrModel:
         return to_arrays(self)
 
     @classmethod
-    def restore(cls, arrays: Arrays, options: AdasrOptions) -> "AdasrModel":
+    def restore(cls, arrays: Arrays, options: AdasrOptions) -> AdasrModel:
         """The inverse of `save`. Raises `ValueError`."""
         return from_arrays(cls, arrays)

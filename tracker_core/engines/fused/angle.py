@@ -2,7 +2,8 @@
 
 from math import copysign, remainder, tau
 
-from tracker_core.engines.fused.candidates import Evaluator, Model
+from tracker_core.engines.fused.candidates import Evaluator
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.features.rotation import rotated
 from tracker_core.frame import Frame
@@ -10,7 +11,7 @@ from tracker_core.numeric.peaks import vertex
 from tracker_core.values import Box
 
 
-def update_angle(
+def update_angle[Model: FusedModel](
     frame: Frame, model: Model, evaluator: Evaluator[Model], state: SearchState, box: Box
 ) -> None:
     """Move the angle in `state` toward that of the object in `box` of the upright `frame`.

@@ -21,11 +21,11 @@ class BoxChange(NamedTuple):
     """The natural logarithm of the factor that multiplies the width and divides the height."""
 
     @classmethod
-    def of(cls, right: float, down: float, wider: float, taller: float) -> "BoxChange":
+    def of(cls, right: float, down: float, wider: float, taller: float) -> BoxChange:
         """The change with these logarithms of the factors on the width and on the height."""
         return cls(right, down, (wider + taller) / 2, (wider - taller) / 2)
 
-    def times(self, position_gain: float, scale_gain: float, aspect_gain: float) -> "BoxChange":
+    def times(self, position_gain: float, scale_gain: float, aspect_gain: float) -> BoxChange:
         right, down, scale, aspect = self
         return BoxChange(
             position_gain * right, position_gain * down, scale_gain * scale, aspect_gain * aspect

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from tracker_core.engines.fused.cell_grid import CellExtractor
 from tracker_core.engines.fused.filter import CorrelationFilter, Peak, ResponseMap
@@ -17,8 +16,6 @@ from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
 from tracker_core.geometry import share_inside
 from tracker_core.values import Box
-
-Model = TypeVar("Model", bound=FusedModel)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +35,7 @@ class Candidate:
         return self.verification.quality
 
 
-class Evaluator(Generic[Model]):
+class Evaluator[Model: FusedModel]:
     """Makes candidates of peaks. A subclass may add peaks, move boxes and give an extra cue."""
 
     def __init__(self, options: FusedOptions) -> None:

@@ -1,14 +1,15 @@
 """Correcting drift in scale against the first frame. A model that keeps learning cannot see it."""
 
 from tracker_core.engines.fused.box_change import log_shape, shaped
-from tracker_core.engines.fused.candidates import Evaluator, Model
+from tracker_core.engines.fused.candidates import Evaluator
 from tracker_core.engines.fused.filter import CLOSE
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.refine import Refinement
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
 
-def correct_drift(
+def correct_drift[Model: FusedModel](
     frame: Frame, model: Model, evaluator: Evaluator[Model], followed: Refinement, attempt: int
 ) -> Box | None:
     """A box near `followed` that is much more like the first frame's. Each attempt has a scale."""

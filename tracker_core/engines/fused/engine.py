@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import fields
-from typing import Generic
 
-from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.confidence import confidence, match, predictors
 from tracker_core.engines.fused.drift import correct_drift
 from tracker_core.engines.fused.filter import Peak
@@ -21,7 +20,7 @@ from tracker_core.frame import Frame
 from tracker_core.values import Box
 
 
-class FilterEngine(ABC, Generic[Model]):
+class FilterEngine[Model: FusedModel](ABC):
     """The following, re-detection and learning that `fused` and `neural` share."""
 
     def __init__(self, evaluator: Evaluator[Model]) -> None:

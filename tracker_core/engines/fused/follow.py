@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 from math import hypot
-from typing import Generic
 
-from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.filter import CALM, NEAR, Peak
 from tracker_core.engines.fused.learn import CYCLE
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.protocol import Prediction
 from tracker_core.frame import Frame
 
 
-class Follower(Generic[Model]):
+class Follower[Model: FusedModel]:
     """Scans the predicted window with the recent filter, and picks among its peaks."""
 
     def __init__(self, evaluator: Evaluator[Model]) -> None:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from math import hypot
-from typing import Generic
 
 from tracker_core.arrays import Doubles
 from tracker_core.engines.fused.angle import update_angle
-from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.filter import CALM, Peak
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.redetect import Redetector
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.protocol import Sighting
@@ -43,7 +43,7 @@ class FusedSighting(Sighting):
     """Whether the light on the object has changed so much that its model must start afresh."""
 
 
-class Learner(Generic[Model]):
+class Learner[Model: FusedModel]:
     """Updates the recent models from any sighting, and the long-term ones from sure sightings."""
 
     def __init__(self, evaluator: Evaluator[Model], redetector: Redetector[Model]) -> None:

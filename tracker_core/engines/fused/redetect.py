@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil, hypot, log2, sqrt
-from typing import Generic
 
 import numpy as np
 
-from tracker_core.engines.fused.candidates import Candidate, Evaluator, Model
+from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.filter import WIDE, Peak
+from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.search_state import SearchState
 from tracker_core.engines.fused.verify import mean_cues
 from tracker_core.engines.protocol import Prediction
@@ -19,7 +19,7 @@ _FEWEST_PIXELS = 6
 """A box that covers fewer pixels of a thumbnail cannot be told from what lies around it."""
 
 
-class Redetector(Generic[Model]):
+class Redetector[Model: FusedModel]:
     """Searches wide windows with the long-term filter, for the object and for its distractors."""
 
     def __init__(self, evaluator: Evaluator[Model]) -> None:

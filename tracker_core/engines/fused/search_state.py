@@ -70,7 +70,7 @@ class SearchState:
     """The object's height along its own axes, over that of its upright box."""
 
     @classmethod
-    def unpack(cls, packed: Doubles) -> "SearchState":
+    def unpack(cls, packed: Doubles) -> SearchState:
         return cls(*packed.tolist())
 
     def pack(self) -> Doubles:

@@ -18,7 +18,7 @@ class PartsModel:
         return to_arrays(self)
 
     @classmethod
-    def restore(cls, arrays: Arrays, options: PartsOptions) -> "PartsModel":
+    def restore(cls, arrays: Arrays, options: PartsOptions) -> PartsModel:
         """The inverse of `save`. Raises `ValueError`."""
         model = from_arrays(cls, arrays)
         model.parts.check(options)
