@@ -16,6 +16,7 @@ from tracker_core.errors import (
 from tracker_core.geometry import check_box
 from tracker_core.storage.parts import is_appearance
 from tracker_core.time_zones import local_time, zone_named
+from tracker_core.tracks.numbering import Numbering
 from tracker_core.values import (
     Box,
     Caution,
@@ -74,6 +75,7 @@ __all__ = [
     "InvalidInputError",
     "Line",
     "MissingWeightsError",
+    "Numbering",
     "Object",
     "Periods",
     "PersonEvent",

@@ -30,6 +30,7 @@ from tracker_core.storage import parts as stored_parts
 from tracker_core.storage import session as stored_session
 from tracker_core.tracks import edits
 from tracker_core.tracks.estimate import NO_SOURCE, OWN_SOURCE
+from tracker_core.tracks.numbering import Numbering
 from tracker_core.tracks.report import summarise
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import (
@@ -143,6 +144,10 @@ class Tracker:
         """End a track now. Its events come in the next result."""
         self._state.tracks.end([self._track(track_id)])
         self._ended = self._steps.forget_ended()
+
+    def number_with(self, numbering: Numbering) -> None:
+        """Let `numbering` give new tracks their ids from now on. Not saved."""
+        self._state.tracks.numbering = numbering
 
     def announce(
         self, kind: Literal["camera_offline", "camera_online"], seconds_later: float = 0.0

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -93,6 +94,11 @@ def timed_objects(
         for frame, targets in by_frame.items()
         for target in targets
     ]
+
+
+def repeatable() -> dict[str, str]:
+    """The header under which a request is applied once, however often it is sent."""
+    return {"Idempotency-Key": uuid.uuid4().hex}
 
 
 def given(**fields: Any) -> dict[str, Any]:

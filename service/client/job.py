@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from service.backoff import Backoff
 from service.client.connection import Connection, path_of
 from service.client.errors import JobError
-from service.client.inputs import FilePath, given
+from service.client.inputs import FilePath, given, repeatable
 from service.client.results import HasResults
 from tracker_core import Caution
 
@@ -68,7 +68,9 @@ class Job(HasResults):
 
     def rerun(self, **changes: Any) -> Job:
         """Track the stored video again in a new session. Takes the fields of the API's request."""
-        answer = self._connection.send("POST", f"{self._path}/rerun", once=True, json=changes)
+        answer = self._connection.send(
+            "POST", f"{self._path}/rerun", json=changes, headers=repeatable()
+        )
         return Job(self._connection, answer.json())
 
     def cancel(self) -> Self:

@@ -2,7 +2,6 @@
 
 import io
 import threading
-import uuid
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import date
@@ -22,6 +21,7 @@ from service.client.inputs import (
     image_bytes,
     json_body,
     object_fields,
+    repeatable,
     timed_objects,
     to_json,
 )
@@ -73,7 +73,7 @@ class Session(HasResults):
         if size:
             meta["width"], meta["height"] = size
         # A number that the caller chose already tells a repeat from a new frame.
-        once = _once() if frame is None else {}
+        once = repeatable() if frame is None else {}
         with self._numbering:
             while True:
                 meta["frame"] = self._next_frame if frame is None else frame
@@ -106,7 +106,7 @@ class Session(HasResults):
             for name, file in given(detections=detections, video=video).items():
                 parts[name] = (name, stack.enter_context(_opened(file)))
             job = self._connection.call(
-                "POST", f"{self._path}/videos", files=parts, headers=_once()
+                "POST", f"{self._path}/videos", files=parts, headers=repeatable()
             )
         return Job(self._connection, job)
 
@@ -198,7 +198,7 @@ class Session(HasResults):
 
     def add_track(self, image: Image, target: Box | Object, *, lossless: bool = False) -> int:
         """Start a track from a recent picture, when another program sends the frames."""
-        body = form_body(image_bytes(image, lossless), object_fields(target), **_once())
+        body = form_body(image_bytes(image, lossless), object_fields(target), **repeatable())
         return int(self._connection.call("POST", f"{self._path}/tracks", **body)["id"])
 
     def relabel(self, track_id: int, label: str | None) -> None:
@@ -253,10 +253,6 @@ class Session(HasResults):
 def _report_query(first: When | None, last: When | None, **others: object) -> dict[str, Any]:
     first, last = (one.isoformat() if isinstance(one, date) else one for one in (first, last))
     return given(**{"from": first, "to": last}, **others)
-
-
-def _once() -> dict[str, str]:
-    return {"Idempotency-Key": uuid.uuid4().hex}
 
 
 def _opened(file: FilePath | bytes) -> IO[bytes]:

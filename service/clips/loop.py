@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING
 
+from service.clips.earlier import EarlierRun
 from service.clips.edits import TrackEdit
 from service.media.errors import MediaError
 from service.media.progress import Progress
@@ -34,8 +35,8 @@ class Clip:
     progress: Progress = field(default_factory=Progress)
     """What the reader of the pictures keeps up to date."""
     edits: Mapping[int, Sequence[TrackEdit]] = field(default_factory=dict)
-    edited: dict[str, int] = field(default_factory=dict)
-    """The ids that edited tracks have in this run."""
+    earlier: EarlierRun | None = None
+    """Of a rerun, the run whose ids it keeps."""
     ended: list[TrackSummary] = field(default_factory=list)
     """The rows of the tracks that edits have ended, until the caller takes them."""
     noticed: dict[str, Caution] = field(default_factory=dict)
@@ -55,7 +56,7 @@ class Clip:
         """Make the edits that are due before a frame, and give its corrections."""
         corrections = []
         for edit in sorted(self.edits.get(frame, ()), key=lambda one: one.end):
-            if (made := edit.apply(tracker, self.edited)) is None:
+            if (made := edit.apply(tracker)) is None:
                 detail = f"The track that was edited at frame {frame} is not there in this run."
                 self.notice([Caution("edit_missed", detail)])
             corrections += made or []
@@ -119,8 +120,12 @@ def track_clip(
     The tracker is never ahead of the last result, so it can be saved between any two.
     """
     last = clip.progress.frames - 1
+    if clip.earlier:
+        tracker.number_with(clip.earlier)
     for picture in pictures:
         last = picture.frame
+        if clip.earlier:
+            clip.earlier.frame = last
         result = tracker.update(
             picture.image,
             objects=[*clip.apply_edits(tracker, last), *clip.objects.get(last, ())],

@@ -17,7 +17,7 @@ from service.store.archive import Archive
 from service.store.compression import compress, decompress
 from service.store.connection import Database
 from service.store.count_tables import CountTable
-from service.store.counter_names import inverse, translate
+from service.store.counter_names import inverse, stored_names, translate
 from service.store.files import Files
 from service.store.sessions import Session
 from service.store.transaction import Transaction
@@ -41,11 +41,11 @@ class Counts:
 
     def write(self, transaction: Transaction, session: Session, events: Sequence[Event]) -> None:
         """Add events to the totals, and to the counts of their minutes."""
-        keys = session.key.keys
+        keys, names = session.key.keys, stored_names(session.renames)
         for event in events:
             minute = int(event.timestamp // MINUTE) * MINUTE
             for shown, amount in gains_of(event):
-                counter = translate(shown, session.counter_names or {})
+                counter = translate(shown, names)
                 transaction.add("HADD", keys.minutes, orjson.dumps((minute, *counter)), amount)
                 for each in counter.and_overall():
                     transaction.add("HADD", keys.totals, orjson.dumps([*each]), amount)
@@ -53,7 +53,7 @@ class Counts:
     def totals(self, session: Session) -> dict[Counter, float]:
         """The total of each counter. One without a label is the total over all tracks."""
         fields = self._database.call("HGETALL", session.key.keys.totals)
-        names = inverse(session.counter_names or {})
+        names = inverse(stored_names(session.renames))
         return {
             translate(Counter(*orjson.loads(field)), names): float(total)
             for field, total in fields.items()
@@ -80,7 +80,7 @@ class Counts:
             for block, token in sorted(blocks.items())
             if start < block + _BLOCK_SECONDS and block < end
         )
-        names = inverse(session.counter_names or {})
+        names = inverse(stored_names(session.renames))
         return (
             replace(table, counters=[translate(one, names) for one in table.counters]).during(
                 start, end

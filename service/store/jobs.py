@@ -55,8 +55,10 @@ class Job:
     """The video's `width`, `height`, `fps` and the rest of its `VideoInfo`."""
     edits: list[dict[str, Any]] = field(default_factory=list)
     """Of a rerun: the fields of each `TrackEdit`, and the `frame` before which it is made."""
-    edited: dict[str, int] = field(default_factory=dict)
-    """The ids that the tracks edited so far have in this job."""
+    ids_kept: list[int] | None = None
+    """Of a rerun: the ids of the earlier run that its tracks have taken so far."""
+    people: dict[str, int] = field(default_factory=dict)
+    """Of a rerun: the person that each track was in the earlier run."""
     status: JobStatus = "queued"
     frames_done: int = 0
     first_frame: int | None = None
@@ -122,6 +124,10 @@ def video_in(folder: str) -> str:
 
 def detections_in(folder: str) -> str:
     return f"{folder}/detections"
+
+
+def earlier_run_in(folder: str) -> str:
+    return f"{folder}/earlier-run"
 
 
 def job_id_for(key: SessionKey, incarnation: str, idempotency_key: str | None) -> str:

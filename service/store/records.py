@@ -75,7 +75,7 @@ SESSION = Layout(
         "warnings": "+warnings",
         "arrivals": "+arrivals",
         "has_people": "+has_people",
-        "counter_names": "+counter_names",
+        "renames": "+renames",
     },
 )
 
@@ -95,7 +95,8 @@ JOB = Layout(
         "has_detections": "has_detections",
         "info": "info",
         "edits": "+edits",
-        "edited": "+edited",
+        "ids_kept": "+ids_kept",
+        "people": "+people",
         "status": "status",
         "frames_done": "frames_done",
         "first_frame": "first_frame",

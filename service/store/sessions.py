@@ -75,8 +75,8 @@ class Session:
     """Names the later appearance in the memory-only Redis, if there is any."""
     has_people: bool = False
     """Whether it has ever identified a person."""
-    counter_names: Any = None
-    """The names under which the counts of renamed lines and zones are stored."""
+    renames: Any = None
+    """The `Renames` of its lines and zones."""
     history_bytes: int = 0
     """How much history the session has ever written."""
 

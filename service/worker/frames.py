@@ -20,7 +20,7 @@ from service.queue.tasks import Task
 from service.session_settings import SessionSettings, tracker_settings
 from service.settings import ServiceSettings
 from service.store import Store
-from service.store.counter_names import Names, after_renames
+from service.store.counter_names import Names, Renames
 from service.store.health import note_frame
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
@@ -179,7 +179,7 @@ class FrameHandler(Handler):
                 merged = SessionSettings.model_validate(loaded.session.settings | changes)
                 fields["settings"] = settings = merged.model_dump(mode="json")
                 if renamed:
-                    fields["counter_names"] = self._rename(loaded, settings, renamed)
+                    fields["renames"] = self._rename(loaded, settings, renamed)
                 parsed = Settings.model_validate(tracker_settings(settings))
                 tracker.configure(parsed, renamed.get("zones"))
                 loaded.remembering.reconfigure(transaction, settings)
@@ -198,8 +198,8 @@ class FrameHandler(Handler):
         loaded.commit(transaction, (), tracker.pop_ended(), live=None, checkpoint=True, **fields)
         return Reply(200, body)
 
-    def _rename(self, loaded: LoadedSession, settings: dict[str, Any], renamed: Names) -> Names:
-        """The session's `counter_names`, once the counts have followed their lines and zones."""
+    def _rename(self, loaded: LoadedSession, settings: dict[str, Any], renamed: Names) -> Renames:
+        """The session's `renames` with this one, which is checked first."""
         session = loaded.session
         counted = {(one.group, one.name) for one in self._store.counts.totals(session)}
         for group, changes in renamed.items():
@@ -213,7 +213,7 @@ class FrameHandler(Handler):
                 if (group, new) in counted or list(changes.values()).count(new) > 1:
                     detail = f"The name {new!r} has counts of its own. Choose another."
                     raise Problem(422, "invalid_request", detail)
-        return after_renames(session.counter_names or {}, renamed)
+        return [*(session.renames or ()), (self._store.events.last_id(session), renamed)]
 
     def _forget(self, loaded: LoadedSession, task: Task) -> Reply:
         """Safe to repeat, and no activity of the session's own, so its `ttl` runs on."""

@@ -7,10 +7,12 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from typing import BinaryIO
 
+import numpy as np
 from redis.exceptions import OutOfMemoryError
 
 from service import logs
 from service.clips.checks import check_detections
+from service.clips.earlier import ROW, EarlierRun
 from service.clips.edits import TrackEdit
 from service.clips.loop import Clip, from_clip_start, track_clip
 from service.formats.detections import read_detections
@@ -22,7 +24,7 @@ from service.problems import RETRY_STATUSES, as_problem
 from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
-from service.store.jobs import Job, JobStatus, StoredJob, detections_in, video_in
+from service.store.jobs import Job, JobStatus, StoredJob, detections_in, earlier_run_in, video_in
 from service.store.keys import SessionKey
 from service.store.transaction import Conflict
 from service.worker.loaded import LoadedSession, to_object
@@ -123,6 +125,7 @@ class _Run:
                 self._start(file)
             info = VideoInfo(**self.job.info or {})
             self._clip = self._read_clip(info)
+            self._loaded.remembering.follow_earlier_run(self.job.people)
             fps = info.fps if info.timed else None
             pictures = read_frames(
                 file, settings.max_pixels, self.job.frames_done, self._clip.progress, fps
@@ -173,7 +176,7 @@ class _Run:
         job = replace(
             self.job,
             frames_done=done,
-            edited=dict(self._clip.edited),
+            ids_kept=sorted(self._clip.earlier.taken) if self._clip.earlier else None,
             last_timestamp=last_timestamp,
             progress=asdict(self._clip.progress),
             frames_skipped=self._clip.progress.skipped,
@@ -206,11 +209,15 @@ class _Run:
         size, found = (info.width, info.height), None
         if job.has_detections:
             found = read_detections(self._store.files.read(detections_in(job.folder)), size)
+        earlier = None
+        if job.ids_kept is not None:
+            rows = np.frombuffer(self._store.files.read(earlier_run_in(job.folder)), ROW)
+            earlier = EarlierRun(rows, job.ids_kept)
         clip = Clip(
             objects=dict(objects),
             detections=found or {},
             edits=dict(edits),
-            edited=dict(job.edited),
+            earlier=earlier,
             start_time=job.start_time or 0.0,
             first_frame=job.first_frame or 0,
             # Clips that say when they started share a clock; any other has its own.

@@ -1,6 +1,6 @@
 """A loaded session's part in its site: the visits that it compares with, and those that it adds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -28,6 +28,8 @@ class SharedSite(people.Site):
     def __init__(self, store: Store, session: Session) -> None:
         super().__init__()
         self._store, self._session = store, session
+        self.earlier_people: Mapping[str, int] = {}
+        """In a rerun, the person that each track was in the earlier run."""
 
     def has(self, member: Member) -> bool:
         site = self._session.settings["site"]
@@ -41,8 +43,11 @@ class SharedSite(people.Site):
                 own.append(stored.where(~newer))
             return own, list(site.values())
 
-    def person_id(self, number: int) -> int:
+    def person_id(self, number: int, track_id: int) -> int:
         """No counter is shared between sessions, so a repeated frame makes the same id."""
+        earlier = self.earlier_people.get(str(track_id))
+        if earlier and not any(earlier in rows["person"][kept] for rows, kept in self.visits()[0]):
+            return earlier
         digest = xxh3_64_intdigest(f"{self._session.incarnation} {number}".encode())
         return 1 + digest % (_PERSON_IDS - 1)
 
@@ -59,6 +64,10 @@ class Remembering:
         self._site = self._memory.site = SharedSite(store, session)
         self._track_pictures: dict[int, bytes] = {}
         self._event_pictures: dict[int, bytes] = {}
+
+    def follow_earlier_run(self, people_by_track: Mapping[str, int]) -> None:
+        """Let a rerun's people keep their ids, so that nobody is listed twice."""
+        self._site.earlier_people = people_by_track
 
     def watch(self, image: Pixels | None, events: Sequence[Event]) -> None:
         """Take the pictures of the frame that was just tracked."""

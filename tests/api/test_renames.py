@@ -18,9 +18,10 @@ def test_counts_follow_a_rename_and_the_old_name_starts_afresh(server):
     assert (hall["entered"], hall["occupancy"]) == (1, 1)
 
     httpx.patch(url, json={"lines": [gate, LINE]})
-    counts = httpx.get(f"{url}/counts?interval=day").json()
-    for lines in counts["lines"], counts["periods"][0]["lines"]:
-        assert {name: line["in"] for name, line in lines.items()} == {"gate": 1, "door": 0}
+    for interval in "day", 30:  # Counts by seconds come from the events, which keep the old name.
+        counts = httpx.get(f"{url}/counts?interval={interval}").json()
+        for lines in counts["lines"], counts["periods"][0]["lines"]:
+            assert {name: line["in"] for name, line in lines.items()} == {"gate": 1, "door": 0}
 
     onto_counts = {"lines": [gate], "renamed": {"lines": {"door": "gate"}}}
     assert httpx.patch(url, json=onto_counts).status_code == 422

@@ -95,7 +95,8 @@ def associate(
         if track.id is None and existence >= EXISTENCE.confirm_at:
             # An unplaced track's next box will give it a velocity, and so a place.
             placed = row >= 0 or unplaced is None or not unplaced[column]
-            if placed and run.confirms(track) and not excludes(box):
+            allowed = placed and run.confirms(track) and not excludes(box)
+            if allowed and tracks.numbering.admits(box):
                 tracks.confirm(track)
         if moved:
             clearness = _clearness(min(score / best_score, 1.0), crowding, age)

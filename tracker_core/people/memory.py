@@ -310,7 +310,7 @@ class Memory:
         if _length(track) < MATCH.least_seconds:
             return NO_PERSON
         self._last_number += 1
-        return self.site.person_id(self._last_number)
+        return self.site.person_id(self._last_number, track.id or 0)
 
     def _is_record_old(self, track: Tracklet, remember: float) -> bool:
         unrecorded = track.last_seen.time - float(self._profile(track)["recorded_at"])

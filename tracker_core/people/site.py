@@ -44,8 +44,8 @@ class Site:
         rows = self.recorded.rows
         return [Visits(rows, np.ones(len(rows), np.bool_))], []
 
-    def person_id(self, number: int) -> int:
-        """The id of the session's new person with this number, which counts from 1."""
+    def person_id(self, number: int, track_id: int) -> int:
+        """The id of the session's new person with this number, from 1, seen as this track."""
         return number
 
     def expired(self, oldest: float) -> list[int]:

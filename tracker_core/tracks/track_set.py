@@ -18,6 +18,7 @@ from tracker_core.timestep import Timestep
 from tracker_core.tracks import motion
 from tracker_core.tracks.estimate import ESTIMATE, HORIZONTAL, VERTICAL
 from tracker_core.tracks.events import PendingEvent
+from tracker_core.tracks.numbering import Numbering
 from tracker_core.tracks.options import LIFE_CYCLE
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box, EventType
@@ -28,6 +29,7 @@ class TrackSet:
 
     def __init__(self, tracks: Sequence[Tracklet] = (), estimates: Records | None = None) -> None:
         self.last_key = self.last_id = 0
+        self.numbering = Numbering()
         self.events: list[PendingEvent] = []
         """What has happened to the tracks since the latest result."""
         self._tracks = list(tracks)
@@ -84,7 +86,8 @@ class TrackSet:
     def confirm(self, track: Tracklet) -> int:
         """Give a track its id, unless it has one. From now on it is reported."""
         if track.id is None:
-            self.last_id = track.id = self.last_id + 1
+            track.id = self.numbering.id_at(track.estimated_box, self.last_id)
+            self.last_id = max(self.last_id, track.id)
             track.estimate["confirmed"] = True
             self._announce(track, "track_started")
         return track.id

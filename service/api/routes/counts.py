@@ -18,6 +18,7 @@ from service.media.heat import heat_png
 from service.problems import Problem
 from service.store import Store
 from service.store.count_tables import CountTable
+from service.store.counter_names import as_named_now
 from service.store.counts import MINUTE, QUARTER_HOUR
 from service.store.health import is_stale
 from service.store.sessions import Session
@@ -140,7 +141,11 @@ def _from_events(store: Store, session: Session, start: float, end: float) -> Co
     last = end if math.isinf(end) else math.ceil(end / MINUTE) * MINUTE
     by_minute = store.counts.during(session, first, last, MINUTE)  # Before later events come.
     table = CountTable.of_rows(
-        (math.floor(event["timestamp"]), counter, amount)
+        (
+            math.floor(event["timestamp"]),
+            as_named_now(counter, event["id"], session.renames),
+            amount,
+        )
         for event in store.events.during(session, first, last)
         for counter, amount in gains_of(event_from_dict(event))
     )
