@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.media import samples
 from tests.tracker.stage import detected, happenings, in_view, person, picture
 from tracker_core import Box, Tracker
 from tracker_core.detectors.motion import blobs, template
@@ -113,3 +114,11 @@ def test_a_template_is_found_where_its_pixels_have_moved(seed, right, down):
     moved = np.roll(image, (down, right), (0, 1))
     found = template.search(moved, nothing + 50, nothing, samples, (0.0, 0.0), 8.0, 50, 0.0)
     assert found == (right, down, 50)
+
+
+def test_a_drawn_box_does_not_shrink_to_the_part_that_moves():
+    tracker = Tracker(detector="motion")
+    for index in range(25):
+        drawn = [Box(18, 8, 16, 16)] if index == 10 else []
+        result = tracker.update(samples.picture(index), objects=drawn)
+    assert result.tracks[0].box.overlap(Box(32, 8, 16, 16)) > 0.8

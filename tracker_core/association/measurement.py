@@ -44,7 +44,9 @@ def measure(
         else:
             track = tracks[match["track"]]
             continued += track["misses"] == 0
-            age, placed = track["age"], not _is_settled(track)
+            # A blob is only the part that moves, so a drawn track is left to its engine.
+            is_left = track["drawn"] > 0 and _is_blob(box, source)
+            age, placed = track["age"], not (is_left or _is_settled(track))
             if placed:
                 _correct(track, box, match, noise, logit, stride)
             gain = logit + EXISTENCE.match_gain
@@ -83,7 +85,13 @@ def _may_anchor(track: Record, box: Record, source: int) -> bool:
     """A blob of motion vouches for nothing, and a client's box only if its object came there."""
     if source == CLIENT_SOURCE:
         return travel(track) >= EXISTENCE.anchor_travel
-    return bool(box["label_code"] > 0)
+    return not _is_blob(box, source)
+
+
+@kernel
+def _is_blob(box: Record, source: int) -> bool:
+    """Whether a box is the motion detector's. A network's has a label."""
+    return bool(source != CLIENT_SOURCE and box["label_code"] <= 0)
 
 
 @kernel
