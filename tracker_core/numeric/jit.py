@@ -6,24 +6,69 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 import platformdirs
+from numba import types
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
+from numba.core.dispatcher import _FunctionCompiler  # type: ignore[attr-defined]
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
+
+from tracker_core.numeric.linking import linked_whole
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-# Without `forceinline`, each caller holds its own copy of a callee, optimised and so rounded in its
-# own way. The copy that a process met first would serve all, and results would depend on the cache.
-_COMPILE = numba.njit(
-    fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True, forceinline=True
+_OPTIONS = {
+    "nopython": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,  # Numba drops reference counts from loops only within one function.
+}
+_COMPILER_SOURCE = b"".join(
+    Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "linking.py", "simd.py")
 )
-_COMPILER_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels call it."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile the function again for each constant that it is given."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+class _Compiler(_FunctionCompiler):  # type: ignore[misc]
+    def compile(self, args: Any, return_type: Any) -> Any:
+        context = self.targetdescr.target_context
+        context.refresh()  # Numba's runtime needs machine code of its own.
+        with linked_whole(context.codegen(), self.py_func.__qualname__):
+            return super().compile(args, return_type)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python calls it."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function, targetoptions=_OPTIONS)
+        self._compiler = _Compiler(function, self.targetdescr, _OPTIONS, {}, Compiler)
+        self._cache = _MendingCache(function)
+
+    @cached_property
+    def _callee(self) -> _Callee:
+        return _Callee(self.py_func, targetoptions=_OPTIONS | {"no_cpython_wrapper": True})
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._callee)
 
 
 class _MendingCache(FunctionCache):  # type: ignore[misc]
@@ -55,9 +100,7 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("keepsight") / "code"
     numba.config.CACHE_DIR = str(Path(root, digest.hexdigest()[:16]))
     try:
-        compiled = _COMPILE(function)
-        compiled._cache = _MendingCache(function)
-        return cast(Function, compiled)
+        return cast(Function, _Kernel(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 
