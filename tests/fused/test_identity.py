@@ -140,7 +140,7 @@ def test_a_track_is_given_up_while_it_is_doubtful_unless_it_looks_as_it_was_draw
 
 
 def test_the_object_is_never_kept_as_its_own_distractor():
-    engine, boxes = create_engine("fused", {}), walk(range(400), step=(0.5, 0.1))
+    engine, boxes = create_engine("fused", {"steady_seconds": 0}), walk(range(400), step=(0.5, 0.1))
     model = engine.start(Frame(picture(boxes[0])), boxes[0])
     samples, slots = model.verifier.samples, FusedOptions.DISTRACTOR_SLOTS
     first = samples.samples[-slots:].copy()
@@ -152,7 +152,8 @@ def test_the_object_is_never_kept_as_its_own_distractor():
         engine.learn(frame, model, sighting)
         assert not samples.on_object[-slots:].any()
     written = samples.atoms[-slots:][(samples.samples[-slots:] != first).any(1)]
-    assert len(written) and (written @ sighting.candidate.verification.feature).max() < 0.95
+    feature = sighting.observation.candidate.verification.feature
+    assert len(written) and (written @ feature).max() < 0.95
 
 
 @pytest.mark.parametrize("count", [0, 5, 32])

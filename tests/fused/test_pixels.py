@@ -89,8 +89,7 @@ def test_cells_agree_with_a_plain_reference(seed, step, rows, columns):
     patch = random.integers(0, 256, ((rows + 1) * step + 2, (columns + 1) * step + 2, 3), np.uint8)
     planes, tuning = colours.luma_chroma(patch), (3.0, 0.5, 0.7, 0.9)
     palette, chances = colours.choose_palette(planes, 0.5, 0.5), random.random(colours.BINS, "f")
-    bins = colours.bin_numbers(planes, 11.0)
-    features, _ = cells.describe(patch, step, planes, bins, palette, chances, tuning)
+    features, _, _ = cells.describe(patch, step, palette, chances, (*tuning, 11.0))
     errors = abs(features - plain_cells(patch, step, palette, chances, *tuning))
     assert errors[..., :16].max() < 0.06, "edges, whose directions are rounded to about 3°"
     assert errors[..., 16:].max() < 1e-4

@@ -11,6 +11,7 @@ from tracker_core.appearance.patches import choose_channel, cut, grey_region, no
 from tracker_core.arrays import Floats, Integers, Pixels
 from tracker_core.frame import Frame
 from tracker_core.geometry import grown
+from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.trivial import solve_patches
 from tracker_core.stored import stored_as, stored_each
 from tracker_core.values import Box
@@ -65,7 +66,7 @@ class PartModel:
         self.grams[patch] = templates @ templates.T
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PartMatch:
     """How well each patch of one box matches its templates. Arrays have a row for each patch."""
 
@@ -77,11 +78,8 @@ class PartMatch:
     visible: NDArray[np.bool_]
     score: float
     """The mean of the best `voters` votes."""
-
-    @property
-    def visibility(self) -> float:
-        """The share of the patches that are not occluded."""
-        return int(np.count_nonzero(self.visible)) / len(self.visible)
+    visibility: float
+    """The share of the patches that are not occluded."""
 
 
 class PartCoder:
@@ -99,7 +97,8 @@ class PartCoder:
         channel = choose_channel(frame, box, options) if options.tint else None
         region = grey_region(frame, channel, self.region(box), side, 1, 1)
         shifts = _FIRST_SHIFTS + _FIRST_SHIFTS[:1] * (options.templates - len(_FIRST_SHIFTS))
-        views = [cut(region[1 + y :, 1 + x :][:side, :side], options.grid) for x, y in shifts]
+        moved = (region[1 + y :, 1 + x :][:side, :side].copy() for x, y in shifts)
+        views = [cut(one, options.grid) for one in moved]
         weights = np.zeros((self.patches, options.templates), np.float32)
         weights[:, : len(_FIRST_SHIFTS)] = 1 / options.templates
         model = PartModel(
@@ -120,21 +119,15 @@ class PartCoder:
     def evaluate(self, frame: Frame, model: PartModel, box: Box) -> PartMatch:
         """Code each patch of `box` by its target and trivial templates (Dai et al., eq. 3)."""
         options = self.options
-        pixels = cut(grey_region(frame, model.channel, self.region(box), self.side), options.grid)
-        codes, explained = solve_patches(
-            model.templates,
-            model.grams,
-            normalise(pixels),
-            options.penalty,
-            options.rounds,
-            options.negative_trivial,
+        codes, votes, visible, pixels, visibility = _match(
+            grey_region(frame, model.channel, self.region(box), self.side),
+            options.grid,
+            (model.templates, model.grams, model.mean_variances, model.mean_votes),
+            (options.penalty, options.rounds, options.negative_trivial),
+            options.contrast_weight,
+            options.covered_below,
         )
-        votes = np.maximum(explained, 0, out=explained)
-        if options.contrast_weight:
-            seen, mean = variances(pixels), model.mean_variances
-            votes /= 1 + options.contrast_weight / 4 * (seen / mean + mean / seen - 2)
-        visible = votes >= options.covered_below * model.mean_votes
-        return PartMatch(pixels, codes, votes, visible, self._score(votes))
+        return PartMatch(pixels, codes, votes, visible, self._score(votes), visibility)
 
     def mean_score(self, model: PartModel) -> float:
         """The score of a box in which every patch gives its mean vote."""
@@ -173,3 +166,26 @@ class PartCoder:
             weights = codes / np.sqrt(errors) if ratio else np.exp(-errors)
         shares: Floats = weights / (weights.sum(1, keepdims=True) + np.float32(1e-9))
         return shares
+
+
+@kernel
+def _match(
+    region: Pixels,
+    grid: int,
+    model: tuple[Floats, Floats, Floats, Floats],
+    coding: tuple[float, int, bool],
+    contrast_weight: float,
+    covered_below: float,
+) -> tuple[Floats, Floats, NDArray[np.bool_], Pixels, float]:
+    """The codes, votes, visible patches, pixels and visibility of a `PartMatch` of `region`."""
+    templates, grams, mean_variances, mean_votes = model
+    penalty, rounds, both_signs = coding
+    pixels = cut(region, grid)
+    codes, votes = solve_patches(templates, grams, normalise(pixels), penalty, rounds, both_signs)
+    seen, visible, count = variances(pixels), np.empty(len(votes), np.bool_), 0
+    for patch in range(len(votes)):
+        ratio = seen[patch] / mean_variances[patch]
+        votes[patch] = max(votes[patch], 0.0) / (1 + contrast_weight / 4 * (ratio + 1 / ratio - 2))
+        visible[patch] = votes[patch] >= covered_below * mean_votes[patch]
+        count += visible[patch]
+    return codes, votes, visible, pixels, count / len(votes)

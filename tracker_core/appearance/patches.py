@@ -1,8 +1,5 @@
 """Cutting a box into patches, and their zero-mean, unit-norm form (Dai et al., section 2.2)."""
 
-from typing import cast
-
-import cv2
 import numpy as np
 
 from tracker_core.appearance.options import PatchOptions
@@ -16,6 +13,7 @@ NOISE = 0.25
 """A variance, in grey levels squared, added to every patch's so that a flat one matches nothing."""
 
 _GREY = np.array([0.114, 0.587, 0.299])
+_PLAIN_GREY = np.array([[*_GREY, 0]], np.float32)
 _HUES = np.array([[1, 0, 0], [0, 0, 1]]) - _GREY
 
 
@@ -51,16 +49,32 @@ def grey_region(
     """
     width, height = side + 2 * margin_x, side + 2 * margin_y
     picture = frame.patch(grown(box, width / side, height / side), width, height)
-    if channel is None:
-        return cast(Pixels, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
-    return cast(Pixels, cv2.transform(picture, channel))
+    return _mix(picture, _PLAIN_GREY if channel is None else channel)
 
 
+@kernel
+def _mix(picture: Pixels, channel: Floats) -> Pixels:
+    mixed = np.empty(picture.shape[:2], np.uint8)
+    colours, levels = picture.ravel(), mixed.ravel()
+    blue, green, red = channel[0, 0], channel[0, 1], channel[0, 2]
+    offset = channel[0, 3] + np.float32(0.5)
+    for at in range(levels.size):
+        level = blue * colours[3 * at] + green * colours[3 * at + 1] + red * colours[3 * at + 2]
+        levels[at] = np.int32(min(max(level + offset, np.float32(0)), np.float32(255)))
+    return mixed
+
+
+@kernel
 def cut(region: Pixels, grid: int) -> Pixels:
     """A square picture as (grid², pixels) patches, row by row."""
     size = len(region) // grid
-    tiles = region.reshape(grid, size, grid, size).swapaxes(1, 2)
-    return np.ascontiguousarray(tiles).reshape(grid * grid, size * size)
+    patches = np.empty((grid * grid, size * size), np.uint8)
+    for patch in range(grid * grid):
+        top, left = patch // grid * size, patch % grid * size
+        for y in range(size):
+            for x in range(size):
+                patches[patch, y * size + x] = region[top + y, left + x]
+    return patches
 
 
 @kernel

@@ -61,7 +61,9 @@ class SampleSet:
         """Overwrite one sample, and leave the code as it is."""
         self.samples[slot] = _quantise(feature[None])[0]
         self.on_object[slot] = on_object
-        self._atoms = self._expected = None
+        if self._atoms is not None:
+            self._atoms[slot] = _dequantise(self.samples[slot, None])[0]
+        self._expected = None
 
     def filter(self, measured: Doubles, options: SampleOptions) -> None:
         """Advance the Kalman filter by a frame, and correct it with a `measured` code."""
@@ -142,7 +144,7 @@ class SampleCoder:
 
     def replace(self, sample_set: SampleSet, slot: int, feature: Floats, on_object: bool) -> None:
         """Put a sample in `slot`. The old one's coefficient moves to the samples that code it."""
-        old = sample_set.atoms[slot]
+        old = sample_set.atoms[slot].copy()
         sample_set.put(slot, feature, on_object)
         coefficient = sample_set.code[:, slot].copy()
         sample_set.code[:, slot] = 0

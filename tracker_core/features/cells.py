@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats, Pixels
-from tracker_core.features.colours import COLOURS
+from tracker_core.features.colours import COLOURS, bin_numbers, luma_chroma
 from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES, Vector, load, smaller, splat, store, total
 
@@ -49,18 +49,19 @@ def blank(rows: int, columns: int) -> Floats:
 def describe(
     patch: Pixels,
     step: int,
-    colours: Floats,
-    bins: NDArray[np.int32],
     palette: Floats,
     chances: Floats,
-    tuning: tuple[float, float, float, float],
-) -> tuple[Floats, Floats]:
-    """The (rows, columns, CHANNELS) features less their mean, and each cell's foreground value.
+    tuning: tuple[float, float, float, float, float],
+) -> tuple[Floats, Floats, NDArray[np.int32]]:
+    """The (rows, columns, CHANNELS) features less their mean, each cell's foreground value, and the
+    patch's `bin_numbers`.
 
-    `step` is 2 or 4 pixels. `colours` and `bins` are the patch's, and `chances` each bin's
-    foreground probability. `tuning` holds `faint_edge`, `edge_cap`, `palette_weight` and
-    `foreground_weight`.
+    `step` is 2 or 4 pixels. `chances` is each bin's foreground probability. `tuning` holds
+    `faint_edge`, `edge_cap`, `palette_weight`, `foreground_weight` and `chroma_step`.
     """
+    faint, cap, palette_weight, foreground_weight, chroma_step = tuning
+    colours = luma_chroma(patch)
+    bins = bin_numbers(colours, chroma_step)
     rows, columns = (patch.shape[0] - 2) // step - 1, (patch.shape[1] - 2) // step - 1
     sums = blank(rows + 2, columns + 2)
     _add_edges(sums, patch, step)
@@ -71,7 +72,6 @@ def describe(
             edges = load(sums, ((row + 1) * (columns + 2) + column + 1) * CHANNELS)
             energy[row, column] = total(edges * edges)
 
-    faint, cap, palette_weight, foreground_weight = tuning
     weights = load(_IN_PALETTE, 0) * (palette_weight - foreground_weight) + foreground_weight
     features, foreground = blank(rows, columns), np.empty((rows, columns), np.float32)
     edge_mean = colour_mean = splat(0)
@@ -94,7 +94,7 @@ def describe(
     for at in range(0, features.size, CHANNELS):
         store(features, at, load(features, at) - edge_mean)
         store(features, at + LANES, load(features, at + LANES) - colour_mean)
-    return features, foreground
+    return features, foreground, bins
 
 
 @kernel

@@ -148,6 +148,27 @@ def bhattacharyya(histograms: NDArray[np.uint16], others: NDArray[np.uint16]) ->
     return float(shared / _FULL)
 
 
+@kernel
+def box_similarity(
+    histograms: NDArray[np.uint16], bins: NDArray[np.int32], box: tuple[float, float, float, float]
+) -> float:
+    """The Bhattacharyya coefficient between an object's colours and those that `count_colours`
+    would count inside `box`."""
+    x, y, half_width, half_height = box
+    counts, inside = np.zeros(BINS, np.float32), 1e-6
+    left, right = max(int(x - half_width), 0), min(int(x + half_width) + 1, bins.shape[1])
+    for row in range(max(int(y - half_height), 0), min(int(y + half_height) + 1, len(bins))):
+        down = max(1 - ((row - y) / half_height) ** 2, 0.0)
+        for column in range(left, right):
+            weight = max(1 - ((column - x) / half_width) ** 2, 0.0) * down
+            counts[bins[row, column]] += weight
+            inside += weight
+    shared = np.float32(0)
+    for index in range(BINS):
+        shared += np.sqrt(counts[index] * np.float32(histograms[0, index]))
+    return float(shared / np.sqrt(inside * _FULL))
+
+
 def colourful_share(histograms: NDArray[np.uint16]) -> float:
     """The share of the pixels in these histograms that are not grey."""
     counts = histograms.reshape(-1, CHROMA_BINS, CHROMA_BINS)

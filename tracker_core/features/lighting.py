@@ -24,7 +24,7 @@ class RelitFrame(Frame):
     """A frame whose patches are multiplied by `gain`, and raised by `offset`."""
 
     def __init__(self, frame: Frame, gain: float, offset: float) -> None:
-        super().__init__(frame.image)
+        self.image, self.width, self.height = frame.image, frame.width, frame.height
         self.original, self.gain, self.offset = frame, gain, offset
 
     @cached_property
@@ -57,18 +57,23 @@ class Lighting:
         return RelitFrame(frame, *self.correction.tolist())
 
     def guesses(self, frame: Frame) -> list[RelitFrame]:
-        """The `known` frame and, if its brightness has jumped, one with that undone too."""
-        lit, before, now = self.known(frame), self.levels, frame.levels
+        """The `known` frame, and that `after_step` if there was one."""
+        return list(filter(None, (self.known(frame), self.after_step(frame))))
+
+    def after_step(self, frame: Frame) -> RelitFrame | None:
+        """If the frame's brightness has jumped, the `known` frame with that undone too."""
+        before, now = self.levels, frame.levels
         last_mean, mean = cv2.mean(before)[0], cv2.mean(now)[0]
         if 1 / _STEP < (last_mean + 1) / (mean + 1) < _STEP:
-            return [lit]
+            return None
         if _correlation(before, now) < _SAME_SCENE:
-            return [lit]
+            return None
         contrast, offset, *_ = fit_gain(np.dstack([before] * 3), np.dstack([now] * 3), 1).tolist()
-        gain = lit.gain * contrast
+        known_gain, known_offset = self.correction.tolist()
+        gain = known_gain * contrast
         if not 1 / _MOST_GAIN <= gain <= _MOST_GAIN:
-            return [lit]
-        return [lit, RelitFrame(frame, gain, lit.gain * offset + lit.offset)]
+            return None
+        return RelitFrame(frame, gain, known_gain * offset + known_offset)
 
     def is_scene_cut(self, frame: Frame) -> bool:
         """Whether the frame shows another scene than the one in which the object was last seen."""
@@ -81,5 +86,7 @@ class Lighting:
 
 def _correlation(before: Pixels, now: Pixels) -> float:
     """The correlation of two sets of levels."""
-    (last_variance, shared), (_, variance) = (np.cov(before.ravel(), now.ravel()) + 1).tolist()
+    levels = np.array([before.ravel(), now.ravel()], np.float64)
+    levels -= levels.sum(1, keepdims=True) / before.size
+    (last_variance, shared), (_, variance) = (levels @ levels.T / (before.size - 1) + 1).tolist()
     return float(shared / sqrt(last_variance * variance))

@@ -21,7 +21,7 @@ class RotatedFrame(Frame):
     """
 
     def __init__(self, upright: Frame, angle: float) -> None:
-        super().__init__(upright.image)
+        self.image, self.width, self.height = upright.image, upright.width, upright.height
         self._upright, self.angle = upright, angle
 
     @cached_property
@@ -39,12 +39,22 @@ class RotatedFrame(Frame):
         left, top = floor(x - wide / 2), floor(y - high / 2)
         columns, rows = ceil(wide / step) + 2, ceil(high / step) + 2
         around = self._upright.patch(Box(left, top, columns * step, rows * step), columns, rows)
-        axes = np.array([[c * across, -s * down], [s * across, c * down]]) / step
-        centre = np.array([x - left, y - top]) / step - 0.5
-        to_source = np.c_[axes, centre - axes @ [(width - 1) / 2, (height - 1) / 2]]
+        to_source = np.array(
+            [
+                _axis(c * across / step, -s * down / step, (x - left) / step, width, height),
+                _axis(s * across / step, c * down / step, (y - top) / step, width, height),
+            ]
+        )
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size, border = (width, height), cv2.BORDER_REPLICATE
         return cast(Pixels, cv2.warpAffine(around, to_source, size, flags=flags, borderMode=border))
+
+
+def _axis(
+    across: float, down: float, centre: float, width: int, height: int
+) -> tuple[float, float, float]:
+    """A row of the affine map, with these slopes, that takes a patch's middle to `centre`."""
+    return across, down, centre - 0.5 - across * (width - 1) / 2 - down * (height - 1) / 2
 
 
 def rotated(frame: Frame, angle: float) -> Frame:

@@ -17,6 +17,11 @@ _SEARCH_STATE_2 = {
     "turn_evidence": 0.0,
     "own_width": 1.0,
     "own_height": 1.0,
+    "unchecked": 0.0,
+    "steady": 0.0,
+    "last_quality": 0.0,
+    "last_confidence": 0.0,
+    "last_visibility": 1.0,
 }
 _SIGNATURE_LENGTH, _TYPICAL_CLOSENESS = 2592, 2.4
 

@@ -34,9 +34,10 @@ class BoxChange(NamedTuple):
 
 def changed(frame: Frame, box: Box, limit: float, *changes: BoxChange) -> Box:
     """`box` after the sum of `changes`, each term of which is kept within ±`limit`."""
-    right, down, scale, aspect = (
-        min(max(sum(terms), -limit), limit) for terms in zip(*changes, strict=True)
-    )
+    right, down, scale, aspect = [
+        -limit if total < -limit else limit if total > limit else total
+        for total in map(sum, zip(*changes, strict=True))
+    ]
     (x, y), move = box.centre, turned(right * box.width, down * box.height, angle_of(frame))
     return Box.around(
         x + move[0],
@@ -56,7 +57,8 @@ def adaptive_gain(similarity: float, adaptation: float) -> float:
 
 def log_shape(frame: Frame, box: Box) -> tuple[float, float]:
     """The `scale` and the `aspect` of the change that makes the whole frame into `box`."""
-    return BoxChange.of(0, 0, log(box.width / frame.width), log(box.height / frame.height))[2:]
+    wider, taller = log(box.width / frame.width), log(box.height / frame.height)
+    return (wider + taller) / 2, (wider - taller) / 2
 
 
 def shaped(frame: Frame, box: Box, scale: float, aspect: float) -> Box:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import hypot
 
 from tracker_core.engines.fused.cell_grid import CellExtractor
 from tracker_core.engines.fused.filter import CorrelationFilter, Peak, ResponseMap
+from tracker_core.engines.fused.kernels.peaks import inner_maximum
 from tracker_core.engines.fused.model import ColourModel, FilterBank, FusedModel, Templates
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.refine import Refinement, Refiner
@@ -18,7 +20,7 @@ from tracker_core.geometry import share_inside
 from tracker_core.values import Box
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Candidate:
     """A peak whose box has been refined and verified."""
 
@@ -75,8 +77,18 @@ class Evaluator[Model: FusedModel]:
 
     def is_clear(self, model: Model, seen: ResponseMap) -> bool:
         """Whether the map has about the object's mean response, away from its rim."""
-        best = float(seen.responses[2:-2, 2:-2].max())
+        best = inner_maximum(seen.responses, 2)
         return best >= self.options.clear_response * (mean_cues(model.verifier).filter + 1e-9)
+
+    def is_conclusive(self, model: Model, first: Peak, second: Peak) -> bool:
+        """Whether the best peak is so strong and so alone that it may stand unverified."""
+        options, responses = self.options, first.map.responses
+        response, middle = responses.item(round(first.y), round(first.x)), len(responses) // 2
+        return (
+            response >= options.steady_response * mean_cues(model.verifier).filter
+            and second.score < options.steady_second_peak * first.score
+            and hypot(first.x - middle, first.y - middle) < options.steady_residual
+        )
 
     def evaluate(self, frame: Frame, model: Model, peak: Peak, needed: float = 0.0) -> Candidate:
         """Refine and verify a peak. One that cannot reach the quality `needed` may be cut short."""

@@ -21,7 +21,7 @@ _PALETTE_SIDE, _HISTOGRAM_SIDE = 42, 98
 """Pixels along each side of the patches that give the palette and the first histograms."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CellGrid:
     """The cell features of a part of a frame."""
 
@@ -40,7 +40,13 @@ class CellExtractor:
 
     def __init__(self, options: CellOptions) -> None:
         self.options = o = options
-        self._tuning = o.faint_edge, o.edge_cap, o.palette_weight, o.foreground_weight
+        self._tuning = (
+            o.faint_edge,
+            o.edge_cap,
+            o.palette_weight,
+            o.foreground_weight,
+            o.chroma_step,
+        )
 
     def start(self, frame: Frame, box: Box) -> ColourModel:
         """The colour model of the object in `box`."""
@@ -73,15 +79,13 @@ class CellExtractor:
             )
         width, height = (shape[1] + 1) * detail, (shape[0] + 1) * detail
         across, down = step[0] / detail, step[1] / detail
-        rimmed = Box.around(*centre, (width + 2) * across, (height + 2) * down)
+        (x, y), wide, high = centre, width * across, height * down
+        region = Box(x - wide / 2, y - high / 2, wide, high)
+        rimmed = Box(region.x - across, region.y - down, wide + 2 * across, high + 2 * down)
         patch = frame.patch(rimmed, width + 2, height + 2)
-        pixels = colours.luma_chroma(patch)
-        bins = colours.bin_numbers(pixels, self.options.chroma_step)
-        features, foreground = describe(
-            patch, detail, pixels, bins, model.palette, model.foreground, self._tuning
+        return CellGrid(
+            *describe(patch, detail, model.palette, model.foreground, self._tuning), region
         )
-        region = Box.around(*centre, width * across, height * down)
-        return CellGrid(features, foreground, bins, region)
 
     def learn(self, model: ColourModel, grid: CellGrid, box: Box) -> None:
         """Count the colours inside `box` as the object's, and those around it as background."""
@@ -100,9 +104,9 @@ class CellExtractor:
 
 def histogram_similarity(model: ColourModel, grid: CellGrid, box: Box) -> float:
     """The Bhattacharyya coefficient between the colours inside `box` and the object's."""
-    seen = np.zeros_like(model.histograms)
-    colours.count_colours(seen, grid.bins, _in_bins(grid.bins, grid.region, box), 1.0, 1.0)
-    return colours.bhattacharyya(seen, model.histograms)
+    return colours.box_similarity(
+        model.histograms, grid.bins, _in_bins(grid.bins, grid.region, box)
+    )
 
 
 def _in_bins(bins: NDArray[np.int32], region: Box, box: Box) -> tuple[float, float, float, float]:

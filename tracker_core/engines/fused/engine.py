@@ -8,7 +8,7 @@ from tracker_core.engines.fused.confidence import confidence, match, predictors
 from tracker_core.engines.fused.drift import correct_drift
 from tracker_core.engines.fused.filter import Peak
 from tracker_core.engines.fused.follow import Follower
-from tracker_core.engines.fused.learn import CYCLE, FusedSighting, Learner
+from tracker_core.engines.fused.learn import CYCLE, FusedSighting, Learner, Observation
 from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.redetect import Redetector
@@ -33,10 +33,38 @@ class FilterEngine[Model: FusedModel](ABC):
         """The model of the object in `box`."""
 
     def locate(self, frame: Frame, model: Model, prediction: Prediction) -> FusedSighting:
-        """Follow; if in doubt, allow for the lighting, then re-detect; at times, correct drift."""
+        """Follow a steady object by the filter alone, and verify any other."""
         options, state = self.options, SearchState.unpack(model.search_state)
-        prediction = state.along_own_axes(prediction)
-        lit, best, second = self._follow(frame, model, prediction, state)
+        prediction, lit = state.along_own_axes(prediction), model.lighting.known(frame)
+        peaks = self._follower.peaks(rotated(lit, state.angle), model, prediction, state)
+        if state.may_skip_checks(options, prediction) and self._evaluator.is_conclusive(
+            model, *peaks
+        ):
+            box = peaks[0].box
+            if not state.is_leaving(options, frame, box):
+                state.unchecked += prediction.interval
+                return FusedSighting(
+                    upright(box, state.angle),
+                    True,
+                    match(options, state.last_quality),
+                    state.last_confidence,
+                    state.last_visibility,
+                    identified=True,
+                    state=state,
+                )
+        return self._verify(lit, model, prediction, state, peaks)
+
+    def _verify(
+        self,
+        lit: RelitFrame,
+        model: Model,
+        prediction: Prediction,
+        state: SearchState,
+        peaks: list[Peak],
+    ) -> FusedSighting:
+        """Verify; if in doubt, allow for the lighting, then re-detect; at times, correct drift."""
+        options, frame = self.options, lit.original
+        lit, best, second = self._choose(lit, model, prediction, state, peaks)
         seen = rotated(lit, state.angle)
         leaving = not prediction.unseen and any(
             state.is_leaving(options, frame, box)
@@ -58,6 +86,7 @@ class FilterEngine[Model: FusedModel](ABC):
         if (
             (doubtful or state.tentative)
             and not relit
+            and (not found or state.age % options.search_every == 0)
             and (prediction.global_search or not prediction.unseen)
         ):
             if far := self._redetect(seen, model, prediction, state, best, found):
@@ -82,16 +111,18 @@ class FilterEngine[Model: FusedModel](ABC):
             best.verification.visibility,
             jumped,
             identified=True,
-            candidate=best,
-            second=second,
-            lit=lit,
-            frame=seen,
-            own_box=box,
             state=state,
             searched=searched,
-            last_sure=state.last_sure(prediction.last),
-            drift_corrected=corrected is not None,
-            relit=relit,
+            observation=Observation(
+                candidate=best,
+                second=second,
+                lit=lit,
+                frame=seen,
+                box=box,
+                last_sure=state.last_sure(prediction.last),
+                drift_corrected=corrected is not None,
+                relit=relit,
+            ),
         )
 
     def record_search(self, frame: Frame, model: Model, sighting: Sighting) -> None:
@@ -101,24 +132,32 @@ class FilterEngine[Model: FusedModel](ABC):
 
     def learn(self, frame: Frame, model: Model, sighting: Sighting) -> None:
         assert isinstance(sighting, FusedSighting)
-        if not sighting.relit:
-            self._learner.learn(model, sighting)
-            return
-        fresh = self.start(frame, sighting.box)
-        for one in fields(model):
-            setattr(model, one.name, getattr(fresh, one.name))
+        observed = sighting.observation
+        if observed is None:
+            model.search_state = sighting.state.pack()
+        elif not observed.relit:
+            self._learner.learn(model, sighting, observed)
+        else:
+            fresh = self.start(frame, sighting.box)
+            for one in fields(model):
+                setattr(model, one.name, getattr(fresh, one.name))
 
-    def _follow(
-        self, frame: Frame, model: Model, prediction: Prediction, state: SearchState
+    def _choose(
+        self,
+        lit: RelitFrame,
+        model: Model,
+        prediction: Prediction,
+        state: SearchState,
+        peaks: list[Peak],
     ) -> tuple[RelitFrame, Candidate, Peak | None]:
-        """Follow in the known light and, if that goes poorly, with a step in the light undone."""
-        options, follow = self.options, self._follower.follow
-        lit, *other_lights = model.lighting.guesses(frame)
-        best, second = follow(rotated(lit, state.angle), model, prediction, state)
-        for light in other_lights if best.quality < options.sure_above else ():
-            other, other_second = follow(rotated(light, state.angle), model, prediction, state)
+        """Choose among the `peaks`. If they are poor, follow with a step in the light undone."""
+        options, follower, context = self.options, self._follower, (model, prediction, state)
+        best, second = follower.choose(rotated(lit, state.angle), *context, peaks)
+        if best.quality < options.sure_above and (light := model.lighting.after_step(lit.original)):
+            seen = rotated(light, state.angle)
+            other, other_second = follower.choose(seen, *context, follower.peaks(seen, *context))
             if other.quality > max(best.quality + options.jump_margin, options.lost_below):
-                lit, best, second = light, other, other_second
+                return light, other, other_second
         return lit, best, second
 
     def _is_found(

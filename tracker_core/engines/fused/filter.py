@@ -7,7 +7,12 @@ import numpy as np
 
 from tracker_core.arrays import Floats
 from tracker_core.engines.fused.cell_grid import COARSE, FINE, CellExtractor, CellGrid
-from tracker_core.engines.fused.kernels.correlation import correlate, covariance, descend, respond
+from tracker_core.engines.fused.kernels.correlation import (
+    correlate,
+    covariance,
+    descend,
+    respond_stored,
+)
 from tracker_core.engines.fused.kernels.fixed_point import FILTER_UNIT, blend, unpack
 from tracker_core.engines.fused.kernels.peaks import add_foreground, two_peaks
 from tracker_core.engines.fused.model import ColourModel, FilterBank, FilterWeights
@@ -24,7 +29,7 @@ object, and to re-detect one."""
 _FEWEST_CELLS = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ResponseMap:
     """A filter's responses around `box`, which lies at the middle of the map."""
 
@@ -50,7 +55,12 @@ class ResponseMap:
 
     def holds(self, box: Box) -> bool:
         """Whether `box` is inside the map's rim, where a maximum may only be the end of a slope."""
-        return all(0.5 <= at <= len(self.responses) - 1.5 for at in self.position_of(box))
+        return self.holds_position(*self.position_of(box))
+
+    def holds_position(self, x: float, y: float) -> bool:
+        """`holds`, for a position of the map."""
+        last = len(self.responses) - 1.5
+        return 0.5 <= x <= last and 0.5 <= y <= last
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +148,7 @@ class CorrelationFilter:
         """The response of a filter at the cell nearest to `peak`."""
         last = len(peak.map.responses) - 1
         x, y = min(max(round(peak.x), 0), last), min(max(round(peak.y), 0), last)
-        return respond(peak.map.grid.features, unpack(weights, FILTER_UNIT), x, y)
+        return respond_stored(peak.map.grid.features, weights, x, y)
 
     def learn(self, bank: FilterBank, seen: ResponseMap, box: Box, rate: float) -> None:
         """Take the share `rate` of a step toward finding `box`, and nothing else, in `seen`."""

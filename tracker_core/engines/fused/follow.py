@@ -18,24 +18,38 @@ class Follower[Model: FusedModel]:
     def __init__(self, evaluator: Evaluator[Model]) -> None:
         self.options, self._evaluator = evaluator.options, evaluator
 
-    def follow(
+    def peaks(
         self, frame: Frame, model: Model, prediction: Prediction, state: SearchState
-    ) -> tuple[Candidate, Peak | None]:
-        """The best candidate near where the object should be, and the peak that came second."""
+    ) -> list[Peak]:
+        """The two best peaks near where the object should be."""
         options, evaluator, colours = self.options, self._evaluator, model.colours
         weights = model.filters.recent
         expected = state.expected(frame, prediction, options.momentum)
         # The last phase of a cycle learns the surroundings, so it needs the whole window.
-        calm = not prediction.unseen and (state.age + 1) % CYCLE and state.is_calm(options)
+        whole = (state.age + 1) % CYCLE == 0 and not state.may_skip_checks(options, prediction)
+        calm = not (prediction.unseen or whole) and state.is_calm(options)
         seen = evaluator.filter.scan(frame, colours, weights, expected, CALM if calm else NEAR)
         if calm and not evaluator.is_clear(model, seen):
             seen = evaluator.filter.scan(frame, colours, weights, expected, NEAR)
-        first, second = evaluator.peaks(frame, model, seen, state.motion_sigma(options))
-        if not first.map.holds(first.box):
+        return evaluator.peaks(frame, model, seen, state.motion_sigma(options))
+
+    def choose(
+        self,
+        frame: Frame,
+        model: Model,
+        prediction: Prediction,
+        state: SearchState,
+        peaks: list[Peak],
+    ) -> tuple[Candidate, Peak | None]:
+        """The best candidate of the `peaks`, and the peak that came second."""
+        options, evaluator, colours = self.options, self._evaluator, model.colours
+        weights, (first, second) = model.filters.recent, peaks
+        if not first.map.holds_position(first.x, first.y):
             closer = evaluator.filter.peak_near(frame, colours, weights, first.box)
             first = replace(first, map=closer.map, x=closer.x, y=closer.y)
         best = evaluator.evaluate(frame, model, first)
         if self._is_false_leap(frame, model, prediction, state, best):
+            expected = state.expected(frame, prediction, options.momentum)
             near = evaluator.filter.peak_near(frame, colours, weights, expected)
             return evaluator.evaluate(frame, model, near), first
         if second.score >= options.second_peak_above * first.score:

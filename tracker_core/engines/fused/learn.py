@@ -20,9 +20,9 @@ CYCLE = 4
 frame changes little of the stored state."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class FusedSighting(Sighting):
-    """A sighting with what `record_search` and `learn` need, so that nothing is computed twice."""
+@dataclass(slots=True, kw_only=True)
+class Observation:
+    """What a verified sighting is learnt from, so that nothing is computed twice."""
 
     candidate: Candidate
     second: Peak | None
@@ -31,16 +31,24 @@ class FusedSighting(Sighting):
     """The frame in the model's light."""
     frame: Frame
     """The frame in the model's light, and along the object's own axes."""
-    own_box: Box
-    """`box`, with the object's size along its own axes."""
-    state: SearchState
-    """The search state for `learn` to carry on from."""
-    searched: Doubles | None
-    """The packed search state to keep even if the tracker refuses this sighting, if it changed."""
+    box: Box
+    """The sighting's box, with the object's size along its own axes."""
     last_sure: Box
     drift_corrected: bool
     relit: bool
     """Whether the light on the object has changed so much that its model must start afresh."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FusedSighting(Sighting):
+    """A sighting with what `record_search` and `learn` need."""
+
+    state: SearchState
+    """The search state for `learn` to carry on from."""
+    searched: Doubles | None = None
+    """The packed search state to keep even if the tracker refuses this sighting, if it changed."""
+    observation: Observation | None = None
+    """None if the filter alone has followed the object."""
 
 
 class Learner[Model: FusedModel]:
@@ -49,14 +57,15 @@ class Learner[Model: FusedModel]:
     def __init__(self, evaluator: Evaluator[Model], redetector: Redetector[Model]) -> None:
         self.options, self._evaluator, self._redetector = evaluator.options, evaluator, redetector
 
-    def learn(self, model: Model, sighting: FusedSighting) -> None:
+    def learn(self, model: Model, sighting: FusedSighting, observed: Observation) -> None:
         options, evaluator, state = self.options, self._evaluator, sighting.state
-        frame, box, candidate = sighting.frame, sighting.own_box, sighting.candidate
+        frame, box, candidate = observed.frame, observed.box, observed.candidate
         sure = candidate.quality >= options.sure_above and not state.tentative
         # What the frame's edge cuts off is filled in, and must not become the object's usual look.
         whole = not state.is_leaving(options, frame, box)
-        model.lighting.learn(sighting.lit)
-        state.note_sighting(options, candidate.quality, candidate.refinement, sighting.confidence)
+        model.lighting.learn(observed.lit)
+        was_good = state.last_quality >= options.rotation_below
+        state.note_sighting(options, candidate.quality, candidate.refinement, sighting)
         if whole:
             cues = candidate.verification.cues
             evaluator.verifier.update_means(model.verifier, cues, state.age, sure)
@@ -65,43 +74,47 @@ class Learner[Model: FusedModel]:
         if sure:
             state.note_sure(options, frame, box)
         else:
-            state.note_unsure(sighting.last_sure, box)
-        if sighting.drift_corrected:
+            state.note_unsure(observed.last_sure, box)
+        if observed.drift_corrected:
             evaluator.filter.restart(frame, model.colours, model.filters, box)
             evaluator.refiner.restart(frame, model.colours, model.templates, box)
         elif sighting.jumped:
             evaluator.filter.revert(model.filters)
             evaluator.refiner.revert(model.templates)
         else:
-            self._learn_recent(model, sighting)
+            self._learn_recent(model, state, observed)
             if sure and whole:
-                self._learn_long_term(model, sighting)
+                self._learn_long_term(model, state, observed)
         state.note_size(box, sighting.box)
-        if state.angle or candidate.quality < options.rotation_below:
-            update_angle(sighting.lit, model, evaluator, state, box)
-        else:
+        if not state.angle and candidate.quality >= options.rotation_below:
             state.turn_evidence = 0.0
+        elif was_good or state.is_turning(options) or state.age % options.rotation_every == 0:
+            update_angle(observed.lit, model, evaluator, state, box)
+        state.note_steadiness(options, sure and whole and not sighting.jumped)
         model.search_state = state.pack()
 
-    def _learn_recent(self, model: Model, sighting: FusedSighting) -> None:
+    def _learn_recent(self, model: Model, state: SearchState, observed: Observation) -> None:
         """Update the recent filter and template: less from an occluded, poor or calm sighting."""
-        options, evaluator, state = self.options, self._evaluator, sighting.state
-        seen, box = sighting.candidate.peak.map, sighting.own_box
+        options, evaluator = self.options, self._evaluator
+        seen, box = observed.candidate.peak.map, observed.box
         (x, y), middle = seen.position_of(box), len(seen.responses) // 2
         state.note_residual(options, hypot(x - middle, y - middle))
-        rate = max(sighting.visibility, options.least_visibility) ** options.occlusion_power
-        rate *= 1.0 if sighting.candidate.quality >= options.search_below else options.unsure_rate
+        rate = (
+            max(observed.candidate.verification.visibility, options.least_visibility)
+            ** options.occlusion_power
+        )
+        rate *= 1.0 if observed.candidate.quality >= options.search_below else options.unsure_rate
         if len(seen.responses) != CALM or state.age % 2:
             evaluator.filter.learn(model.filters, seen, box, rate)
         if state.age % CYCLE == 0:
-            evaluator.refiner.learn(sighting.frame, model.colours, model.templates, box, rate)
+            evaluator.refiner.learn(observed.frame, model.colours, model.templates, box, rate)
 
-    def _learn_long_term(self, model: Model, sighting: FusedSighting) -> None:
+    def _learn_long_term(self, model: Model, state: SearchState, observed: Observation) -> None:
         """Update, from a sure sighting, the long-term models that are due in this phase."""
-        evaluator, verifier, frame = self._evaluator, self._evaluator.verifier, sighting.frame
-        seen, verified = sighting.candidate.peak.map, sighting.candidate.verification
-        box, second = sighting.own_box, sighting.second
-        cycle, phase = divmod(int(sighting.state.age), CYCLE)
+        evaluator, verifier, frame = self._evaluator, self._evaluator.verifier, observed.frame
+        seen, verified = observed.candidate.peak.map, observed.candidate.verification
+        box, second = observed.box, observed.second
+        cycle, phase = divmod(int(state.age), CYCLE)
         if phase == 1:
             verifier.learn_parts(model.verifier, verified)
             if cycle % 2:
@@ -118,4 +131,4 @@ class Learner[Model: FusedModel]:
                 verifier.learn_distractor(frame, model.verifier, second.box, cycle // 2)
         elif phase == 3:
             model.scene = frame.thumbnail
-            self._redetector.mine_distractor(frame, model, sighting.state, box, cycle // 2)
+            self._redetector.mine_distractor(frame, model, state, box, cycle // 2)

@@ -119,6 +119,10 @@ class RotationOptions(Options):
     """The radians by which the object is tried turned each way. 0 keeps it upright."""
     rotation_below: float = within(0.9, 0, 2)
     """The quality below which an upright object is tried turned."""
+    rotation_every: int = within(4, 1, 100)
+    """An upright object of poor quality is tried turned in one of so many frames."""
+    rotation_hint: float = share(0.005)
+    """The mean gain in the cosine with its template from which it is tried in every frame."""
     rotation_margin: float = share(0.04)
     """The mean gain in the cosine with its template that an upright object needs to be turned."""
     rotation_rate: float = share(0.3)
@@ -228,6 +232,18 @@ class FollowOptions(Options):
     """The mean quality above which an object may get a smaller window."""
     clear_response: float = within(0.8, 0, 2)
     """The share of its mean response that the object needs in the smaller window."""
+    steady_seconds: float = within(0.09, 0, 1)
+    """For how long the filter alone may follow a steady object. 0 has every frame verified."""
+    steady_quality: float = within(0.85, 0, 2)
+    """The quality from which a verified sighting makes the object steady."""
+    steady_age: int = within(8, 0, 1000)
+    """The frames that a model must have learnt from before its object can be steady."""
+    steady_response: float = within(0.85, 0, 2)
+    """The share of its mean response that a steady object needs in a frame that is not verified."""
+    steady_second_peak: float = share(0.6)
+    """The share of the best peak's score from which a second peak has a steady object verified."""
+    steady_residual: float = within(2.0, 0, 100)
+    """The distance, in cells, from where it was expected from which a steady object is verified."""
     second_peak_above: float = share(0.72)
     """The share of the best peak's score from which the second peak is verified too."""
     second_peak_margin: float = within(0.14, 0, 2)
@@ -268,6 +284,8 @@ class RedetectOptions(Options):
 
     search_below: float = within(0.71, 0, 2)
     """The quality below which the object is also looked for elsewhere."""
+    search_every: int = within(2, 1, 100)
+    """A doubtful object that is followed is also searched for in one of so many frames."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a re-detection needs."""
     least_regain: float = within(0.56, 0, 2)

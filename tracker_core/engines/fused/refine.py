@@ -9,7 +9,7 @@ import numpy as np
 from tracker_core.arrays import Floats
 from tracker_core.engines.fused.box_change import BoxChange, adaptive_gain, changed, log_shape
 from tracker_core.engines.fused.cell_grid import CellExtractor, CellGrid, histogram_similarity
-from tracker_core.engines.fused.kernels.alignment import align, blob, similarity
+from tracker_core.engines.fused.kernels.alignment import blob, compare, similarity
 from tracker_core.engines.fused.kernels.fixed_point import TEMPLATE_UNIT, blend, unpack
 from tracker_core.engines.fused.model import ColourModel, Template, Templates
 from tracker_core.engines.fused.options import RefineOptions
@@ -21,7 +21,7 @@ SIDE = 16
 """Cells along each side of a template."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Refinement:
     """A refined box, and how well the box that it was refined from matches the object."""
 
@@ -63,13 +63,12 @@ class Refiner:
     ) -> Refinement:
         """Move and resize `box` a part of the way to where the templates and colours put it."""
         options, grid = self.options, self._grid(frame, colours, box)
-        first, long_term, mixed = self._unpacked(templates)
-        first_similarity = similarity(grid.features, first, self._weights)
         # The first template has not drifted, so it counts for as long as it still matches.
-        trust = np.float32(options.first_share * max(first_similarity, 0) ** 2)
-        target = mixed + trust * (first - mixed)
-        match = max(similarity(grid.features, target, self._weights), 0.0)
-        by_template = self._align(grid, target).times(
+        (first_similarity, long_term_similarity, match), aligned = self._compare(
+            grid, templates, 0.0, options.first_share
+        )
+        match = max(match, 0.0)
+        by_template = aligned.times(
             options.position_gain, match * options.scale_gain, match * options.aspect_gain
         )
 
@@ -91,7 +90,7 @@ class Refiner:
         return Refinement(
             changed(frame, box, options.largest_change, by_template, by_colour, by_prior, bias),
             first_similarity,
-            similarity(grid.features, long_term, self._weights),
+            long_term_similarity,
             contrast,
             histogram_similarity(colours, grid, box),
             hypot(*to_blob),
@@ -102,9 +101,8 @@ class Refiner:
         self, frame: Frame, colours: ColourModel, templates: Templates, box: Box
     ) -> tuple[Box, float]:
         """`box` aligned with the first template alone, and its cosine with that beforehand."""
-        grid, first = self._grid(frame, colours, box), self._unpacked(templates)[0]
-        aligned = changed(frame, box, self.options.largest_change, self._align(grid, first))
-        return aligned, similarity(grid.features, first, self._weights)
+        cosines, aligned = self._compare(self._grid(frame, colours, box), templates, 1.0, 1.0)
+        return changed(frame, box, self.options.largest_change, aligned), cosines[0]
 
     def long_term_similarities(
         self, frames: Iterable[Frame], colours: ColourModel, templates: Templates, box: Box
@@ -158,10 +156,14 @@ class Refiner:
         step = box.width * share, box.height * share
         return self._cells.extract(frame, colours, box.centre, step, (SIDE, SIDE))
 
-    def _align(self, grid: CellGrid, template: Floats) -> BoxChange:
-        right, down, wider, taller = align(grid.features, template, self._weights, self._tuning)
-        context = self.options.template_context
-        return BoxChange.of(context * right, context * down, wider, taller)
+    def _compare(
+        self, grid: CellGrid, templates: Templates, least_first: float, most_first: float
+    ) -> tuple[tuple[float, float, float], BoxChange]:
+        stack, context = self._unpacked(templates), self.options.template_context
+        cosines, (right, down, wider, taller) = compare(
+            grid.features, stack, self._weights, (least_first, most_first), self._tuning
+        )
+        return cosines, BoxChange.of(context * right, context * down, wider, taller)
 
     def _to_blob(self, grid: CellGrid, templates: Templates) -> tuple[BoxChange, float]:
         """The change that frames the colour blob as the first box did, and the blob's contrast."""

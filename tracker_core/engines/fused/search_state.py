@@ -8,7 +8,7 @@ import numpy as np
 from tracker_core.arrays import Doubles
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.refine import Refinement
-from tracker_core.engines.protocol import Prediction
+from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.frame import Frame
 from tracker_core.geometry import grown, share_inside
 from tracker_core.values import Box
@@ -68,6 +68,16 @@ class SearchState:
     """The object's width along its own axes, over that of its upright box."""
     own_height: float = 1.0
     """The object's height along its own axes, over that of its upright box."""
+    unchecked: float = 0.0
+    """The seconds for which the filter alone has followed the object."""
+    steady: float = 0
+    """1 if the latest verified sighting lets the filter alone follow the object, or else 0."""
+    last_quality: float = 0.0
+    """The quality of the latest verified sighting."""
+    last_confidence: float = 0.0
+    """The confidence of the latest verified sighting."""
+    last_visibility: float = 1.0
+    """The visibility of the latest verified sighting."""
 
     @classmethod
     def unpack(cls, packed: Doubles) -> SearchState:
@@ -77,8 +87,12 @@ class SearchState:
         return np.array(_NUMBERS(self), np.float64)
 
     def note_sighting(
-        self, options: FusedOptions, quality: float, refinement: Refinement, confidence: float
+        self, options: FusedOptions, quality: float, refinement: Refinement, sighting: Sighting
     ) -> None:
+        """Take in a verified sighting."""
+        confidence = sighting.confidence
+        self.unchecked, self.last_quality = 0.0, quality
+        self.last_confidence, self.last_visibility = confidence, sighting.visibility
         if self.is_given_up(options):
             self.confidence = confidence
         self.confidence += options.confidence_rate * (confidence - self.confidence)
@@ -88,6 +102,11 @@ class SearchState:
         self.first_similarity += rate * (refinement.first_similarity - self.first_similarity)
         self.disagreement += rate * (refinement.disagreement - self.disagreement)
         self.doubt = options.doubt_kept * self.doubt + max(options.fair_quality - quality, 0.0) * 2
+
+    def note_steadiness(self, options: FusedOptions, sure: bool) -> None:
+        """Decide, after a verified sighting, whether the filter alone may follow for a while."""
+        settled = self.age >= options.steady_age and not self.is_turning(options)
+        self.steady = sure and settled and self.last_quality >= options.steady_quality
 
     def note_residual(self, options: FusedOptions, cells: float) -> None:
         self.motion_residual += options.recent_rate * (cells - self.motion_residual)
@@ -180,6 +199,18 @@ class SearchState:
     def is_calm(self, options: FusedOptions) -> bool:
         """Whether the object has lately been clear to see, and about where it was expected."""
         return self.motion_residual < options.calm_residual and self.quality > options.calm_quality
+
+    def is_turning(self, options: FusedOptions) -> bool:
+        """Whether the object has turned, or has lately matched better when tried turned."""
+        return bool(self.angle) or abs(self.turn_evidence) > options.rotation_hint
+
+    def may_skip_checks(self, options: FusedOptions, prediction: Prediction) -> bool:
+        """Whether a conclusive peak would do in this frame, with nothing verified or learnt."""
+        return (
+            bool(self.steady)
+            and not prediction.unseen
+            and self.unchecked + prediction.interval <= options.steady_seconds
+        )
 
     def expected(self, frame: Frame, prediction: Prediction, momentum: float) -> Box:
         """Where to follow the object. A missed one has the size of its last sure sighting."""

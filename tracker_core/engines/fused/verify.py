@@ -17,6 +17,8 @@ from tracker_core.engines.fused.model import VerifierModel
 from tracker_core.engines.fused.options import CueRule, VerifyOptions
 from tracker_core.engines.fused.refine import Refinement
 from tracker_core.frame import Frame
+from tracker_core.numeric.homotopy import dot
+from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 
@@ -43,7 +45,7 @@ class Cues(NamedTuple):
     """The cue that an engine built on `fused` may add, such as the network's score in `neural`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Measurement:
     """A refined box, and the cues of it that the verifier does not compute itself."""
 
@@ -53,7 +55,7 @@ class Measurement:
     extra_cue: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Verification:
     """The quality of a box, and what the papers' models need in order to learn from it."""
 
@@ -97,9 +99,9 @@ class Verifier:
         feature, code, distractor = None, 1.0, 1.0
         if model.samples:
             feature, least = self._samples.describe(frame, box), options.least_distance
-            distractors = model.samples.atoms[-options.DISTRACTOR_SLOTS :]
-            to_object = least + 1 - float(feature @ model.samples.expected)
-            to_distractor = least + 1 - float((distractors @ feature).max())
+            samples, slots = model.samples, options.DISTRACTOR_SLOTS
+            own, other = _cosines(feature, samples.expected, samples.atoms, slots)
+            to_object, to_distractor = least + 1 - own, least + 1 - other
             code, distractor = -log(to_object), to_distractor / (to_distractor + to_object)
         cues = Cues(
             parts=parts.score if parts else 1.0,
@@ -119,8 +121,9 @@ class Verifier:
 
     def update_means(self, model: VerifierModel, cues: Cues, age: float, sure: bool) -> None:
         """Move the cues' running means toward `cues`: quickly at first, as in a plain mean."""
-        means, rate = model.mean_cues, 1.0 if sure else self.options.unsure_mean_rate
-        means += rate * max(1 / (age + 1), self.options.mean_rate) * (cues[: len(means)] - means)
+        options, pairs = self.options, zip(model.mean_cues.tolist(), cues, strict=False)
+        rate = max(1 / (age + 1), options.mean_rate) * (1.0 if sure else options.unsure_mean_rate)
+        model.mean_cues = np.array([mean + rate * (cue - mean) for mean, cue in pairs])
 
     def learn_parts(self, model: VerifierModel, verified: Verification) -> None:
         if model.parts and verified.parts:
@@ -136,6 +139,15 @@ class Verifier:
             options, feature = self.options, self._samples.describe(frame, box)
             slot = options.SAMPLE_SET.samples - 1 - count % options.DISTRACTOR_SLOTS
             self._samples.replace(model.samples, slot, feature, on_object=False)
+
+
+@kernel
+def _cosines(feature: Floats, expected: Floats, atoms: Floats, last: int) -> tuple[float, float]:
+    """The cosine of `feature` with the `expected` one, and its highest with the `last` atoms."""
+    highest = -1.0
+    for slot in range(len(atoms) - last, len(atoms)):
+        highest = max(highest, float(dot(atoms[slot], feature)))
+    return float(dot(expected, feature)), highest
 
 
 def mean_cues(model: VerifierModel) -> Cues:

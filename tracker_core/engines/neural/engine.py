@@ -99,6 +99,9 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
             peaks = sorted([*peaks, replace(far, score=score)], key=lambda one: -one.score)[:2]
         return [ProposedPeak(one.map, one.x, one.y, one.score, proposals) for one in peaks]
 
+    def is_conclusive(self, model: NeuralModel, first: Peak, second: Peak) -> bool:
+        return isinstance(first, ClearPeak) and super().is_conclusive(model, first, second)
+
     def measure(self, frame: Frame, model: NeuralModel, peak: Peak, needed: float) -> Measurement:
         options, measured = self.options, super().measure(frame, model, peak, needed)
         last_score, skipped = model.last_run.tolist()

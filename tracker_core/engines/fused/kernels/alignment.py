@@ -6,9 +6,37 @@ Positions run from -1/2 to 1/2 across the grid.
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.features.cells import CHANNELS
+from tracker_core.features.cells import CHANNELS, blank
 from tracker_core.numeric.jit import kernel
-from tracker_core.numeric.simd import LANES, load, splat, total
+from tracker_core.numeric.simd import LANES, load, splat, store, total
+
+
+@kernel
+def compare(
+    features: Floats,
+    templates: Floats,
+    weights: Floats,
+    first_shares: tuple[float, float],
+    tuning: tuple[float, float, float],
+) -> tuple[tuple[float, float, float], tuple[float, float, float, float]]:
+    """The cosines with the first template, the long-term one and the target, and `align` with that.
+
+    `templates` are the first, the long-term and the mixed one. The target is the mixed one, moved
+    toward the first by a share that runs between `first_shares` as the first matches better.
+    """
+    first, long_term, mixed = templates[0], templates[1], templates[2]
+    first_similarity = similarity(features, first, weights)
+    least, most = first_shares
+    trust = least + (most - least) * max(first_similarity, 0.0) ** 2
+    target = blank(len(first), len(first))
+    for at in range(0, target.size, LANES):
+        store(target, at, load(mixed, at) + (load(first, at) - load(mixed, at)) * trust)
+    cosines = (
+        first_similarity,
+        similarity(features, long_term, weights),
+        similarity(features, target, weights),
+    )
+    return cosines, align(features, target, weights, tuning)
 
 
 @kernel

@@ -4,8 +4,10 @@ A filter is a cell grid like the features. At position (x, y), its first cell is
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats
+from tracker_core.engines.fused.kernels.fixed_point import FILTER_UNIT, unpack
 from tracker_core.features.cells import CHANNELS, blank
 from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.simd import LANES, load, splat, store, total
@@ -53,6 +55,12 @@ def respond(features: Floats, weights: Floats, x: int, y: int) -> float:
                 weights, own + offset + LANES
             )
     return total(edges + colours)
+
+
+@kernel
+def respond_stored(features: Floats, stored: NDArray[np.int16], x: int, y: int) -> float:
+    """The response at one position of a filter in fixed point."""
+    return respond(features, unpack(stored, FILTER_UNIT), x, y)
 
 
 @kernel
@@ -109,7 +117,7 @@ def descend(
                     store(gradient, own + offset, load(gradient, own + offset) + added)
 
     direction = _whiten(gradient, whitener, tuning[0], tuning[1])
-    slope = respond(gradient, direction, 0 * count, 0 * count)  # A literal would compile it again.
+    slope = respond(gradient, direction, 0, 0)
     curvature = tuning[2] * slope + 1e-12
     for index in range(count):
         curvature += respond(features, direction, positions[index, 0], positions[index, 1]) ** 2

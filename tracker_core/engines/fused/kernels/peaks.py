@@ -40,6 +40,16 @@ def _arch(index: int, count: int) -> np.float32:
 
 
 @kernel
+def inner_maximum(scores: Floats, rim: int) -> float:
+    """The highest score that is not within `rim` positions of the map's edge."""
+    best = -np.inf
+    for y in range(rim, scores.shape[0] - rim):
+        for x in range(rim, scores.shape[1] - rim):
+            best = max(best, float(scores[y, x]))
+    return best
+
+
+@kernel
 def two_peaks(scores: Floats, sigma: float, floor: float, apart: float) -> Doubles:
     """Rows of x, y and score for the best position, and for the best peak that is `apart` from it.
 
