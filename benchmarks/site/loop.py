@@ -24,7 +24,7 @@ def detections(source, network):
     scale = [SIZE[0] / _INPUT[0], SIZE[1] / _INPUT[1]] * 2 + [1]
     converter, last_run = VideoReformatter(), None
     with av.open(source, container_options={"rtsp_transport": "tcp"}) as video:
-        video.streams.video[0].thread_count = 1
+        video.streams.video[0].cctx.thread_count = 1
         for frame in video.decode(video=0):
             if frame.time is None or (run := int(frame.time * RUNS_A_SECOND)) == last_run:
                 continue

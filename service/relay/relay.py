@@ -84,23 +84,27 @@ class Relay:
             )
             with outlets, suppress(_StoppedError):
                 has_detector = bool(fields["detector"]) and not self._boxes
-                with closing(self._images(has_detector)) as images:
-                    self._send(session, images, outlets)
+                gate = ChangeGate(ThinningOptions.for_camera(self._camera, has_detector))
+                with closing(self._images(gate)) as images:
+                    self._send(session, images, gate, outlets)
             return outlets.complete
         return True
 
-    def _images(self, has_detector: bool) -> Generator[tuple[Image, float]]:
+    def _images(self, gate: ChangeGate) -> Generator[tuple[Image, float]]:
         if self._recording:
             yield from self._recording.pictures(self._around.stop)
             return
-        options = ThinningOptions.for_camera(self._camera, has_detector)
         camera = LiveCamera(self._camera, self._say, persistent=self._of_site)
-        with closing(camera.pictures(self._around.stop, options.max_fps)) as pictures:
-            for picture in filter(ChangeGate(options).passes, pictures):
-                yield picture.jpeg(options.max_width), picture.timestamp
+        with closing(camera.pictures(self._around.stop, gate.options.max_fps)) as pictures:
+            for picture in filter(gate.passes, pictures):
+                yield picture.jpeg(gate.options.max_width), picture.timestamp
 
     def _send(
-        self, session: Session, images: Iterator[tuple[Image, float]], outlets: Outlets
+        self,
+        session: Session,
+        images: Iterator[tuple[Image, float]],
+        gate: ChangeGate,
+        outlets: Outlets,
     ) -> None:
         """A live camera carries on past a refused frame if the next one may well be taken."""
         boxes, is_first = self._boxes, True
@@ -115,6 +119,7 @@ class Relay:
             if is_first:
                 outlets.status.wake()
             boxes, is_first = (), False
+            gate.learn(result.tracks)
             self._default_detector.watch(result)
             if result.events:
                 outlets.last_event = result.events[-1].id

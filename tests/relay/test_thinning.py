@@ -10,6 +10,7 @@ from service.media.pictures import MAX_PIXELS
 from service.relay.options import CameraOptions
 from service.relay.pictures import JpegPicture, VideoPicture
 from service.relay.thinning import ChangeGate, ThinningOptions
+from tracker_core import Box, Track, Velocity
 
 
 def from_video(image, timestamp=0.0):
@@ -35,6 +36,34 @@ def test_noise_and_a_printed_clock_pass_once_a_second_and_a_faint_arrival_at_onc
         if gate.passes(picture(image, step / 8)):
             passed.append(step)
     assert passed == [0, 8, 16, 24, 26, 27]
+
+
+def sent_of_restless_view(tracks, arrival=False):
+    """Which of the last 16 of 160 frames are sent, with the left quarter flickering throughout."""
+    chance, gate, sent = np.random.default_rng(0), ChangeGate(ThinningOptions()), []
+    for step in range(160):
+        image = np.full((90, 160, 3), 100, np.uint8)
+        image[:, :40] = chance.integers(70, 130, (90, 40, 1))
+        if arrival and step >= 148:
+            image[40:44, step - 30 : step - 28] -= 25
+        if gate.passes(from_video(image, step / 8)):
+            gate.learn(tracks)
+            sent.append(step)
+    return [step for step in sent if step >= 144]
+
+
+def track_at(speed):
+    return Track(1, "vehicle", "tracking", 1.0, 1.0, Box(100, 10, 30, 30), Velocity(speed, 0))
+
+
+@pytest.mark.parametrize("tracks", [[], [track_at(1)]], ids=["empty", "parked"])
+def test_change_that_shows_nothing_stops_counting_but_a_faint_arrival_beside_it_counts(tracks):
+    assert len(sent_of_restless_view(tracks)) == 2
+    assert sent_of_restless_view(tracks, arrival=True)[-12:] == list(range(148, 160))
+
+
+def test_all_change_counts_while_a_track_moves():
+    assert len(sent_of_restless_view([track_at(20)])) == 16
 
 
 def test_no_frame_of_real_video_is_held_back_in_which_someone_has_moved(shared):
