@@ -1,11 +1,9 @@
 """Fits the weights of `confidence` for `fused` or `neural`, on the tuning clips alone.
 
 Each clip is tracked from several starts, forward and backward, so that there are failures enough to
-learn from. People who leave the multi-object clips add look-alikes. Run it after a change to an
-engine, and put what it prints into that engine's options.
+learn from. People who leave the multi-object clips add look-alikes. `benchmarks.tuning` runs it.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,10 +18,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks import exits
-from benchmarks.clips import HELD_OUT, parser
 from benchmarks.multi.sequences import Sequence
 from benchmarks.single import each_clip
-from service.evaluation.datasets import AnnotatedClip, find_clips
+from service.evaluation.datasets import AnnotatedClip
 from tracker_core import Box, Tracker
 from tracker_core.engines.fused import engine as fused
 
@@ -49,14 +46,14 @@ def _predictors() -> Iterator[list[float]]:
         yield latest
 
 
-def examples(engine: str, clip: AnnotatedClip) -> np.ndarray:
+def examples(settings: dict, clip: AnnotatedClip) -> np.ndarray:
     """A row for each frame reported as `tracking`: whether its box was right, then predictors."""
     pictures, rows = list(clip.pictures()), []
     count, interval = len(pictures), pictures[1].timestamp - pictures[0].timestamp
     forward = np.arange(count)
     for order in forward, forward[::-1], forward[count // 3 :], forward[2 * count // 3 :: -1]:
         stride = 1 + (len(order) > 2 * LONGEST)
-        tracker = Tracker(engine=engine, engine_options=NEVER_GIVE_UP, fps=1 / (interval * stride))
+        tracker = Tracker(**settings, fps=1 / (interval * stride))
         tracker.update(pictures[order[0]].image, [Box(*clip.truth[order[0]].tolist())])
         with _predictors() as latest:
             for frame in order[stride::stride][:LONGEST]:
@@ -67,11 +64,10 @@ def examples(engine: str, clip: AnnotatedClip) -> np.ndarray:
     return np.array(rows)
 
 
-def exit_examples(engine: str, folder: Path) -> list[np.ndarray]:
+def exit_examples(settings: dict, folder: Path) -> list[np.ndarray]:
     """The rows of `examples` for each person who leaves a multi-object clip, and for after."""
     clip, rows = Sequence(folder), defaultdict(list)
     cases = [replace(one, stop=min(one.stop, one.last + AFTER_EXIT)) for one in exits.exits(clip)]
-    settings = {"engine": engine, "engine_options": NEVER_GIVE_UP}
     with _predictors() as latest:
         for case, frame, track in exits.follow(clip, cases, clip.images(), **settings):
             unlabelled = case.last < frame <= case.last + exits.LEAVING * clip.fps
@@ -99,18 +95,13 @@ def fit(clips: list[np.ndarray]) -> None:
     print(tuple(np.round([model.intercept_[0] - weights @ means, *weights], 2).tolist()))
 
 
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("engine", choices=["fused", "neural"])
-    given = arguments.parse_args()
-    os.environ["KEEPSIGHT_MODEL_DIR"] = str(given.shared / "models")
-    clips = [one for one in find_clips(given.shared / "data/single") if one.name not in HELD_OUT]
-    groups = each_clip(partial(examples, given.engine), clips, given.jobs)
-    folders = [given.shared / "data/multi" / name for name in exits.TUNING]
-    for people in each_clip(partial(exit_examples, given.engine), folders, given.jobs):
+def calibrate(
+    engine: str, options: dict, clips: list[AnnotatedClip], shared: Path, jobs: int
+) -> None:
+    """Print the `confidence_weights` for an engine with these options, and how well they do."""
+    settings = {"engine": engine, "engine_options": options | NEVER_GIVE_UP}
+    groups = each_clip(partial(examples, settings), clips, jobs)
+    folders = [shared / "data/multi" / name for name in exits.TUNING]
+    for people in each_clip(partial(exit_examples, settings), folders, jobs):
         groups += people
     fit(groups)
-
-
-if __name__ == "__main__":
-    main()

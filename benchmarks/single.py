@@ -24,6 +24,8 @@ PEERS = {
     "nanotrack": "OpenCV NanoTrack",
     "nanotrack-onnx": "NanoTrack on ONNX Runtime",
 }
+DEFAULT = *ENGINES, "nanotrack", "nanotrack-onnx"
+"""CSRT alone takes longer than all of these, so OpenCV's older trackers have a run of their own."""
 SLOW_PEERS = {"mil": "OpenCV MIL", "tld": "OpenCV TLD"}
 
 
@@ -111,7 +113,7 @@ def _take_turns(names: Sequence[str], shared: Path, clip: AnnotatedClip) -> list
 def main() -> None:
     arguments = parser(__doc__)
     choices = [*ENGINES, *PEERS, *SLOW_PEERS]
-    arguments.add_argument("--trackers", nargs="+", choices=choices, default=[*ENGINES, *PEERS])
+    arguments.add_argument("--trackers", nargs="+", choices=choices, default=DEFAULT)
     arguments.add_argument("--clips", nargs="+", default=[], help="names (default: all)")
     arguments.add_argument("--tuning", action="store_true", help="leave out the held-out clips")
     given = arguments.parse_args()
@@ -124,6 +126,9 @@ def main() -> None:
     turns = each_clip(partial(_take_turns, given.trackers, given.shared), clips, given.jobs)
     results = {name: [runs[at] for runs in turns] for at, name in enumerate(given.trackers)}
     surveillance = marked(given.shared, "surveillance-camera")
+    if set(DEFAULT).isdisjoint(results):
+        publish("docs/benchmarks.md", "single-older", summary(results, surveillance), given.write)
+        return
     publish("docs/benchmarks.md", "single-clips", by_clip(results), given.write)
     publish("docs/benchmarks.md", "single", summary(results, surveillance), given.write)
     if with_peers:
