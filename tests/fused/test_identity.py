@@ -117,13 +117,32 @@ def night_mode(image):
 
 @pytest.mark.parametrize("change", [lamp, night_mode])
 def test_a_change_of_light_keeps_an_object_and_brings_back_none_that_went(engine_name, change):
+    check_relighting(engine_name, change)
+
+
+@pytest.mark.parametrize("change", [lamp, night_mode])
+@pytest.mark.parametrize("engine", ["adasr", "parts"])
+def test_the_papers_engines_outlast_a_change_of_light_too(engine, change):
+    check_relighting(engine, change)
+
+
+def check_relighting(engine, change):
     box = Box(80, 100, 40, 56)
     dim, empty = picture(box) // 3, picture() // 3
     pictures = [dim] * 20 + [change(dim)] * 30 + [dim] * 10 + [change(empty)] * 10
-    tracks = follow(Tracker(engine=engine_name), pictures, box)
+    tracks = follow(Tracker(engine=engine), pictures, box)
     assert statuses(tracks[:60]) == {"tracking"}
     assert min(track.box.overlap(box) for track in tracks[:60]) > 0.8
     assert "tracking" not in statuses(tracks[60:])
+
+
+@pytest.mark.parametrize("engine", ["fused", "adasr", "parts"])
+def test_a_real_van_is_kept_while_a_lamp_comes_on_and_goes_off(engine, shared):
+    clip = Sequence(shared / "data" / "cases" / "parked-lamp")
+    pictures, van = list(clip.images())[60:170], Box(221, 128, 66, 52)
+    tracks = follow(Tracker(engine=engine, fps=clip.fps), pictures, van)
+    assert statuses(tracks) == {"tracking"}
+    assert tracks[-1].box.overlap(van) > 0.7
 
 
 def test_a_track_is_given_up_while_it_is_doubtful_unless_it_looks_as_it_was_drawn():

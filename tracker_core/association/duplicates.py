@@ -12,7 +12,6 @@ from tracker_core.association.affinity import motion_affinity
 from tracker_core.association.options import DUPLICATES
 from tracker_core.detectors.protocol import unlabelled
 from tracker_core.frame import Frame
-from tracker_core.geometry import grown, share_inside
 from tracker_core.numeric.jit import kernel
 from tracker_core.tracks.estimate import shared_area
 from tracker_core.tracks.track_set import TrackSet
@@ -29,8 +28,6 @@ class Claim(Protocol):
     def match(self) -> float: ...
     @property
     def jumped(self) -> bool: ...
-    @property
-    def identified(self) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +42,11 @@ class DuplicateSuppression:
 
     def accepted(self) -> dict[Tracklet, bool]:
         """The tracks whose claims stand, each with whether its box is clear of all others."""
-        strangers = {track for track in self.claims if self._replaces_one_who_left(track)}
         if len(self.tracks) < 2 or not self.claims:
-            return {track: True for track in self.claims if track not in strangers}
+            return dict.fromkeys(self.claims, True)
         boxes = {track: claim.box for track, claim in self.claims.items()}
         boxes |= {track: track.box for track in self.tracks if track.id and track.seen_now}
-        claimants, accepted, beaten = list(boxes), {}, set(strangers)
+        claimants, accepted, beaten = list(boxes), {}, set()
         nearest = _nearest(unlabelled(list(boxes.values())), len(self.claims)).tolist()
         for (track, claim), (index, overlap) in zip(self.claims.items(), nearest, strict=True):
             rival = claimants[int(index)]
@@ -60,26 +56,11 @@ class DuplicateSuppression:
             else:
                 contested = overlap > DUPLICATES.duplicate_overlap and rival not in beaten
                 loses = contested and self._yields(track, rival)
-            if loses or track in strangers:
+            if loses:
                 beaten.add(track)
             else:
                 accepted[track] = overlap < DUPLICATES.clear_overlap
         return accepted
-
-    def _replaces_one_who_left(self, track: Tracklet) -> bool:
-        """Whether a track that was last seen at the frame's edge now claims something else."""
-        claim, frame, margin = self.claims[track], self.frame, 1 + 2 * DUPLICATES.edge_margin
-        if claim.identified or not self.appearance.knows(track.key):
-            return False
-        following = track.status == "tracking"
-        # An object that stands still is not leaving, whatever the light does to its appearance.
-        if following and claim.box.overlap(track.last_seen_box) > DUPLICATES.still_overlap:
-            return False
-        around = grown(track.last_seen_box, margin, margin)
-        if share_inside(around, frame.width, frame.height) > 0.999:
-            return False
-        distance = self.appearance.distance(track.key, self.appearance.describe(frame, claim.box))
-        return distance > (DUPLICATES.leaving_distance if following else DUPLICATES.return_distance)
 
     def _is_anothers(self, track: Tracklet, missed: list[Tracklet]) -> bool:
         """Whether what a search has turned up is unlike the track, or suits a missed one better."""

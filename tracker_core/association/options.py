@@ -133,14 +133,6 @@ class DuplicateOptions(NamedTuple):
     """The overlap with a track in view above which a lost track is not re-detected."""
     stranger_distance: float = 0.075
     """The cosine distance from its gallery above which a track among others is not re-detected."""
-    edge_margin: float = 0.2
-    """The gap to the frame's edge, in a box's sides, below which its object may be leaving."""
-    still_overlap: float = 0.85
-    """The overlap with its last sighting above which a track at the edge is not leaving."""
-    leaving_distance: float = 0.08
-    """The cosine distance from its gallery above which a track at the edge has left."""
-    return_distance: float = 0.02
-    """The cosine distance from its gallery above which a track that left has not returned."""
     unmoved_overlap: float = 0.6
     """The overlap with its last sighting above which a track that turns up has stayed there."""
     clear_overlap: float = 0.1

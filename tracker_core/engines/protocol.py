@@ -40,8 +40,6 @@ class Sighting:
     visibility: float
     jumped: bool = False
     """Whether it was found by a search elsewhere, so that the move says nothing of its velocity."""
-    identified: bool = False
-    """Whether the engine makes sure by itself that it takes no stranger for an object that left."""
 
 
 class StoredModel(Protocol):

@@ -1,6 +1,6 @@
 """The `adasr` engine: Han et al., algorithm 1, with a search over scale."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from tracker_core.arrays import Floats
 from tracker_core.engines import search
 from tracker_core.engines.adasr.model import AdasrModel
 from tracker_core.engines.adasr.options import AdasrOptions
+from tracker_core.engines.identity_check import IdentityCheck
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.features.hogc import LENGTH, SIDE, Window, grid
 from tracker_core.features.lighting import Lighting, RelitFrame
@@ -26,6 +27,8 @@ class AdasrSighting(Sighting):
     background: Floats
     """The model's mean background feature, updated by this search."""
     swept: bool
+    relit: bool = False
+    """Whether the light on the object has changed so much that its model must start afresh."""
 
 
 class AdasrEngine:
@@ -34,6 +37,7 @@ class AdasrEngine:
     def __init__(self, options: AdasrOptions) -> None:
         self.options = options
         self._coder = SampleCoder(options)
+        self._identity = IdentityCheck(options)
 
     def start(self, frame: Frame, box: Box) -> AdasrModel:
         core = self._core(box)
@@ -43,6 +47,7 @@ class AdasrEngine:
             mean_cosine=np.array([self.options.initial_cosine]),
             background=_rim_feature(self._candidates(frame, core)[1]),
             sweeps=np.zeros(1, np.int64),
+            identity=self._identity.start(frame, box),
         )
 
     def locate(self, frame: Frame, model: AdasrModel, prediction: Prediction) -> Sighting:
@@ -52,6 +57,11 @@ class AdasrEngine:
             sightings.append(self._find(lit, model, prediction, background))
             background = sightings[-1].background
         best = max(sightings, key=lambda sighting: sighting.confidence)
+        if not best.found and self._identity.is_relit(best.frame, model.identity, prediction):
+            sure = self.options.relit_confidence
+            best = replace(
+                best, box=prediction.last, found=True, match=sure, confidence=sure, relit=True
+            )
         return best if best is sightings[-1] else replace(best, background=background)
 
     def record_search(self, frame: Frame, model: AdasrModel, sighting: Sighting) -> None:
@@ -62,7 +72,14 @@ class AdasrEngine:
             model.lighting.learn(sighting.frame)
 
     def learn(self, frame: Frame, model: AdasrModel, sighting: Sighting) -> None:
+        assert isinstance(sighting, AdasrSighting)
+        if sighting.relit:
+            fresh = self.start(frame, sighting.box)
+            for one in fields(model):
+                setattr(model, one.name, getattr(fresh, one.name))
+            return
         options, lit = self.options, model.lighting.known(frame)
+        model.identity = self._identity.learn(lit, model.identity, sighting.box)
         feature = self._describe(lit, sighting.box)
         cosine = float(feature @ self._template(model))
         model.mean_cosine += options.usual_rate * (cosine - model.mean_cosine)
@@ -93,6 +110,8 @@ class AdasrEngine:
             error = (mean - float(coding.feature @ template)) / separation
             limit = options.regain_below if prediction.unseen > 0 else options.lost_above
             found, confidence = error < limit, search.confidence(error, limit)
+            if found and not self._identity.allows(frame, model.identity, prediction, box):
+                found, confidence = False, 0.0
             # What covers a part of the object is coded by background samples (section 3.2).
             visibility = min(coding.object_share, 1.0)
         return AdasrSighting(

@@ -20,6 +20,11 @@ class AdasrOptions(SampleOptions, SearchOptions):
     """The appearance error at which a tracked object is missed."""
     regain_below: float = Field(default=0.25, gt=0, le=10)
     """The appearance error below which a missed object is found again."""
+    # One histogram of a whole box slides onto a neighbour more readily than patches do.
+    following_identity: float = within(0.45, -2, 2)
+    near_identity: float = within(0.55, -2, 2)
+    relit_confidence: float = share(0.6)
+    """The confidence of an object that is known only by its edges, after a change of light."""
     core: float = within(0.8, 0.4, 1)
     """The share of the box's side that samples describe. Its rim is mostly background."""
     usual_rate: float = share(0.05)

@@ -110,7 +110,6 @@ class FilterEngine[Model: FusedModel](ABC):
             chance if found else chance * likeness,
             best.verification.visibility,
             jumped,
-            identified=True,
             state=state,
             searched=searched,
             observation=Observation(

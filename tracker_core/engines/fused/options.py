@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from tracker_core.appearance.options import PatchOptions, SampleOptions
 from tracker_core.engines.fused.former_names import with_present_names
+from tracker_core.engines.signature_options import SignatureOptions
 from tracker_core.features.cell_options import CellOptions
 from tracker_core.options import Options, share, within
 
@@ -18,7 +19,7 @@ ConfidenceWeights = Annotated[
     Field(
         min_length=21,
         max_length=23,
-        description="The weights that `python -m benchmarks.calibration` fits. Release 0.1.0 had "
+        description="The weights that `python -m benchmarks.tuning` fits. Release 0.1.0 had "
         "21 or 22, and the later predictors then count for nothing.",
     ),
 ]
@@ -334,35 +335,11 @@ class RedetectOptions(Options):
     """How much the distractors' quality fades between two rounds of mining."""
 
 
-class IdentityOptions(Options):
+class IdentityOptions(SignatureOptions):
     """Telling the object from others of its kind, by a score that is about 1 for itself."""
 
-    signature_width: float = within(0.6, 0.1, 1)
-    """The share of a box's width that the colour signature describes."""
-    signature_height: float = within(0.8, 0.1, 1)
-    """The share of a box's height that the colour signature describes."""
-    signature_chroma_step: float = within(5.0, 1, 64)
-    """The width of a bin of the colour signature, in levels of red or blue less luma."""
-    signature_rate: float = share(0.06)
-    """How far the colour signature moves toward the latest view at each of its updates."""
-    least_signature_distance: float = within(0.05, 0.001, 1)
-    """The cosine distance below which two colour signatures count as the same."""
-    typical_closeness: float = within(2.4, 0, 10)
-    """Minus the log cosine distance from a typical object's views to its colour signature."""
-    typical_share: float = share(0.5)
-    """How much the closeness that is expected of an object is the typical one, and not its own."""
-    signature_weight: float = within(0.4, 0, 2)
-    """The identity score that a box loses when its distance to the signature grows e-fold."""
     identity_response_share: float = share(0.5)
     """The share of the long-term filter's response, beside quality, in the identity score."""
-    near_identity: float = within(-0.55, -2, 2)
-    """The identity score that a re-detection needs at once, and where the object should be."""
-    identity_per_distance: float = within(0.33, 0, 2)
-    """What the needed identity score gains for each doubling of 1 + the distance, in sizes."""
-    identity_per_time: float = within(0.15, 0, 2)
-    """What the needed identity score gains for each doubling of 1 + the seconds unseen."""
-    far_identity: float = within(0.65, -2, 2)
-    """The most identity score that distance and time make a re-detection need."""
     return_identity: float = within(0.7, -2, 2)
     """The identity score that is needed once the object has left the frame."""
     identity_margin: float = within(0.15, 0, 2)

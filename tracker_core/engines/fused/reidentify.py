@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats
 from tracker_core.engines.fused.model import Signature
-from tracker_core.engines.fused.options import IdentityOptions
+from tracker_core.engines.signature_options import SignatureOptions
 from tracker_core.features.stripes import stripe_histograms
 from tracker_core.frame import Frame
 from tracker_core.geometry import grown
@@ -23,7 +23,7 @@ _FULL = np.iinfo(np.uint16).max
 class Reidentifier:
     """Scores boxes against any object's `Signature`, and updates that."""
 
-    def __init__(self, options: IdentityOptions) -> None:
+    def __init__(self, options: SignatureOptions) -> None:
         self.options = options
 
     def start(self, frame: Frame, box: Box) -> Signature:

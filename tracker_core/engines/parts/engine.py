@@ -9,6 +9,7 @@ from tracker_core.appearance.parts import PartCoder, PartModel
 from tracker_core.appearance.patches import grey_region
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.engines import search
+from tracker_core.engines.identity_check import IdentityCheck
 from tracker_core.engines.parts.model import PartsModel
 from tracker_core.engines.parts.options import PartsOptions
 from tracker_core.engines.parts.votes import vote_map
@@ -22,6 +23,8 @@ class PartsSighting(Sighting):
     """A sighting, with what its search has to note in the model."""
 
     swept: bool
+    relit: bool = False
+    """Whether the light on the object has changed so much that its signature must start afresh."""
 
 
 class PartsEngine:
@@ -30,9 +33,11 @@ class PartsEngine:
     def __init__(self, options: PartsOptions) -> None:
         self.options = options
         self._coder = PartCoder(options)
+        self._identity = IdentityCheck(options)
 
     def start(self, frame: Frame, box: Box) -> PartsModel:
-        return PartsModel(self._coder.start(frame, box), np.zeros(1, np.int64))
+        parts, identity = self._coder.start(frame, box), self._identity.start(frame, box)
+        return PartsModel(parts, np.zeros(1, np.int64), identity)
 
     def locate(self, frame: Frame, model: PartsModel, prediction: Prediction) -> Sighting:
         """Search coarsely, refine the place and the size, then check that the object is there."""
@@ -46,13 +51,20 @@ class PartsEngine:
         match, limit = self._coder.evaluate(frame, parts, box), self._error_limit(box, prediction)
         error = 1 - match.score / max(self._coder.mean_score(parts), 1e-6)
         sure = search.confidence(error, limit)
-        return PartsSighting(box, error < limit, sure, sure, match.visibility, swept=swept)
+        found, relit = error < limit, False
+        if found and not self._identity.allows(frame, model.identity, prediction, box):
+            found = relit = self._identity.is_relit(frame, model.identity, prediction)
+            sure *= found
+        return PartsSighting(box, found, sure, sure, match.visibility, swept=swept, relit=relit)
 
     def record_search(self, frame: Frame, model: PartsModel, sighting: Sighting) -> None:
         assert isinstance(sighting, PartsSighting)
         model.sweeps += sighting.swept
 
     def learn(self, frame: Frame, model: PartsModel, sighting: Sighting) -> None:
+        assert isinstance(sighting, PartsSighting)
+        known = None if sighting.relit else model.identity
+        model.identity = self._identity.learn(frame, known, sighting.box)
         self._coder.learn(model.parts, self._coder.evaluate(frame, model.parts, sighting.box))
 
     def _mean_templates(self, parts: PartModel) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tracker_core.appearance.parts import PartModel
 from tracker_core.arrays import Arrays, Integers
+from tracker_core.engines.identity_check import IdentityModel
 from tracker_core.engines.parts.options import PartsOptions
 from tracker_core.stored import from_arrays, nested, stored_as, to_arrays
 
@@ -13,6 +14,7 @@ class PartsModel:
     parts: PartModel = nested(PartModel)
     sweeps: Integers = stored_as("searches")
     """(1,): how many searches have been made for the object while it was missed."""
+    identity: IdentityModel | None = nested(IdentityModel, optional=True)
 
     def save(self) -> Arrays:
         return to_arrays(self)
