@@ -34,7 +34,10 @@ NEVER_GIVE_UP = {"give_up_below": 0}
 
 @contextmanager
 def _predictors() -> Iterator[list[float]]:
-    """A list that always holds the predictors of the latest confidence, but for the intercept."""
+    """A list that takes the predictors of each new confidence, but for the intercept.
+
+    A frame that the filter alone follows has none, so its reader clears it after each frame.
+    """
     latest: list[float] = []
     confidence = fused.confidence
 
@@ -58,9 +61,10 @@ def examples(settings: dict, clip: AnnotatedClip) -> np.ndarray:
         with _predictors() as latest:
             for frame in order[stride::stride][:LONGEST]:
                 tracks = tracker.update(pictures[frame].image).tracks
-                if tracks and tracks[0].status == "tracking":
+                if latest and tracks and tracks[0].status == "tracking":
                     right = tracks[0].box.overlap(Box(*clip.truth[frame].tolist())) > 0.5
                     rows.append([right, *latest])
+                latest.clear()
     return np.array(rows)
 
 
@@ -71,9 +75,10 @@ def exit_examples(settings: dict, folder: Path) -> list[np.ndarray]:
     with _predictors() as latest:
         for case, frame, track in exits.follow(clip, cases, clip.images(), **settings):
             unlabelled = case.last < frame <= case.last + exits.LEAVING * clip.fps
-            if track and track.status == "tracking" and frame > case.start and not unlabelled:
+            if latest and track and track.status == "tracking" and not unlabelled:
                 truth = clip.paths[case.person].get(frame)
                 rows[case.person].append([bool(truth and track.box.overlap(truth) > 0.5), *latest])
+            latest.clear()
     return [np.array(one) for one in rows.values()]
 
 

@@ -49,7 +49,6 @@ class FilterEngine[Model: FusedModel](ABC):
                     match(options, state.last_quality),
                     state.last_confidence,
                     state.last_visibility,
-                    identified=True,
                     state=state,
                 )
         return self._verify(lit, model, prediction, state, peaks)

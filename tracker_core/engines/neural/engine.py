@@ -142,10 +142,13 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
         change = BoxChange.of(*(errors - options.network_bias * bias).tolist())
         gain = frames**options.catch_up_power * score**options.network_power
         gain *= adaptive_gain(refinement.long_term_similarity, options.network_adaptation)
+        # Once the template fails, the filter clings to the background that it has learnt.
+        failure = 1 - refinement.long_term_similarity / options.takeover_below
+        takeover = max(failure, 0.0) * score**options.takeover_power
         taken = change.times(
-            gain * options.network_position_gain,
-            gain * options.network_scale_gain,
-            gain * options.network_aspect_gain,
+            min(gain * options.network_position_gain + takeover * options.takeover_position, 1),
+            min(gain * options.network_scale_gain + takeover * options.takeover_shape, 1),
+            min(gain * options.network_aspect_gain + takeover * options.takeover_shape, 1),
         )
         box = changed(frame, refinement.box, options.largest_change, taken)
         refinement = replace(refinement, box=box, disagreement=min(hypot(*change), 1.0))
@@ -159,6 +162,8 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
         options, (score, skipped) = self.options, model.last_run.tolist()
         small = seen.box.width * seen.box.height < options.skip_size**2
         if skipped >= options.network_skips or score < options.skip_score or small:
+            return []
+        if mean_cues(model.verifier).template < options.skip_template:
             return []
         first, second = self.filter.peaks(seen, scores, sigma)
         response = self.filter.response(model.filters.recent, first)
