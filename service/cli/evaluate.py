@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -59,6 +60,8 @@ def evaluate(
     from service.evaluation.report import as_text, summarise
     from tracker_core import Tracker, warm_up
 
+    if plots and not find_spec("matplotlib"):
+        raise CommandError("--plots needs Matplotlib. Install it with `pip install matplotlib`.")
     options = dict(map(_parse_option, option or []))
     choices: list[dict[str, Any]] = [{"engine": name} for name in dict.fromkeys(engine or [])]
     settings = [Tracker(**one, engine_options=options).settings for one in choices or [{}]]

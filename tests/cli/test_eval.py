@@ -1,4 +1,5 @@
 import json
+import sys
 
 import cv2
 import pytest
@@ -27,6 +28,13 @@ def test_prints_a_table_and_writes_json_and_plots(keepsight, clips, tmp_path):
         assert f"{scores['overall']['auc']:.3f}" in done.out
     for name in "success", "precision", "errors":
         assert cv2.imread(f"plots/{name}.png").std() > 0
+
+
+def test_plots_without_matplotlib_are_refused_before_any_work(keepsight, clips, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    done = keepsight("eval", clips, "--plots", "plots")
+    assert (done.code, done.out) == (1, "")
+    assert "pip install matplotlib" in done.err
 
 
 def test_a_broken_clip_does_not_cost_the_others(keepsight, clips):

@@ -1,10 +1,14 @@
 """The cache of compiled kernels must follow every edit that changes their code, and no other."""
 
+import ast
 import importlib
 import re
 import sys
+from pathlib import Path
 
 import pytest
+
+import tracker_core
 
 SOURCES = {
     "constants": "import numpy as np\nNUMBER = 1\nPAIR = 0, 1\nTABLE = np.full(2000, 1)\n",
@@ -106,3 +110,15 @@ def test_a_kernel_shares_no_compiled_callee_whose_rounding_could_depend_on_the_c
     [code] = outer.inspect_llvm().values()
     assert "outer" in code
     assert not re.findall(r"(?:call|define) [^@\n]*@_ZN6sample6callee", code)
+
+
+def test_no_kernel_calls_blas_which_numba_takes_from_scipy():
+    kernels = [
+        ast.unparse(node)
+        for path in Path(tracker_core.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.FunctionDef) and "kernel" in map(ast.unparse, node.decorator_list)
+    ]
+    assert kernels
+    calls = r" @=? |np\.(linalg|dot|vdot|cov|corrcoef|convolve|correlate)\b|\.dot\("
+    assert not [source for source in kernels if re.search(calls, source)]

@@ -1,11 +1,11 @@
 """One optimal assignment of a run's detections to the tracks."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from tracker_core.arrays import Doubles, Integers, Records
 from tracker_core.association.affinity import NEVER, labels_agree
 from tracker_core.association.options import ASSIGNMENT
+from tracker_core.numeric.assignment import best_columns
 from tracker_core.numeric.jit import kernel
 from tracker_core.tracks.estimate import is_long_unseen, shared_area
 
@@ -27,15 +27,19 @@ MATCH = np.dtype(
 
 def assign(tracks: Records, boxes: Records, affinity: Doubles) -> Records:
     """A `MATCH` for each box. Takes young tracks' penalties off `affinity`."""
-    rows, columns = linear_sum_assignment(_costs(tracks, affinity))
     matches = np.zeros(len(boxes), MATCH)
-    _describe(tracks, boxes, affinity, rows, columns, matches)
+    _assign(tracks, boxes, affinity, matches)
     return matches
 
 
 @kernel
-def _costs(tracks: Records, affinity: Doubles) -> Doubles:
-    costs = np.empty(affinity.shape)
+def _assign(tracks: Records, boxes: Records, affinity: Doubles, matches: Records) -> None:
+    _penalise_youth(tracks, affinity)
+    _describe(tracks, boxes, affinity, best_columns(affinity), matches)
+
+
+@kernel
+def _penalise_youth(tracks: Records, affinity: Doubles) -> None:
     for row in range(len(tracks)):
         track, penalty = tracks[row], 0.0
         if track["drawn"] == 0:
@@ -45,35 +49,27 @@ def _costs(tracks: Records, affinity: Doubles) -> Doubles:
             score = affinity[row, column]
             kept = ASSIGNMENT.kept_share * score if score > 0 and track["misses"] == 0 else NEVER
             affinity[row, column] = max(score - penalty, kept)
-            costs[row, column] = min(-affinity[row, column], 0.0)
-    return costs
 
 
 @kernel
 def _describe(
-    tracks: Records,
-    boxes: Records,
-    affinity: Doubles,
-    rows: Integers,
-    columns: Integers,
-    matches: Records,
+    tracks: Records, boxes: Records, affinity: Doubles, columns: Integers, matches: Records
 ) -> None:
-    matched = np.zeros(len(tracks), np.bool_)
     for match in matches:
         match["track"], match["margin"] = -1, -NEVER
-    for pair in range(len(rows)):
-        if affinity[rows[pair], columns[pair]] > 0:
-            matches[columns[pair]]["track"], matched[rows[pair]] = rows[pair], True
     for row in range(len(tracks)):
-        track = tracks[row]
+        if columns[row] >= 0:
+            matches[columns[row]]["track"] = row
+    for row in range(len(tracks)):
+        track, matched = tracks[row], columns[row] >= 0
         if track["confirmed"] == 0:
             continue
-        accounted_for = matched[row] or (track["drawn"] > 0 and track["frames_unseen"] <= 1)
+        accounted_for = matched or (track["drawn"] > 0 and track["frames_unseen"] <= 1)
         for column in range(len(boxes)):
             match, box = matches[column], boxes[column]
             if match["track"] == row:
                 continue
-            if not matched[row] and match["track"] >= 0:
+            if not matched and match["track"] >= 0:
                 margin = affinity[match["track"], column] - affinity[row, column]
                 match["margin"] = min(match["margin"], margin)
             shared = shared_area(track, box)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from tracker_core.arrays import Doubles
 from tracker_core.detectors.motion.edges import areas, intersections, overlaps, stack
 from tracker_core.detectors.motion.options import BLOBS, MATCHING
+from tracker_core.numeric.assignment import best_pairs
 
 
 class Match(NamedTuple):
@@ -52,9 +52,8 @@ def _homes(blobs: Doubles, layers: Doubles, confirmed: NDArray[np.bool_]) -> dic
     guests = np.flatnonzero(confirmed & (inside.max(axis=1) >= MATCHING.member))
     homes = dict(zip(guests.tolist(), inside.argmax(axis=1)[guests].tolist(), strict=True))
     overlap = overlaps(layers, blobs)
-    rows, columns = linear_sum_assignment(overlap * (1 + confirmed[:, None]), maximize=True)
-    good = overlap[rows, columns] > MATCHING.least_overlap
-    return homes | dict(zip(rows[good].tolist(), columns[good].tolist(), strict=True))
+    pairs = best_pairs(overlap * (1 + confirmed[:, None])).items()
+    return homes | dict(pair for pair in pairs if overlap[pair] > MATCHING.least_overlap)
 
 
 def _share_out(blob: Doubles, members: Doubles) -> list[Doubles]:
