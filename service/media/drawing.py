@@ -26,6 +26,8 @@ _INK: Colour = (32, 20, 12)
 _WHITE: Colour = (255, 255, 255)
 _TRAIL_SECONDS = 2.0
 _MAX_CAPTION = 40
+_ROWS = 0, 1, 2, 3, -1
+"""How many rows above its corner a caption goes, in turn, while it would cover another."""
 
 
 class Painter:
@@ -36,6 +38,7 @@ class Painter:
         self._lines = lines
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
         self._crossings: dict[tuple[str, str], float] = defaultdict(int)
+        self._captions: list[tuple[Box, str, Colour]] = []
         self._font = cv2.FontFace("sans")
 
     def paint(self, image: Pixels, result: FrameResult) -> Pixels:
@@ -49,6 +52,7 @@ class Painter:
         self._trails = {track.id: self._trails.get(track.id, deque()) for track in shown}
         for track in shown:
             self._paint_track(image, track, result.timestamp)
+        self._paint_captions(image)
         return image
 
     def _paint_regions(self, image: Pixels) -> None:
@@ -89,15 +93,23 @@ class Painter:
         self._caption(image, " ".join(filter(None, words)), (left, top), colour)
 
     def _caption(self, image: Pixels, text: str, corner: Point, colour: Colour) -> None:
-        """A tag that stands on `corner`, moved as needed to stay inside the picture."""
+        """Lay out a tag on `corner`, moved as needed to stay in the picture and off the others."""
         text = "".join(letter if letter.isprintable() else " " for letter in text[:_MAX_CAPTION])
-        size = max(12, round(max(image.shape) / 64))
-        margin, height = size // 3, size * 3 // 2
-        width = cv2.getTextSize((0, 0), text, (0, 0), self._font, size)[2] + 2 * margin
-        left = max(min(corner[0] - 1, image.shape[1] - width), 0)
-        bottom = min(max(corner[1], height), image.shape[0])
-        cv2.rectangle(image, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
-        cv2.putText(image, text, (left + margin, bottom - margin), _INK, self._font, size)
+        size = _font_size(image)
+        width = cv2.getTextSize((0, 0), text, (0, 0), self._font, size)[2] + 2 * (size // 3)
+        height, left = size * 3 // 2, max(min(corner[0] - 1, image.shape[1] - width), 0)
+        bottoms = (min(max(corner[1] - row * height, height), image.shape[0]) for row in _ROWS)
+        places = [Box(left, bottom - height, width, height) for bottom in bottoms]
+        free = (one for one in places if not any(one.overlap(box) for box, *_ in self._captions))
+        self._captions.append((next(free, places[0]), text, colour))
+
+    def _paint_captions(self, image: Pixels) -> None:
+        size = _font_size(image)
+        for box, text, colour in self._captions:
+            left, top, bottom = round(box.x), round(box.y), round(box.y + box.height)
+            cv2.rectangle(image, (left, top), (left + round(box.width), bottom), colour, cv2.FILLED)
+            cv2.putText(image, text, (left + size // 3, bottom - size // 3), _INK, self._font, size)
+        self._captions.clear()
 
 
 def annotate(
@@ -119,6 +131,10 @@ def mark_box(image: Pixels, box: Box, track_id: int, longest_side: int) -> Pixel
     start, end = ((round(x * factor), round(y * factor)) for x, y in corners)
     cv2.rectangle(marked, start, end, _PALETTE[(track_id - 1) % len(_PALETTE)], _thickness(marked))
     return marked
+
+
+def _font_size(image: Pixels) -> int:
+    return max(12, round(max(image.shape) / 64))
 
 
 def _thickness(image: Pixels) -> int:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
@@ -73,3 +75,10 @@ def test_the_scenes_boxes_hold_all_that_moves():
         assert moved[rows, columns].mean() > 0.35
         moved[rows, columns] = False
     assert not moved.any()
+
+
+def test_the_captions_of_tracks_in_one_place_both_show():
+    [track] = result(label="person").tracks
+    both = replace(result(), tracks=(track, replace(track, id=2)))
+    above = Painter().paint(BLACK, both)[:77, 101]
+    assert {(248, 189, 56), (60, 146, 251)} <= set(map(tuple, above.tolist()))
