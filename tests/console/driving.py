@@ -60,6 +60,18 @@ class Console:
             [(name.replace("_", "."), list(data)) for name, data in files.items()],
         )
 
+    def tab_to(self, target, most=40):
+        """Presses Tab until `target` has the focus."""
+        for _ in range(most):
+            self.page.keyboard.press("Tab")
+            if target.evaluate("element => element === document.activeElement"):
+                return
+        raise AssertionError(f"{most} presses of Tab did not reach {target}")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
     def rows(self, card):
         return self.card(card).get_by_role("listitem")
 
@@ -70,9 +82,10 @@ class Console:
     def expect_frame(self, frame):
         expect(self.page.locator(".transport").get_by_text(f"frame {frame}")).to_be_visible()
 
-    def download(self, name):
+    def download(self, name, saved_as=None):
         with self.page.expect_download() as download:
             self.button(name).click()
+        assert saved_as in (None, download.value.suggested_filename)
         return Path(download.value.path()).read_bytes()
 
     def painted(self, point):

@@ -1,5 +1,6 @@
 """Live cameras: the wall, their set-up and reports, and following the server."""
 
+import re
 import time
 
 import pytest
@@ -7,11 +8,13 @@ from playwright.sync_api import expect
 
 from service.client import Client
 from service.media import scene
+from tests.api.test_health import fall_silent
 from tests.media.samples import video
 from tests.servers import wait_for
 from tracker_core import Box, Detection
 
 DOOR = {"name": "door", "start": (0.5, 0.1), "end": (0.5, 0.9), "inside": (1, 0.5)}
+EVERYWHERE = {"name": "yard", "points": [(0, 0), (1, 0), (1, 1), (0, 1)]}
 
 
 @pytest.fixture
@@ -28,7 +31,9 @@ def walk(session):
 
 
 def test_the_wall_leads_to_a_camera_with_its_reports_and_its_outage(server, visit, client):
-    session = client.create_session("wall", lines=[DOOR], time_zone="Asia/Tokyo")
+    session = client.create_session(
+        "wall", lines=[DOOR], zones=[EVERYWHERE], time_zone="Asia/Tokyo"
+    )
     walk(session)
     session.track(scene.image(0))
     console = visit(server.url, "/#cameras")
@@ -38,22 +43,53 @@ def test_the_wall_leads_to_a_camera_with_its_reports_and_its_outage(server, visi
     tile.click()
     reports = console.card("Reports")
     expect(reports.get_by_role("img", name="1 in, 0 out")).to_have_count(1)
-    expect(reports.get_by_role("img")).to_have_count(24)
+    expect(reports.get_by_role("img")).to_have_count(2 * 24)
     assert b"+09:00" in console.download("Counts as CSV")
     console.page.get_by_label("Period").select_option("day")
-    expect(reports.get_by_role("img")).to_have_count(30)
+    expect(reports.get_by_role("img")).to_have_count(2 * 30)
     console.page.get_by_label("Show the heat map").check()
     expect(console.page.get_by_alt_text("Heat map")).to_be_visible()
     console.page.get_by_label("Type of event").select_option("line_crossed")
     expect(console.rows("Events")).to_have_count(1)
 
-    def gone_silent(route):
-        route.fulfill(json=route.fetch().json() | {"online": False})
-
-    console.page.route("**/v1/sessions/wall", gone_silent)
+    expect(console.rows("Tracks")).to_have_count(1)
+    expect(console.rows("Counts").last).to_contain_text("1 inside")
+    fall_silent(server, session)
     expect(console.page.locator(".workspace > header")).to_contain_text("Offline since")
     expect(console.rows("Tracks")).to_have_count(0)
-    console.page.unroute_all(behavior="ignoreErrors")
+    expect(console.rows("Counts").last).to_contain_text("? inside")
+    console.page.get_by_role("link", name="Cameras").click()
+    expect(tile).to_contain_text(re.compile(r"Offline since .* GMT\+9"))
+
+
+def test_a_double_click_on_a_cross_ends_one_track(server, visit, client):
+    session = client.create_session()
+    session.track(scene.image(0), scene.boxes(0)[:2])
+    console = visit(server.url, f"/#session={session.id}")
+    console.button("End track 1").click()
+    expect(console.rows("Tracks")).to_have_count(1)
+    ended = []
+    console.page.on("request", lambda sent: sent.method == "DELETE" and ended.append(sent.url))
+    console.page.mouse.down(click_count=2)  # The second click, on the row that has moved up.
+    console.page.mouse.up(click_count=2)
+    expect(console.button("End track 2")).to_be_focused()
+    console.page.wait_for_event("response")
+    assert not ended
+
+
+def test_events_before_the_latest_thousand_are_fetched_on_demand(server, visit, client):
+    zones = [EVERYWHERE | {"name": f"zone {number}"} for number in range(100)]
+    session = client.create_session(zones=zones)
+    session.track(scene.image(0), [Box(20 + 50 * index, 100, 30, 30) for index in range(11)])
+    for index in range(1, 12):
+        session.track(scene.image(0), timestamp=index / 5)
+    total = session.read()["last_event_id"]
+    assert total > 1100
+    console = visit(server.url, f"/#session={session.id}")
+    expect(console.card("Events")).to_contain_text("1,000 events, and earlier ones")
+    console.button("Show more events").click()
+    expect(console.rows("Events")).to_have_count(total)
+    expect(console.rows("Events").first).to_contain_text("#1 appeared")
 
 
 def test_a_count_follows_its_line(server, visit, client):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from service.client import Client
 from service.media import scene
 from tests.media.samples import read, video
-from tests.servers import Server
+from tests.servers import Server, wait_for
 from tracker_core import Box, Detection
 
 MARKUP = '<img src=x onerror="throw 1">'
@@ -42,6 +42,7 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     counts = console.card("Counts").get_by_role("listitem")
     expect(counts).to_have_text([f"{MARKUP}2 in0 out", "zone 11 entered0 inside1 loitered"])
     expect(console.card("Events")).to_contain_text(f"#1 {MARKUP} loiters in zone 1")
+    expect(console.rows("Seen").first).to_have_text(f"{MARKUP}1 in view1 track")
     results = results_of(console)
     assert Box(**results[0]["tracks"][0]["box"]).overlap(scene.boxes(0)[1]) > 0.9
 
@@ -65,12 +66,12 @@ def test_draw_track_review_download_and_delete(server, visit, clip):
     console.button("Play").click()
     console.expect_frame(149)
 
-    assert console.download("CSV").startswith(b"frame,")
-    assert console.download("MOT").startswith(b"1,1,")
-    assert b"<annotations>" in console.download("CVAT")
-    assert b",line," in console.download("Counts as CSV")
-    assert console.download("Heat map").startswith(b"\x89PNG")
-    drawn = console.download("Video with tracks")
+    assert console.download("CSV", f"{name}.csv").startswith(b"frame,")
+    assert console.download("MOT", f"{name}.txt").startswith(b"1,1,")
+    assert b"<annotations>" in console.download("CVAT", f"{name}.xml")
+    assert b",line," in console.download("Counts as CSV", f"{name}-counts.csv")
+    assert console.download("Heat map", f"{name}-heat-map.png").startswith(b"\x89PNG")
+    drawn = console.download("Video with tracks", f"{name}-tracks.mp4")
     assert len(read(drawn)) == scene.FRAMES
 
     page.on("dialog", lambda dialog: dialog.accept())
@@ -95,10 +96,16 @@ def test_a_video_that_the_browser_cannot_play_works_on_a_phone(server, visit, tm
     for corner in (8 / 96, 8 / 64), (24 / 96, 24 / 64):
         console.page.touchscreen.tap(*console.on_screen(corner))
     assert console.page.evaluate("document.documentElement.scrollWidth") <= 360
-    console.track()
+    name = console.track()
+    expect(console.canvas).to_be_in_viewport(ratio=1)
     console.seek(20)
     expect(console.card("Tracks").get_by_role("listitem")).to_have_text(["#1tracking"])
     assert console.page.evaluate("document.documentElement.scrollWidth") <= 360
+    for far_below in console.rows("Events").first, console.page.get_by_role("link", name=name):
+        far_below.evaluate("element => element.scrollIntoView()")
+        expect(console.canvas).not_to_be_in_viewport()
+        far_below.tap()
+        expect(console.canvas).to_be_in_viewport(ratio=0.99)
 
 
 def test_boxes_on_stretched_video_reach_the_stored_pixels(server, visit, tmp_path):
@@ -211,26 +218,56 @@ def test_shapes_and_boxes_are_drawn_on_a_cameras_latest_picture(server, visit):
 
 def test_the_open_session_is_listed_once_however_many_come_before_it(server, visit):
     with Client(server.url) as client:
-        sessions = [client.create_session(f"00-{number:02}") for number in range(52)]
-        console = visit(server.url, "/#session=00-00")
-        expect(console.button("Delete 00-00")).to_be_visible()
-        expect(console.button("Delete 00-01")).to_have_count(0)
-        console.button("Show more").dblclick()
-        expect(console.button("Delete 00-01")).to_have_count(1)
-        expect(console.button("Delete 00-00")).to_have_count(1)
-        console.page.get_by_label("Search sessions").fill("00-07")
-        expect(console.page.locator("#session-list li")).to_have_count(1)
+        sessions = [client.create_session(f"00-{number:03}") for number in range(103)]
+        console = visit(server.url, "/#session=00-000")
+        rows = console.page.locator("#session-list li")
+        expect(rows).to_have_count(50 + 1)
+        for clicks in 1, 2:  # A double click, wherever the first has moved the button to.
+            console.button("Show more").dispatch_event("click", {"detail": clicks})
+        expect(rows).to_have_count(100 + 1)
+        expect(console.button("Delete 00-000")).to_have_count(1)
+        console.page.get_by_label("Search sessions").fill("00-007")
+        expect(rows).to_have_count(1)
         for session in sessions:
             session.delete()
-        expect(console.button("Delete 00-07")).to_have_count(0)
+        expect(console.button("Delete 00-007")).to_have_count(0)
 
 
-def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
+def play_past_the_end_of_a_token(console):
+    """As with a long video, the browser gets a first part, and must come back for the rest."""
+    page, held = console.page, []
+
+    def serve_a_part(route):
+        body = route.fetch().body()
+        part = body[: len(body) * 2 // 3]
+        headers = {"Content-Range": f"bytes 0-{len(part) - 1}/{len(body)}"}
+        page.route(lambda url: url == route.request.url, lambda later: held.append(later))
+        route.fulfill(status=206, headers=headers, body=part, content_type="video/mp4")
+
+    page.route(re.compile(r"/video\?.*token="), serve_a_part, times=1)
+    page.reload()
+    console.seek(60)
+    console.button("Play").click()
+    wait_for(lambda: page.title() and held)
+    page.locator("video").evaluate(
+        "video => (video.onloadeddata = () => (window.resumed = video.currentTime))"
+    )
+    expired = held[0].fetch(url=re.sub(r"token=\d+", "token=1", held[0].request.url))
+    assert expired.status == 401
+    page.route(
+        lambda url: url == held[0].request.url, lambda route: route.fulfill(response=expired)
+    )
+    held[0].fulfill(response=expired)
+    assert wait_for(lambda: page.evaluate("window.resumed")) >= 60 / 25
+    console.expect_frame(scene.FRAMES - 1)
+
+
+def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, clip, tmp_path):
     secret = "correct-horse-battery"
     env = {"KEEPSIGHT_API_KEYS": f"ann:{secret}", "KEEPSIGHT_HISTORY_FRAMES": "2"}
     with Server(tmp_path, env=env) as server:
         with Client(server.url, secret) as client:
-            client.create_session("gate").upload(video(), [Box(8, 8, 16, 16)])
+            client.create_session("gate").upload(clip, scene.boxes(0)[:1])
         console = visit(server.url, "/#session=gate")
         addresses = []
         console.page.on("request", lambda request: addresses.append(request.url))
@@ -240,6 +277,7 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
             console.button("Use this key").click()
         console.seek(10)
         assert console.download("MOT").startswith(b"1,1,")
+        play_past_the_end_of_a_token(console)
 
         # Live frames that have left the history are no reason to withhold the rest.
         with Client(server.url, secret) as client:
@@ -251,6 +289,8 @@ def test_a_key_is_asked_for_and_stays_out_of_addresses(visit, tmp_path):
         expect(console.page.locator("h1")).to_have_text("yard")
         assert [result["frame"] for result in results_of(console)] == [3, 4]
         expect(console.button("Key: ann")).to_be_visible()
+        console.page.get_by_role("link", name="Cameras").click()
+        expect(console.page.locator("code")).to_contain_text(f"--url {server.url} --key SECRET")
         console.button("Sign out").click()
         expect(console.page.get_by_role("dialog")).to_be_visible()
         expect(console.page.locator("#session-list")).not_to_contain_text("yard")

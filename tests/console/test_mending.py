@@ -1,6 +1,7 @@
 """Mending a result, and keeping the work that has not been sent."""
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from service.client import Client
@@ -31,7 +32,7 @@ def test_a_track_is_corrected_relabelled_and_ended_on_a_result_made_elsewhere(se
     first = results[10].tracks[0]
     assert (first.id, first.label) == (1, "square")
     assert first.box.overlap(Box(18, 8, 16, 16)) > 0.8
-    assert results[15].tracks[0].box.overlap(Box(23, 8, 16, 16)) > 0.4
+    assert results[15].tracks[0].box.overlap(Box(23, 8, 16, 16)) > 0.8
     assert 1 not in [track.id for track in results[20].tracks]
     assert any(track.box.overlap(Box(70, 10, 16, 16)) > 0.8 for track in results[20].tracks)
 
@@ -53,18 +54,39 @@ def test_drawings_and_files_are_not_dropped_unasked(server, visit):
     expect(page.get_by_label("Name")).to_have_value("zone 1")
 
 
-def test_an_abandoned_upload_leaves_no_session(server, visit):
+@pytest.mark.parametrize("way_out", ["link", "tab"])
+def test_an_abandoned_upload_leaves_no_session(server, visit, way_out):
     def sessions():
         return "abandoned" in httpx.get(f"{server.url}/v1/sessions").text
 
     console = visit(server.url)
-    console.page.route("**/videos", lambda route: None)
-    console.page.on("dialog", lambda dialog: dialog.accept())
+    page = console.page
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 20_000}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
+    page.on("dialog", lambda dialog: dialog.accept())
     console.drop(abandoned_mp4=video())
-    console.button("Start tracking").click()
-    wait_for(lambda: console.page.title() and sessions())
-    console.page.get_by_role("link", name="New session").click()
-    wait_for(lambda: console.page.title() and not sessions())
+    console.page.locator("input[type=file]").set_input_files(
+        {"name": "long.txt", "mimeType": "text/plain", "buffer": ROWS * 200_000}
+    )
+    with page.expect_request("**/videos"):
+        console.button("Start tracking").click()
+    assert sessions()
+    if way_out == "link":
+        page.get_by_role("link", name="New session").click()
+    else:
+        with page.expect_event("close"):
+            page.close(run_before_unload=True)
+    wait_for(lambda: not sessions(), 20)
+
+
+def test_a_dropped_folder_is_named_as_one(server, visit, tmp_path):
+    page = visit(server.url).page
+    page.get_by_text("Drop a video here").wait_for()
+    browser = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    for kind in "dragEnter", "dragOver", "drop":
+        browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+    expect(page.locator("#toast")).to_contain_text("That is a folder")
 
 
 def test_all_events_are_listed_and_inside_follows_the_playhead(server, visit):

@@ -32,7 +32,9 @@ export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
 
 /** `crypto.randomUUID` is missing on pages that are not served securely. */
 export const randomName = (bytes) =>
-  [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  [...crypto.getRandomValues(new Uint8Array(bytes))]
+    .map((byte) => byte.toString(16).padStart(2, "0"))
+    .join("");
 
 /** The response, if it is a success. Asks for a key when the server wants one. */
 export async function request(path, { json, headers = {}, ...options } = {}) {
@@ -42,13 +44,16 @@ export async function request(path, { json, headers = {}, ...options } = {}) {
   }
   for (;;) {
     const sent = authorization();
-    const response = await fetch(path, { ...options, headers: { ...headers, ...sent } }).catch((error) => {
-      throw error.name === "AbortError" ? error : new ApiError(0);
-    });
+    const response = await fetch(path, { ...options, headers: { ...headers, ...sent } }).catch(
+      (error) => {
+        throw error.name === "AbortError" ? error : new ApiError(0);
+      },
+    );
     if (response.ok) return response;
     const error = new ApiError(response.status, await response.text());
     if (error.status !== 401) throw error;
-    if (sent.Authorization === authorization().Authorization && !(await askForKey(true))) throw error;
+    if (sent.Authorization === authorization().Authorization && !(await askForKey(true)))
+      throw error;
   }
 }
 
@@ -66,7 +71,10 @@ export const read = async (path, signal) => JSON.parse(await readText(path, sign
 export async function readAll(path, signal) {
   const items = [];
   for (let cursor = ""; cursor !== null; ) {
-    const page = await read(`${path}?limit=1000${cursor && `&cursor=${encodeURIComponent(cursor)}`}`, signal);
+    const page = await read(
+      `${path}?limit=1000${cursor && `&cursor=${encodeURIComponent(cursor)}`}`,
+      signal,
+    );
     items.push(...page.items);
     cursor = page.next_cursor;
   }
@@ -74,7 +82,10 @@ export async function readAll(path, signal) {
 }
 
 /** A picture, or null if there is none to be had now. */
-export const readPicture = (path, signal) => request(path, { signal }).then((response) => response.blob()).catch(() => null);
+export const readPicture = (path, signal) =>
+  request(path, { signal })
+    .then((response) => response.blob())
+    .catch(() => null);
 
 /** Deletes something, which may be gone already. */
 export async function remove(path, options) {
@@ -84,14 +95,21 @@ export async function remove(path, options) {
 }
 
 export async function readResults(path, from, to, signal) {
-  return (await readText(`${path}/results?from=${from}&to=${to}`, signal)).split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  return (await readText(`${path}/results?from=${from}&to=${to}`, signal))
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 }
 
 /** The stored events after the id `after`. `whole` is false if some are no longer kept. */
 export async function readEvents(id, after, signal) {
   const query = after ? `&after=${after}` : "";
-  const lines = (await readText(`${sessionPath(id)}/events?follow=false${query}`, signal)).split("\n");
-  const data = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+  const lines = (await readText(`${sessionPath(id)}/events?follow=false${query}`, signal)).split(
+    "\n",
+  );
+  const data = lines
+    .filter((line) => line.startsWith("data:"))
+    .map((line) => JSON.parse(line.slice(5)));
   const events = data.filter((event) => event.id);
   return { events, whole: !events.length || events[0].id === (after ?? 0) + 1 };
 }
@@ -120,7 +138,9 @@ export function upload(path, body, onProgress, signal) {
     sender.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     sender.onabort = () => reject(signal.reason);
     sender.onerror = sender.onload = () =>
-      sender.status === 202 ? resolve(JSON.parse(sender.response)) : reject(new ApiError(sender.status, sender.response));
+      sender.status === 202
+        ? resolve(JSON.parse(sender.response))
+        : reject(new ApiError(sender.status, sender.response));
     signal.addEventListener("abort", () => sender.abort());
     sender.send(body);
   });

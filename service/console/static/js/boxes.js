@@ -23,7 +23,12 @@ export class Boxes {
 
   /** As the API takes them. */
   objects(width, height) {
-    return this.all.map(({ points, label, frame, id }) => ({ box: pixelBox(points, width, height), label: label || null, frame, id }));
+    return this.all.map(({ points, label, frame, id }) => ({
+      box: pixelBox(points, width, height),
+      label: label || null,
+      frame,
+      id,
+    }));
   }
 
   outlines(frame = 0) {
@@ -31,7 +36,9 @@ export class Boxes {
       box.points = points;
       this.#changed();
     };
-    return this.all.filter((box) => box.frame === frame).map((box) => ({ tool: "box", points: box.points, move: (points) => move(box, points) }));
+    return this.all
+      .filter((box) => box.frame === frame)
+      .map((box) => ({ tool: "box", points: box.points, move: (points) => move(box, points) }));
   }
 
   paint(surface, shown = 0) {
@@ -43,7 +50,12 @@ export class Boxes {
   }
 
   #changed() {
-    syncRows(this.element, this.all, (box) => box, (box) => this.#row(box));
+    syncRows(
+      this.element,
+      this.all,
+      (box) => box,
+      (box) => this.#row(box),
+    );
     this.#onChange();
   }
 
@@ -52,14 +64,34 @@ export class Boxes {
       Object.assign(box, fields);
       this.#changed();
     };
-    const label = el("input", { maxLength: 200, oninput: () => set({ label: label.value.trim() }) });
-    const update = () => (label.placeholder = label.ariaLabel = `Label of box ${this.all.indexOf(box) + 1}`);
+    const label = el("input", {
+      maxLength: 200,
+      oninput: () => set({ label: label.value.trim() }),
+    });
+    const update = () =>
+      (label.placeholder = label.ariaLabel = `Label of box ${this.all.indexOf(box) + 1}`);
     const drop = iconButton("remove", "Remove this box", () => {
       this.all = this.all.filter((other) => other !== box);
       this.#changed();
     });
-    const choices = box.tracks && [["", "A new object"], ...box.tracks.map(({ id, label }) => [id, `Corrects ${nameOf(id, label)}`])];
-    const meaning = choices && select(choices, { value: box.id ?? "", ariaLabel: "What the box is", onchange: () => set({ id: Number(meaning.value) || null }) });
-    return el("li", { update }, icon("box"), label, drop, meaning && el("span", { className: "below muted" }, `frame ${box.frame}`, meaning));
+    const choices = box.tracks && [
+      ["", "A new object"],
+      ...box.tracks.map(({ id, label }) => [id, `Corrects ${nameOf(id, label)}`]),
+    ];
+    const meaning =
+      choices &&
+      select(choices, {
+        value: box.id ?? "",
+        ariaLabel: "What the box is",
+        onchange: () => set({ id: Number(meaning.value) || null }),
+      });
+    return el(
+      "li",
+      { update },
+      icon("box"),
+      label,
+      drop,
+      meaning && el("span", { className: "below muted" }, `frame ${box.frame}`, meaning),
+    );
   }
 }

@@ -1,9 +1,11 @@
 /** Swagger UI would carry a form's inner state over as the text of the JSON body. */
-const setRequestContentType = (original, { oas3Actions }) => (change) => {
-  oas3Actions.setRetainRequestBodyValueFlag({ value: false, pathMethod: change.pathMethod });
-  oas3Actions.setRequestBodyValue({ value: undefined, pathMethod: change.pathMethod });
-  return original(change);
-};
+const setRequestContentType =
+  (original, { oas3Actions }) =>
+  (change) => {
+    oas3Actions.setRetainRequestBodyValueFlag({ value: false, pathMethod: change.pathMethod });
+    oas3Actions.setRequestBodyValue({ value: undefined, pathMethod: change.pathMethod });
+    return original(change);
+  };
 
 SwaggerUIBundle({
   url: "openapi.json",

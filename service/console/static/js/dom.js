@@ -42,7 +42,12 @@ export function icon(name) {
 
 export function iconButton(name, label, onclick) {
   // The second click of a double click would land on the row that has moved up.
-  const properties = { className: "icon quiet", title: label, "aria-label": label, onclick: (event) => (name === "remove" && event.detail > 1) || onclick() };
+  const properties = {
+    className: "icon quiet",
+    title: label,
+    "aria-label": label,
+    onclick: (event) => (name === "remove" && event.detail > 1) || onclick(),
+  };
   return el("button", properties, icon(name));
 }
 
@@ -53,7 +58,12 @@ export function fileButton(label, properties, onFile) {
     if (input.files[0]) onFile(input.files[0]);
     input.value = "";
   };
-  return el("span", {}, el("button", { ...properties, onclick: () => input.click() }, label), input);
+  return el(
+    "span",
+    {},
+    el("button", { ...properties, onclick: () => input.click() }, label),
+    input,
+  );
 }
 
 export const muted = (text) => el("p", { className: "muted" }, text);
@@ -73,11 +83,19 @@ export function workspace(title, subtitle, left, right, last = []) {
   );
 }
 
-export const field = (text, input) => el("label", {}, text, Object.assign(input, { ariaLabel: text }));
+export const field = (text, input) =>
+  el("label", {}, text, Object.assign(input, { ariaLabel: text }));
 
 /** `choices` holds pairs of a value and its text. */
 export const select = (choices, properties) =>
-  Object.assign(el("select", {}, choices.map(([value, text]) => el("option", { value }, text))), properties);
+  Object.assign(
+    el(
+      "select",
+      {},
+      choices.map(([value, text]) => el("option", { value }, text)),
+    ),
+    properties,
+  );
 
 /** An input for a stored value. Its `show(value)` leaves alone what the user is typing. */
 export function storedInput(properties, onChange) {
@@ -126,7 +144,8 @@ export function warningsNote(warnings) {
   function show(now = []) {
     const texts = now.map(({ detail }) => detail);
     element.hidden = !texts.length;
-    if (texts.join("") !== element.textContent) element.replaceChildren(...texts.map((text) => el("p", {}, text)));
+    if (texts.join("") !== element.textContent)
+      element.replaceChildren(...texts.map((text) => el("p", {}, text)));
   }
   show(warnings);
   return { element, show };

@@ -9,13 +9,15 @@ const FORMATS = { csv: "CSV", jsonl: "JSON lines", mot: "MOT", cvat: "CVAT" };
 export function downloadButton(label, find, name = "") {
   const element = el("button", {}, icon("download"), label);
   element.onclick = async () => {
-    element.disabled = true;
+    // A disabled button would lose the focus.
+    if (element.ariaBusy) return;
+    element.ariaBusy = true;
     element.lastChild.textContent = "Preparing…";
     try {
       const href = await find();
       if (href) el("a", { href, download: name }).click();
     } finally {
-      element.disabled = false;
+      element.ariaBusy = null;
       element.lastChild.textContent = label;
     }
   };
@@ -34,11 +36,22 @@ export function downloadsPanel(sessionId, jobId, signal) {
       return withToken(address);
     } catch (error) {
       if (error.code !== "history_gone") throw error;
-      return confirm("The earliest frames are no longer kept. Download the rest?") && withToken(`${address}&partial=true`);
+      return (
+        confirm("The earliest frames are no longer kept. Download the rest?") &&
+        withToken(`${address}&partial=true`)
+      );
     }
   }
 
-  const buttons = Object.entries(FORMATS).map(([format, label]) => downloadButton(label, () => results(format)));
-  const video = jobId && downloadButton("Video with tracks", () => renderedVideo(jobId, true, signal), `${sessionId}-tracks.mp4`);
+  const buttons = Object.entries(FORMATS).map(([format, label]) =>
+    downloadButton(label, () => results(format)),
+  );
+  const video =
+    jobId &&
+    downloadButton(
+      "Video with tracks",
+      () => renderedVideo(jobId, true, signal),
+      `${sessionId}-tracks.mp4`,
+    );
   return card("Download", el("div", { className: "actions" }, video, buttons));
 }

@@ -21,15 +21,18 @@ export function acceptDrops() {
 
 /** Opens or attaches the files, or says why not. */
 function take({ files, items }) {
-  if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory)) return "That is a folder. Drop one video from it.";
+  if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
+    return "That is a folder. Drop one video from it.";
   const [detections, ...moreDetections] = [...files].filter(isDetections);
   const [file, ...moreVideos] = [...files].filter((one) => !isDetections(one));
-  if (moreVideos.length || moreDetections.length) return "Drop one video at a time, with at most one detections file.";
+  if (moreVideos.length || moreDetections.length)
+    return "Drop one video at a time, with at most one detections file.";
   const { onDetections } = currentPage();
   if (file) {
     if (mayLeave()) open("setup", file, detections);
   } else if (detections) {
-    if (!onDetections) return "Drop a detections file together with its video, or after choosing the video.";
+    if (!onDetections)
+      return "Drop a detections file together with its video, or after choosing the video.";
     onDetections(detections);
   }
 }

@@ -26,7 +26,8 @@ const TYPES = {
 };
 
 const placeOf = (event) => event.line ?? event.zone;
-const wordsOf = (event) => `${event.track_id ? nameOf(event.track_id, event.label) : "The camera"} ${TYPES[event.type]?.[1](event) ?? event.type}`;
+const wordsOf = (event) =>
+  `${event.track_id ? nameOf(event.track_id, event.label) : "The camera"} ${TYPES[event.type]?.[1](event) ?? event.type}`;
 
 export const isCounted = (event) => Boolean(placeOf(event));
 
@@ -41,7 +42,9 @@ export function visitsAt(events, frame = Infinity) {
   const latest = [...visits.values()];
   return {
     insideOf: (name) => latest.filter(({ zone }) => zone === name).length,
-    loitering: new Set(latest.filter(({ type }) => type === "loitering").map(({ track_id }) => track_id)),
+    loitering: new Set(
+      latest.filter(({ type }) => type === "loitering").map(({ track_id }) => track_id),
+    ),
   };
 }
 
@@ -54,8 +57,15 @@ export class EventsPanel {
   #reach = ROWS_AT_ONCE;
   #latest;
   #heldUntil = 0;
-  #list = el("ul", { className: "rows events" });
-  #type = select([["", "All types"], [COUNTED, "Lines and zones"], ...Object.entries(TYPES).map(([type, [name]]) => [type, name])], { ariaLabel: "Type of event" });
+  #list = el("ul", { className: "rows long events" });
+  #type = select(
+    [
+      ["", "All types"],
+      [COUNTED, "Lines and zones"],
+      ...Object.entries(TYPES).map(([type, [name]]) => [type, name]),
+    ],
+    { ariaLabel: "Type of event" },
+  );
   #place = select([], { ariaLabel: "Place of event" });
   #label = select([], { ariaLabel: "Label of event" });
   #summary = muted("");
@@ -78,8 +88,15 @@ export class EventsPanel {
       this.#render();
     };
     // The list holds still for someone who is reading it, so that a click lands on its event.
-    this.#list.onpointermove = this.#list.onwheel = () => (this.#heldUntil = performance.now() + READING_MILLISECONDS);
-    const filters = el("div", { className: "filters", onchange: filter }, this.#type, this.#place, this.#label);
+    this.#list.onpointermove = this.#list.onwheel = () =>
+      (this.#heldUntil = performance.now() + READING_MILLISECONDS);
+    const filters = el(
+      "div",
+      { className: "filters", onchange: filter },
+      this.#type,
+      this.#place,
+      this.#label,
+    );
     this.element = card("Events", filters, this.#list, this.#summary, this.#more);
     this.show([]);
   }
@@ -91,8 +108,11 @@ export class EventsPanel {
 
   show(events) {
     this.#events = events;
-    for (const [input, all, valueOf] of [[this.#place, "All places", placeOf], [this.#label, "All labels", ({ label }) => label]]) {
-      const values = ["", ...[...new Set(events.map(valueOf))].filter(Boolean).sort()];
+    for (const [input, all, read] of [
+      [this.#place, "All places", placeOf],
+      [this.#label, "All labels", ({ label }) => label],
+    ]) {
+      const values = ["", ...[...new Set(events.map(read))].filter(Boolean).sort()];
       syncRows(input, values, String, (value) => el("option", { value }, value || all));
     }
     this.#filter();
@@ -111,7 +131,10 @@ export class EventsPanel {
   #filter() {
     const [type, place, label] = [this.#type.value, this.#place.value, this.#label.value];
     const hasType = (event) => !type || (type === COUNTED ? isCounted(event) : event.type === type);
-    this.#matching = this.#events.filter((event) => hasType(event) && (!place || placeOf(event) === place) && (!label || event.label === label));
+    this.#matching = this.#events.filter(
+      (event) =>
+        hasType(event) && (!place || placeOf(event) === place) && (!label || event.label === label),
+    );
     this.#render();
   }
 
@@ -119,9 +142,16 @@ export class EventsPanel {
     const [events, passed, list] = [this.#matching, this.#passed(), this.#list];
     const first = Math.max(Math.min(passed - this.#reach / 2, events.length - this.#reach), 0);
     const rows = events.slice(first, first + this.#reach);
-    syncRows(list, rows, ({ id }) => id, (event) => this.#row(event));
+    syncRows(
+      list,
+      rows,
+      ({ id }) => id,
+      (event) => this.#row(event),
+    );
     const count = `${rows.length < events.length ? `${rows.length.toLocaleString()} of ` : ""}${plural(events.length, "event")}`;
-    this.#summary.textContent = !this.#events.length ? "Nothing has happened yet." : count + (this.loadEarlier ? ", and earlier ones" : "");
+    this.#summary.textContent = !this.#events.length
+      ? "Nothing has happened yet."
+      : count + (this.loadEarlier ? ", and earlier ones" : "");
     this.#more.hidden = rows.length === events.length && !this.loadEarlier;
     const latest = events[passed - 1]?.id;
     if (latest !== this.#latest && performance.now() > this.#heldUntil) {
@@ -135,12 +165,31 @@ export class EventsPanel {
     const [time, words] = [timeOf(event), wordsOf(event)];
     const path = `${sessionPath(this.#session.id)}/events/${event.id}/picture`;
     const showPicture = () => event.picture && enlarge(path, `${words}, ${time}`);
-    const text = el("span", { className: "wrap" }, el("time", { className: "number muted" }, time), words);
-    const button = el("button", { className: "quiet wrap", onclick: () => (onPick ?? showPicture)(event) }, event.track_id && swatch(colourOf(event.track_id)), text);
+    const text = el(
+      "span",
+      { className: "wrap" },
+      el("time", { className: "number muted" }, time),
+      words,
+    );
+    const button = el(
+      "button",
+      { className: "quiet wrap", onclick: () => (onPick ?? showPicture)(event) },
+      event.track_id && swatch(colourOf(event.track_id)),
+      text,
+    );
     const thumbnail =
       event.picture &&
-      el("button", { className: "quiet thumbnail", "aria-label": "Show the picture", onclick: showPicture }, lazyPicture(path, words, () => thumbnail.remove()));
-    const row = el("li", { update: () => row.classList.toggle("ahead", event.frame > this.#frame) }, button, thumbnail);
+      el(
+        "button",
+        { className: "quiet thumbnail", "aria-label": "Show the picture", onclick: showPicture },
+        lazyPicture(path, words, () => thumbnail.remove()),
+      );
+    const row = el(
+      "li",
+      { update: () => row.classList.toggle("ahead", event.frame > this.#frame) },
+      button,
+      thumbnail,
+    );
     return row;
   }
 }

@@ -11,9 +11,16 @@ export const sideOf = ({ start, end, inside }) => Math.sign(signedArea(start, en
 /** A line whose `inside` is just off its middle: `side` is 1 or -1. */
 export function lineFacing(start, end, side) {
   const [[x1, y1], [x2, y2]] = [start, end];
-  const point = [clamp((x1 + x2) / 2 - side * 0.1 * (y2 - y1)), clamp((y1 + y2) / 2 + side * 0.1 * (x2 - x1))];
+  const point = [
+    clamp((x1 + x2) / 2 - side * 0.1 * (y2 - y1)),
+    clamp((y1 + y2) / 2 + side * 0.1 * (x2 - x1)),
+  ];
   // A line along the picture's edge has only one side.
-  return { start, end, inside: Math.abs(signedArea(start, end, point)) > 1e-8 ? point : [0.5, 0.5] };
+  return {
+    start,
+    end,
+    inside: Math.abs(signedArea(start, end, point)) > 1e-8 ? point : [0.5, 0.5],
+  };
 }
 
 /** A box from two opposite corners. */
@@ -31,11 +38,17 @@ export const cornersOf = (box, { width, height }) => [
   [(box.x + box.width) / width, (box.y + box.height) / height],
 ];
 
-export const rectangle = ([x1, y1], [x2, y2]) => [[x1, y1], [x2, y1], [x2, y2], [x1, y2]];
+export const rectangle = ([x1, y1], [x2, y2]) => [
+  [x1, y1],
+  [x2, y1],
+  [x2, y2],
+  [x1, y2],
+];
 
 /** Intersection over union. */
 export function overlap(a, b) {
-  const shared = (start, size) => Math.max(Math.min(a[start] + a[size], b[start] + b[size]) - Math.max(a[start], b[start]), 0);
+  const shared = (start, size) =>
+    Math.max(Math.min(a[start] + a[size], b[start] + b[size]) - Math.max(a[start], b[start]), 0);
   const area = shared("x", "width") * shared("y", "height");
   return area / (a.width * a.height + b.width * b.height - area);
 }
@@ -54,7 +67,9 @@ export function touches(points, point, reach) {
   const [x, y] = point;
   if (points.length === 2) {
     const [[x1, y1], [x2, y2]] = points;
-    const along = clamp(((x - x1) * (x2 - x1) + (y - y1) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2));
+    const along = clamp(
+      ((x - x1) * (x2 - x1) + (y - y1) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2),
+    );
     return Math.hypot(x1 + along * (x2 - x1) - x, y1 + along * (y2 - y1) - y) < reach;
   }
   const crossed = points.filter(([x1, y1], index) => {

@@ -10,7 +10,9 @@ export class GroundEditor {
   /** The spots while they differ from the saved ones. */
   #draft = null;
   #list = el("ul", { className: "rows shapes" });
-  #note = muted("Not saved yet. It takes four points, each with its place in metres, and no three on a line.");
+  #note = muted(
+    "Not saved yet. It takes four points, each with its place in metres, and no three on a line.",
+  );
   element = el("div", { className: "fields" }, this.#list, this.#note);
 
   constructor(settings) {
@@ -30,8 +32,13 @@ export class GroundEditor {
   }
 
   outlines() {
-    const move = (index, point) => this.#take(this.#spots.with(index, { ...this.#spots[index], point }));
-    return this.#spots.map(({ point }, index) => ({ tool: "ground", points: [point], move: ([to]) => move(index, to) }));
+    const move = (index, point) =>
+      this.#take(this.#spots.with(index, { ...this.#spots[index], point }));
+    return this.#spots.map(({ point }, index) => ({
+      tool: "ground",
+      points: [point],
+      move: ([to]) => move(index, to),
+    }));
   }
 
   paint(surface) {
@@ -46,22 +53,38 @@ export class GroundEditor {
 
   async #take(spots) {
     this.#draft = spots;
-    const isWhole = spots.length >= LEAST_SPOTS && spots.every(({ metres }) => metres.every(Number.isFinite));
-    const saved = (isWhole || !spots.length) && (await this.#settings.change(() => ({ ground: isWhole ? spots : null })));
+    const isWhole =
+      spots.length >= LEAST_SPOTS && spots.every(({ metres }) => metres.every(Number.isFinite));
+    const saved =
+      (isWhole || !spots.length) &&
+      (await this.#settings.change(() => ({ ground: isWhole ? spots : null })));
     if (saved && this.#draft === spots) this.#draft = null;
     this.#settings.onChange();
   }
 
   #row(index) {
     const inputs = ["x", "y"].map((name, axis) => {
-      const properties = { type: "number", step: "any", placeholder: `${name} (m)`, "aria-label": `${name} of ground point ${index + 1}, in metres` };
+      const properties = {
+        type: "number",
+        step: "any",
+        placeholder: `${name} (m)`,
+        "aria-label": `${name} of ground point ${index + 1}, in metres`,
+      };
       return storedInput(properties, ({ value }) => {
         const spot = this.#spots[index];
-        return this.#take(this.#spots.with(index, { ...spot, metres: spot.metres.with(axis, value ? Number(value) : null) }));
+        return this.#take(
+          this.#spots.with(index, {
+            ...spot,
+            metres: spot.metres.with(axis, value ? Number(value) : null),
+          }),
+        );
       });
     });
-    const update = () => inputs.forEach((input, axis) => input.show(this.#spots[index].metres[axis]));
-    const drop = iconButton("remove", `Remove ground point ${index + 1}`, () => this.#take(this.#spots.toSpliced(index, 1)));
+    const update = () =>
+      inputs.forEach((input, axis) => input.show(this.#spots[index].metres[axis]));
+    const drop = iconButton("remove", `Remove ground point ${index + 1}`, () =>
+      this.#take(this.#spots.toSpliced(index, 1)),
+    );
     return el("li", { update }, icon("ground"), index + 1, inputs, drop);
   }
 }

@@ -4,6 +4,7 @@ import { call, patiently, poll } from "./api.js";
 import { showError } from "./dom.js";
 import { acceptDrops } from "./drops.js";
 import { askForKey, authorization, forgetKey } from "./key.js";
+import { walkLongLists } from "./keyboard.js";
 import { followAddress, go, mayLeave, unsavedWork, views } from "./router.js";
 import { followSessions } from "./sessions.js";
 import { camerasView } from "./views/cameras.js";
@@ -37,7 +38,9 @@ async function showHealth() {
 
 async function showKey() {
   signOut.hidden = !authorization().Authorization;
-  const { name } = signOut.hidden ? {} : await patiently(() => call("v1/tokens", { method: "POST" })).catch(() => ({}));
+  const { name } = signOut.hidden
+    ? {}
+    : await patiently(() => call("v1/tokens", { method: "POST" })).catch(() => ({}));
   keyButton.textContent = name ? `Key: ${name}` : "Key";
 }
 
@@ -48,6 +51,8 @@ function startAfresh(hash) {
   go(hash);
 }
 
+window.onkeydown = walkLongLists;
+document.getElementById("skip").onclick = () => document.getElementById("view").focus();
 window.onhashchange = followAddress;
 window.onbeforeunload = (event) => {
   if (unsavedWork()) event.preventDefault();
@@ -63,7 +68,8 @@ document.addEventListener("click", (event) => {
   if (mayLeave()) go(link.hash);
 });
 window.addEventListener("addresschange", () => {
-  for (const link of document.querySelectorAll(".places a")) link.ariaCurrent = location.hash.startsWith(link.hash) ? "page" : null;
+  for (const link of document.querySelectorAll(".places a"))
+    link.ariaCurrent = location.hash.startsWith(link.hash) ? "page" : null;
 });
 document.getElementById("key-dialog").addEventListener("close", () =>
   setTimeout(() => {

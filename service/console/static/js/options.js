@@ -12,7 +12,13 @@ const ENGINES = {
 };
 
 const DAY = 86400;
-const REMEMBER = [[0, "No"], [3600, "For an hour"], [DAY, "For a day"], [7 * DAY, "For a week"], [30 * DAY, "For 30 days"]];
+const REMEMBER = [
+  [0, "No"],
+  [3600, "For an hour"],
+  [DAY, "For a day"],
+  [7 * DAY, "For a week"],
+  [30 * DAY, "For 30 days"],
+];
 
 /** An upload's video is stored anyway. */
 export const REMEMBER_UPLOADS = 30 * DAY;
@@ -25,12 +31,19 @@ export function engineChoice(value = "fused") {
 export function rememberChoice(seconds, onchange) {
   const input = select(REMEMBER, { onchange });
   function show(now) {
-    if (![...input.options].some(({ value }) => Number(value) === now)) input.add(new Option(`For ${now.toLocaleString()} s`, now));
+    if (![...input.options].some(({ value }) => Number(value) === now))
+      input.add(new Option(`For ${now.toLocaleString()} s`, now));
     if (Number(input.value) !== now) input.value = now;
   }
   show(seconds);
-  return { show, seconds: () => Number(input.value), element: field("Remember people, with pictures", input) };
+  return {
+    show,
+    seconds: () => Number(input.value),
+    element: field("Remember people, with pictures", input),
+  };
 }
+
+export const SITE = "Site, whose videos and cameras share their people";
 
 /** A session is named after its source, so that it can be told apart in the list. */
 export function sessionName(source) {
@@ -39,4 +52,7 @@ export function sessionName(source) {
 }
 
 export const createSession = (source, settings) =>
-  call("v1/sessions", { method: "POST", json: { id: sessionName(source), time_zone: OWN_ZONE, ...settings } });
+  call("v1/sessions", {
+    method: "POST",
+    json: { id: sessionName(source), time_zone: OWN_ZONE, ...settings },
+  });

@@ -9,12 +9,15 @@ export async function showBlob(image, blob) {
   URL.revokeObjectURL(address);
 }
 
-const inView = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-    inView.unobserve(target);
-    target.load();
-  }
-});
+const inView = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      inView.unobserve(target);
+      target.load();
+    }
+  },
+  { rootMargin: "50%" },
+);
 
 /** A picture that is fetched when it scrolls into view. */
 export function lazyPicture(path, alt, onMissing = () => {}) {
@@ -30,8 +33,18 @@ export function lazyPicture(path, alt, onMissing = () => {}) {
 }
 
 export function enlarge(path, caption) {
-  const form = el("form", { method: "dialog" }, lazyPicture(path, caption), el("p", {}, caption), el("button", {}, "Close"));
-  const dialog = el("dialog", { className: "enlarged", "aria-label": caption, onclose: () => dialog.remove() }, form);
+  const form = el(
+    "form",
+    { method: "dialog" },
+    lazyPicture(path, caption),
+    el("p", {}, caption),
+    el("button", {}, "Close"),
+  );
+  const dialog = el(
+    "dialog",
+    { className: "enlarged", "aria-label": caption, onclose: () => dialog.remove() },
+    form,
+  );
   document.body.append(dialog);
   dialog.showModal();
 }

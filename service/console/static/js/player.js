@@ -30,8 +30,11 @@ export class Player {
     this.#onFrame = onFrame;
     this.#slider.max = results.frames - 1;
     this.#slider.oninput = () => this.seek(this.#slider.valueAsNumber);
-    const speeds = SPEEDS.map((value) => el("option", { value, selected: value === 1 }, `${value}×`));
-    const onchange = ({ target }) => (video.playbackRate = video.defaultPlaybackRate = Number(target.value));
+    const speeds = SPEEDS.map((value) =>
+      el("option", { value, selected: value === 1 }, `${value}×`),
+    );
+    const onchange = ({ target }) =>
+      (video.playbackRate = video.defaultPlaybackRate = Number(target.value));
     this.element = el(
       "div",
       { className: "transport" },
@@ -61,7 +64,12 @@ export class Player {
       const context = this.#marks.getContext("2d");
       for (const { frame, track_id } of events) {
         context.fillStyle = colourOf(track_id);
-        context.fillRect(Math.round((frame / this.#results.frames) * (width - MARK_PIXELS)), 0, MARK_PIXELS, 1);
+        context.fillRect(
+          Math.round((frame / this.#results.frames) * (width - MARK_PIXELS)),
+          0,
+          MARK_PIXELS,
+          1,
+        );
       }
     };
     new ResizeObserver(paint).observe(this.#marks);
@@ -83,7 +91,10 @@ export class Player {
 
   async seek(frame) {
     const wanted = (this.#wanted = Math.min(Math.max(frame, 0), this.#results.frames - 1));
-    const [result, origin] = await Promise.all([this.#results.frame(wanted), this.#video.startTime]);
+    const [result, origin] = await Promise.all([
+      this.#results.frame(wanted),
+      this.#video.startTime,
+    ]);
     if (wanted !== this.#frame && this.#video.paused) return;
     this.#awaited = true;
     this.#video.currentTime = origin + this.#results.timeOf(result) + INTO_FRAME_SECONDS;
@@ -117,7 +128,11 @@ export class Player {
   #onKey(event) {
     const ownsKey = event.key === " " ? "input:not([type=range]), button, summary" : "input";
     if (event.defaultPrevented || event.target.closest(`${ownsKey}, select, dialog`)) return;
-    const action = { " ": () => this.toggle(), ArrowLeft: () => this.#step(-1), ArrowRight: () => this.#step(1) }[event.key];
+    const action = {
+      " ": () => this.toggle(),
+      ArrowLeft: () => this.#step(-1),
+      ArrowRight: () => this.#step(1),
+    }[event.key];
     if (!action || event.altKey || event.metaKey) return;
     event.preventDefault();
     action();

@@ -40,7 +40,10 @@ export class JobResults {
     const last = Math.floor((this.frames - 1) / PAGE);
     let [low, high] = [0, last];
     // The guess is right unless the frame rate varies; then the pages are bisected.
-    let number = Math.min(Math.max(Math.floor(((seconds / this.seconds || 0) * (this.frames - 1)) / PAGE), 0), last);
+    let number = Math.min(
+      Math.max(Math.floor(((seconds / this.seconds || 0) * (this.frames - 1)) / PAGE), 0),
+      last,
+    );
     while (low < high) {
       const page = await this.#page(number);
       if (!due(page[0])) high = Math.max(number - 1, low);
@@ -48,17 +51,23 @@ export class JobResults {
       else break;
       number = Math.floor((low + high) / 2);
     }
-    const [earlier, page] = await Promise.all([number ? this.#page(number - 1) : [], this.#page(number)]);
+    const [earlier, page] = await Promise.all([
+      number ? this.#page(number - 1) : [],
+      this.#page(number),
+    ]);
     if (number < last) this.#page(number + 1).catch(() => {});
     const results = [...earlier.slice(0, PAGE), ...page];
     const end = Math.max(results.findLastIndex(due), 0);
-    return results.slice(0, end + 1).filter(({ timestamp }) => timestamp >= results[end].timestamp - TRAIL_SECONDS);
+    return results
+      .slice(0, end + 1)
+      .filter(({ timestamp }) => timestamp >= results[end].timestamp - TRAIL_SECONDS);
   }
 
   /** Each page also holds the first result of the next, which says where it ends. */
   #page(number) {
     const [from, to] = [number * PAGE, Math.min((number + 1) * PAGE, this.frames - 1)];
-    const page = this.#pages.get(number) ?? readResults(jobPath(this.#job.id), from, to, this.#signal);
+    const page =
+      this.#pages.get(number) ?? readResults(jobPath(this.#job.id), from, to, this.#signal);
     this.#pages.delete(number);
     this.#pages.set(number, page);
     if (this.#pages.size > KEPT_PAGES) this.#pages.delete(this.#pages.keys().next().value);

@@ -31,9 +31,12 @@ export async function open(name, ...details) {
   let isFirst = true;
   function show(element) {
     if (signal.aborted) return;
+    const focused = document.activeElement;
     main.replaceChildren(element);
     if (isFirst) window.scrollTo(0, 0);
-    if (isFirst && !document.activeElement.matches("input")) main.focus({ preventScroll: true });
+    const keepsFocus =
+      focused.isConnected && focused !== document.body && (!isFirst || focused.matches("input"));
+    (keepsFocus ? focused : main).focus({ preventScroll: true });
     isFirst = false;
   }
   try {

@@ -32,7 +32,9 @@ export function followSessions() {
 
 export async function refreshSessions() {
   const number = ++latestRead;
-  const now = await readAll("v1/sessions", following.signal).catch((error) => (error.status === 401 ? [] : null));
+  const now = await readAll("v1/sessions", following.signal).catch((error) =>
+    error.status === 401 ? [] : null,
+  );
   if (number !== latestRead || !now) return;
   sessions = now.sort((a, b) => b.created_at - a.created_at);
   show();
@@ -51,14 +53,24 @@ function show() {
 
 function row({ id }) {
   const detail = el("span", { className: "muted wrap" });
-  const link = el("a", { className: "wrap", href: hashOf({ session: id }) }, el("span", {}, id), detail);
+  const link = el(
+    "a",
+    { className: "wrap", href: hashOf({ session: id }) },
+    el("span", {}, id),
+    detail,
+  );
   function update({ last_frame, online, created_at }) {
     const frames = last_frame === null ? "no frames" : plural(last_frame + 1, "frame");
     const text = `${online === null ? frames : online ? "live" : "offline"} · ${shortDate(created_at)}`;
     if (detail.textContent !== text) detail.textContent = text;
     link.ariaCurrent = id === inHash().get("session") ? "page" : null;
   }
-  return el("li", { update }, link, iconButton("remove", `Delete ${id}`, () => deleteSession(id)));
+  return el(
+    "li",
+    { update },
+    link,
+    iconButton("remove", `Delete ${id}`, () => deleteSession(id)),
+  );
 }
 
 async function deleteSession(id) {

@@ -20,18 +20,29 @@ export class Shapes {
   constructor(settings) {
     this.#settings = settings;
     this.#ground = new GroundEditor(settings);
-    this.element = el("div", { className: "fields" }, this.#list, this.#ground.element, this.#status);
+    this.element = el(
+      "div",
+      { className: "fields" },
+      this.#list,
+      this.#ground.element,
+      this.#status,
+    );
     this.show();
   }
 
   /** What the settings do not hold yet, in words. */
   get unsaved() {
-    return this.#settings.saving ? "A change has not reached the server yet." : this.#ground.unsaved;
+    return this.#settings.saving
+      ? "A change has not reached the server yet."
+      : this.#ground.unsaved;
   }
 
   add(tool, points) {
     if (tool === "ground") return this.#ground.add(points[0]);
-    if (tool === "ignore") return this.#editIgnored((areas) => (areas.some((area) => same(area, points)) ? areas : [...areas, points]));
+    if (tool === "ignore")
+      return this.#editIgnored((areas) =>
+        areas.some((area) => same(area, points)) ? areas : [...areas, points],
+      );
     const group = GROUPS[tool];
     return this.#settings.change((now) => {
       // The server may have taken an earlier attempt, whose answer was lost.
@@ -42,7 +53,11 @@ export class Shapes {
   }
 
   outlines() {
-    const outline = ({ tool, shape }) => ({ tool, points: pointsOf(shape), move: (points) => this.#move(tool, shape, points) });
+    const outline = ({ tool, shape }) => ({
+      tool,
+      points: pointsOf(shape),
+      move: (points) => this.#move(tool, shape, points),
+    });
     return [...this.#ground.outlines(), ...this.#all().map(outline)];
   }
 
@@ -54,52 +69,92 @@ export class Shapes {
   show() {
     const all = this.#all();
     const { saving } = this.#settings;
-    const text = saving ? "Saving…" : all.length || this.#ground.outlines().length ? "" : "None yet. Draw them on the picture.";
+    const text = saving
+      ? "Saving…"
+      : all.length || this.#ground.outlines().length
+        ? ""
+        : "None yet. Draw them on the picture.";
     if (this.#status.textContent !== text) this.#status.textContent = text;
-    if (!saving) syncRows(this.#list, all, ({ tool, index }) => `${tool} ${index}`, (item) => this.#row(item));
+    if (!saving)
+      syncRows(
+        this.#list,
+        all,
+        ({ tool, index }) => `${tool} ${index}`,
+        (item) => this.#row(item),
+      );
     this.#ground.show();
   }
 
   #all() {
     const { lines, zones, detector_options } = this.#settings.value;
-    const groups = { line: lines, zone: zones, ignore: detector_options.ignore.map((points) => ({ points })) };
-    return Object.entries(groups).flatMap(([tool, shapes]) => shapes.map((shape, index) => ({ tool, shape, index })));
+    const groups = {
+      line: lines,
+      zone: zones,
+      ignore: detector_options.ignore.map((points) => ({ points })),
+    };
+    return Object.entries(groups).flatMap(([tool, shapes]) =>
+      shapes.map((shape, index) => ({ tool, shape, index })),
+    );
   }
 
   #move(tool, shape, points) {
-    if (tool === "ignore") return this.#editIgnored((areas) => areas.map((area) => (same(area, shape.points) ? points : area)));
-    return this.#edit(tool, shape, (now) => (tool === "line" ? lineFacing(...points, sideOf(now)) : { points }));
+    if (tool === "ignore")
+      return this.#editIgnored((areas) =>
+        areas.map((area) => (same(area, shape.points) ? points : area)),
+      );
+    return this.#edit(tool, shape, (now) =>
+      tool === "line" ? lineFacing(...points, sideOf(now)) : { points },
+    );
   }
 
   #editIgnored(edit) {
-    return this.#settings.change(({ detector_options: options }) => ({ detector_options: { ...options, ignore: edit(options.ignore) } }));
+    return this.#settings.change(({ detector_options: options }) => ({
+      detector_options: { ...options, ignore: edit(options.ignore) },
+    }));
   }
 
   /** `fieldsOf(region)` gives the fields to change, or null to remove it. */
   #edit(tool, shape, fieldsOf) {
     const group = GROUPS[tool];
     return this.#settings.change(({ [group]: regions }) => {
-      const region = regions.find(({ name }) => name === shape.name) ?? regions.find((one) => same(pointsOf(one), pointsOf(shape)));
+      const region =
+        regions.find(({ name }) => name === shape.name) ??
+        regions.find((one) => same(pointsOf(one), pointsOf(shape)));
       if (!region) return {};
       const fields = fieldsOf(region);
       if (!fields) return { [group]: regions.filter((one) => one !== region) };
       const isRenamed = fields.name && fields.name !== region.name;
-      if (isRenamed && regions.some(({ name }) => name === fields.name)) throw new Error(`Another ${tool} is named “${fields.name}”.`);
+      if (isRenamed && regions.some(({ name }) => name === fields.name))
+        throw new Error(`Another ${tool} is named “${fields.name}”.`);
       const renamed = isRenamed && { renamed: { [group]: { [region.name]: fields.name } } };
-      return { [group]: regions.map((one) => (one === region ? { ...one, ...fields } : one)), ...renamed };
+      return {
+        [group]: regions.map((one) => (one === region ? { ...one, ...fields } : one)),
+        ...renamed,
+      };
     });
   }
 
   #row({ tool, shape, index }) {
     const edit = (fieldsOf) => this.#edit(tool, shape, fieldsOf).finally(() => this.show());
     if (tool === "ignore") {
-      const drop = () => this.#editIgnored((areas) => areas.filter((area) => !same(area, shape.points)));
+      const drop = () =>
+        this.#editIgnored((areas) => areas.filter((area) => !same(area, shape.points)));
       const name = el("span", { className: "grow" }, `ignored ${index + 1}`);
-      return el("li", { update: (item) => (shape = item.shape) }, icon(tool), name, iconButton("remove", "Remove this ignored area", drop));
+      return el(
+        "li",
+        { update: (item) => (shape = item.shape) },
+        icon(tool),
+        name,
+        iconButton("remove", "Remove this ignored area", drop),
+      );
     }
-    const name = storedInput({ "aria-label": "Name" }, ({ value }) => edit((now) => ({ name: value.trim() || now.name })));
-    const loiter = storedInput({ type: "number", min: 0, step: "any", placeholder: "never" }, ({ valueAsNumber }) =>
-      edit(() => ({ loiter_after: valueAsNumber > 0 ? valueAsNumber : null })),
+    const name = storedInput({ "aria-label": "Name" }, ({ value }) =>
+      edit((now) => ({ name: value.trim() || now.name })),
+    );
+    const loiter = storedInput(
+      { type: "number", min: 0, step: "any", placeholder: "never" },
+      ({ valueAsNumber }) =>
+        edit(() => ({ loiter_after: valueAsNumber > 0 ? valueAsNumber : null })),
     );
     const flip = iconButton("flip", "Swap in and out", () => {
       const side = -sideOf(shape);
@@ -111,13 +166,22 @@ export class Shapes {
       loiter.show(shape.loiter_after);
     }
     const drop = iconButton("remove", `Remove this ${tool}`, () => edit(() => null));
-    return el("li", { update }, icon(tool), name, tool === "line" ? [flip, drop] : [drop, el("label", {}, "Loitering after (s)", loiter)]);
+    return el(
+      "li",
+      { update },
+      icon(tool),
+      name,
+      tool === "line" ? [flip, drop] : [drop, el("label", {}, "Loitering after (s)", loiter)],
+    );
   }
 }
 
 /** The counts of a removed line or zone are kept by its name, and a new one must not inherit them. */
 function freeName(stem, settings, group) {
-  const taken = [...settings[group].map(({ name }) => name), ...Object.keys(settings.counts?.[group] ?? {})];
+  const taken = [
+    ...settings[group].map(({ name }) => name),
+    ...Object.keys(settings.counts?.[group] ?? {}),
+  ];
   let number = 1;
   while (taken.includes(`${stem} ${number}`)) number += 1;
   return `${stem} ${number}`;

@@ -9,8 +9,14 @@ const TOOLS = {
   box: ["Box", "Drag a box tightly around an object to follow it."],
   line: ["Line", "Drag a line across the ground where feet will cross it. The arrow points in."],
   zone: ["Zone", "Drag a rectangle on the ground, or click each corner and then the first again."],
-  ignore: ["Ignore", "No track starts in this area. Drag a rectangle, or click each corner and then the first again."],
-  ground: ["Ground", "Click four or more spots on flat ground and give their places in metres, to get speeds."],
+  ignore: [
+    "Ignore",
+    "No track starts in this area. Drag a rectangle, or click each corner and then the first again.",
+  ],
+  ground: [
+    "Ground",
+    "Click four or more spots on flat ground and give their places in metres, to get speeds.",
+  ],
 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_STEP = 0.01;
@@ -30,7 +36,9 @@ export class Sketch {
   /** The `outline` that is being moved, `from` where, and by which `corner` if not whole. */
   #held = null;
   #hint = el("span", { className: "muted" });
-  #buttons = Object.entries(TOOLS).map(([tool, [name]]) => el("button", { value: tool, onclick: () => this.choose(tool) }, icon(tool), name));
+  #buttons = Object.entries(TOOLS).map(([tool, [name]]) =>
+    el("button", { value: tool, onclick: () => this.choose(tool) }, icon(tool), name),
+  );
   toolbar = el("div", { className: "actions tools" }, this.#buttons, this.#hint);
 
   /**
@@ -42,7 +50,14 @@ export class Sketch {
     this.#target = target;
     const { canvas } = stage;
     const listen = (source, type, listener) =>
-      source.addEventListener(type, (event) => { listener(event); stage.repaint(); }, { signal });
+      source.addEventListener(
+        type,
+        (event) => {
+          listener(event);
+          stage.repaint();
+        },
+        { signal },
+      );
     listen(canvas, "pointerdown", (event) => this.#press(event));
     listen(canvas, "pointermove", (event) => this.#point(event));
     listen(canvas, "pointerup", (event) => this.#release(event));
@@ -53,7 +68,10 @@ export class Sketch {
       if (key === "Escape") this.#drop();
       if (key === "Enter") this.finish();
     });
-    Object.assign(canvas, { tabIndex: 0, ariaLabel: "The picture. Arrow keys move a cursor, faster with Shift, and Space clicks." });
+    Object.assign(canvas, {
+      tabIndex: 0,
+      ariaLabel: "The picture. Arrow keys move a cursor, faster with Shift, and Space clicks.",
+    });
     canvas.classList.add("drawable");
     signal.addEventListener("abort", () => {
       canvas.classList.remove("drawable");
@@ -68,7 +86,10 @@ export class Sketch {
   }
 
   get #isDragging() {
-    return this.#pressed && Math.max(...this.#pixelsBetween(this.#pressed, this.#cursor)) >= 2 * LEAST_PIXELS;
+    return (
+      this.#pressed &&
+      Math.max(...this.#pixelsBetween(this.#pressed, this.#cursor)) >= 2 * LEAST_PIXELS
+    );
   }
 
   choose(tool) {
@@ -88,7 +109,10 @@ export class Sketch {
 
   /** Paints the unfinished shape, and what can be taken hold of. */
   paint(surface) {
-    const handles = this.#tool === "move" ? this.#target.outlines().flatMap(({ points }) => points) : this.#points.slice(0, 1);
+    const handles =
+      this.#tool === "move"
+        ? this.#target.outlines().flatMap(({ points }) => points)
+        : this.#points.slice(0, 1);
     for (const point of handles) paintHandle(surface, point);
     const [tool, points] = this.#unfinished();
     if (points.length > 1) {
@@ -102,8 +126,15 @@ export class Sketch {
   /** The tool and the points of the shape as it would be if it ended at the cursor. */
   #unfinished() {
     if (this.#held) {
-      const { outline: { tool, points }, corner, from } = this.#held;
-      return [tool, corner < 0 ? shifted(points, from, this.#cursor) : points.with(corner, this.#cursor)];
+      const {
+        outline: { tool, points },
+        corner,
+        from,
+      } = this.#held;
+      return [
+        tool,
+        corner < 0 ? shifted(points, from, this.#cursor) : points.with(corner, this.#cursor),
+      ];
     }
     // A drag starts afresh, so that a stray click does not become its corner.
     const dragged = this.#isDragging && this.#points.length < 2 && [this.#pressed, this.#cursor];
@@ -143,7 +174,10 @@ export class Sketch {
     if (!way && event.key !== " ") return;
     event.preventDefault();
     this.#byKeys = true;
-    if (way) this.#cursor = this.#cursor.map((value, axis) => clamp(value + way[axis] * (event.shiftKey ? LONG_KEY_STEP : KEY_STEP)));
+    if (way)
+      this.#cursor = this.#cursor.map((value, axis) =>
+        clamp(value + way[axis] * (event.shiftKey ? LONG_KEY_STEP : KEY_STEP)),
+      );
     else if (this.#held) this.#complete();
     else if (this.#tool !== "move" || !(this.#held = this.#holdAt(this.#cursor))) this.#click();
   }
@@ -154,7 +188,8 @@ export class Sketch {
     else if (this.#tool === "ground") this.#target.add("ground", [point]);
     else if (!points.length) points.push(point);
     else if (!this.#isPolygon) this.#complete();
-    else if (!this.#isNear(point, points[0]) && !this.#isNear(point, points.at(-1))) points.push(point);
+    else if (!this.#isNear(point, points[0]) && !this.#isNear(point, points.at(-1)))
+      points.push(point);
     else if (points.length >= 3) this.finish();
   }
 
@@ -163,7 +198,8 @@ export class Sketch {
     this.#drop();
     if (held) return held.outline.move(points);
     const sides = this.#pixelsBetween(points[0], points[2] ?? points[1]);
-    if ((tool === "line" ? Math.max(...sides) : Math.min(...sides)) >= LEAST_PIXELS) this.#target.add(tool, points);
+    if ((tool === "line" ? Math.max(...sides) : Math.min(...sides)) >= LEAST_PIXELS)
+      this.#target.add(tool, points);
   }
 
   /** Corners come before whole shapes, and lines before the zones that they lie in. */
@@ -171,7 +207,9 @@ export class Sketch {
     const outlines = this.#target.outlines();
     const cornerOf = ({ points }) => points.findIndex((point) => this.#isNear(point, from));
     const reach = SNAP_PIXELS / this.#stage.canvas.clientWidth;
-    const outline = outlines.find((one) => cornerOf(one) >= 0) ?? outlines.find(({ points }) => touches(points, from, reach));
+    const outline =
+      outlines.find((one) => cornerOf(one) >= 0) ??
+      outlines.find(({ points }) => touches(points, from, reach));
     return outline && { outline, from, corner: cornerOf(outline) };
   }
 

@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { showBlob } from "./pictures.js";
+import { paintTags } from "./tags.js";
 
 const JPEG_QUALITY = 0.85;
 
@@ -48,7 +49,7 @@ export class Stage {
     if (width && height) this.#picture.style.setProperty("--shape", width / height);
   }
 
-  /** `painter` gets a context in CSS pixels, with the picture's width and height. */
+  /** `painter` gets a surface, whose context is in CSS pixels. */
   paintWith(painter) {
     this.#painter = painter;
     this.repaint();
@@ -60,11 +61,16 @@ export class Stage {
     this.canvas.height = Math.round(height * devicePixelRatio);
     const context = this.canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
-    this.#painter({ context, width, height });
+    const surface = { context, width, height, tags: [] };
+    this.#painter(surface);
+    paintTags(surface);
   }
 }
 
-export const sizeOf = (media) => [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
+export const sizeOf = (media) => [
+  media.videoWidth ?? media.naturalWidth,
+  media.videoHeight ?? media.naturalHeight,
+];
 
 /** The picture that a video shows now, as a JPEG. */
 export function snapshot(video) {
@@ -79,7 +85,9 @@ export function snapshot(video) {
  */
 export function loadVideo(source, signal) {
   const video = el("video", { muted: true, playsInline: true, preload: "auto" });
-  video.startTime = new Promise((resolve) => video.requestVideoFrameCallback((_, { mediaTime }) => resolve(mediaTime)));
+  video.startTime = new Promise((resolve) =>
+    video.requestVideoFrameCallback((_, { mediaTime }) => resolve(mediaTime)),
+  );
   signal.addEventListener("abort", () => {
     video.onerror = null;
     video.removeAttribute("src");

@@ -1,9 +1,10 @@
 // Mending a video's result: correct, add, relabel or end tracks, and track the stored video again.
 
-import { call, jobPath } from "../api.js";
+import { call, jobPath, patiently, randomName } from "../api.js";
 import { Boxes } from "../boxes.js";
 import { detectorChoice } from "../detectors.js";
-import { card, el, iconButton, muted, problemNote, syncRows } from "../dom.js";
+import { card, el, muted, problemNote } from "../dom.js";
+import { TrackEdits } from "../edits.js";
 import { overlap, pixelBox } from "../geometry.js";
 import { engineChoice, rememberChoice, sessionName } from "../options.js";
 import { paintTracks } from "../paint.js";
@@ -17,12 +18,17 @@ import { localFiles } from "./setup.js";
 
 /** A box that overlaps a track by this much is taken to correct it, until the user says otherwise. */
 const SAME_OBJECT = 0.2;
-const HINT = "Go to the frame where a track goes wrong, and box its object. Or box one that was missed.";
+const HINT =
+  "Go to the frame where a track goes wrong, and box its object. Or box one that was missed.";
 
 /** Starts a rerun, and opens its session. */
 export async function rerun(job, changes, signal) {
   const json = { id: sessionName(job.session_id), ...changes };
-  const { id, session_id } = await call(`${jobPath(job.id)}/rerun`, { method: "POST", json });
+  const headers = { "Idempotency-Key": randomName(16) };
+  const { id, session_id } = await patiently(
+    () => call(`${jobPath(job.id)}/rerun`, { method: "POST", json, headers }),
+    signal,
+  );
   if (localFiles.has(job.id)) localFiles.set(id, localFiles.get(job.id));
   refreshSessions();
   if (!signal.aborted) go(hashOf({ session: session_id }));
@@ -68,14 +74,18 @@ export async function mend({ session, job, stage, events, onCancel }, pageSignal
   function addBox(points) {
     const { frame, tracks: current } = mended(now());
     const share = (track) => overlap(track.box, pixelBox(points, job.width, job.height));
-    const [beneath] = current.filter((track) => share(track) > SAME_OBJECT).sort((a, b) => share(b) - share(a));
+    const [beneath] = current
+      .filter((track) => share(track) > SAME_OBJECT)
+      .sort((a, b) => share(b) - share(a));
     const { id } = current.find((track) => track.id === correcting) ?? beneath ?? {};
     correcting = null;
     boxes.add(points, { frame, tracks: current, id });
   }
 
   function show() {
-    hint.textContent = correcting ? `Now drag a box around the object that #${correcting} should be on.` : HINT;
+    hint.textContent = correcting
+      ? `Now drag a box around the object that #${correcting} should be on.`
+      : HINT;
     tracks.show(edits.applyTo(now()));
     shapes.show();
     stage.repaint();
@@ -89,10 +99,17 @@ export async function mend({ session, job, stage, events, onCancel }, pageSignal
       const chosen = {
         ...settings.value,
         ...(detector.picked && detector.settings(settings.value.detector_options)),
-        ...(engine.input.value !== session.engine && { engine: engine.input.value, engine_options: {} }),
+        ...(engine.input.value !== session.engine && {
+          engine: engine.input.value,
+          engine_options: {},
+        }),
         remember: remember.seconds(),
       };
-      await rerun(job, { settings: chosen, objects: boxes.objects(job.width, job.height), edits: edits.all }, signal);
+      await rerun(
+        job,
+        { settings: chosen, objects: boxes.objects(job.width, job.height), edits: edits.all },
+        signal,
+      );
     } catch (error) {
       [start.disabled, problem.hidden, problem.textContent] = [false, false, error.message];
     }
@@ -106,18 +123,40 @@ export async function mend({ session, job, stage, events, onCancel }, pageSignal
 
   const start = el("button", { className: "primary", onclick: send }, "Start tracking");
   settings.onChange = show;
-  guard(signal, () => (boxes.all.length || edits.all.length || settings.changed || detector.picked || shapes.unsaved) && "Your edits have not been tracked yet.");
+  guard(
+    signal,
+    () =>
+      (boxes.all.length ||
+        edits.all.length ||
+        settings.changed ||
+        detector.picked ||
+        shapes.unsaved) &&
+      "Your edits have not been tracked yet.",
+  );
   stage.paintWith((surface) => {
     paintTracks(surface, recent.map(mended), { lost: true });
     shapes.paint(surface);
     boxes.paint(surface, now().frame);
     sketch.paint(surface);
   });
-  const actions = el("div", { className: "actions" }, start, el("button", { onclick: cancel }, "Cancel"));
+  const actions = el(
+    "div",
+    { className: "actions" },
+    start,
+    el("button", { onclick: cancel }, "Cancel"),
+  );
   return {
     toolbar: sketch.toolbar,
     cards: [
-      card("Edits", hint, boxes.element, edits.element, actions, muted("This makes a new session, and keeps the present one."), problem),
+      card(
+        "Edits",
+        hint,
+        boxes.element,
+        edits.element,
+        actions,
+        muted("This makes a new session, and keeps the present one."),
+        problem,
+      ),
       tracks.element,
       card("Lines, zones and areas", shapes.element),
       card("Settings", detector.element, remember.element, engine.element),
@@ -127,47 +166,4 @@ export async function mend({ session, job, stage, events, onCancel }, pageSignal
       show();
     },
   };
-}
-
-/** New labels and ends of tracks, as a rerun takes them. */
-class TrackEdits {
-  all = [];
-  element = el("ul", { className: "rows shapes" });
-  #events;
-  #onChange;
-
-  constructor(events, onChange) {
-    this.#events = events;
-    this.#onChange = onChange;
-  }
-
-  /** A label holds from the track's start, so that its counts go by it too. */
-  relabel({ id }, label, shown) {
-    const frame = this.#events.find((event) => event.type === "track_started" && event.track_id === id)?.frame ?? shown;
-    this.#set([...this.all.filter((edit) => edit.id !== id || edit.end), ...(label ? [{ id, frame, label }] : [])]);
-  }
-
-  end({ id }, frame) {
-    this.#set([...this.all.filter((edit) => edit.id !== id || !edit.end), { id, frame, end: true }]);
-  }
-
-  /** The tracks of a frame's result, as the edits will leave them. */
-  applyTo({ frame, tracks }) {
-    const hasEnded = ({ id }) => this.all.some((edit) => edit.id === id && edit.end && edit.frame <= frame);
-    const labelOf = ({ id, label }) => this.all.find((edit) => edit.id === id && edit.label)?.label ?? label;
-    return tracks.filter((track) => !hasEnded(track)).map((track) => ({ ...track, label: labelOf(track) }));
-  }
-
-  #set(all) {
-    this.all = all;
-    const row = (edit) =>
-      el(
-        "li",
-        {},
-        el("span", { className: "wrap" }, edit.end ? `#${edit.id} ends at frame ${edit.frame}` : `#${edit.id} is labelled ${edit.label}`),
-        iconButton("remove", "Undo this edit", () => this.#set(this.all.filter((other) => other !== edit))),
-      );
-    syncRows(this.element, all, (edit) => edit, row);
-    this.#onChange();
-  }
 }

@@ -20,7 +20,10 @@ export async function sessionView(page, startWebcam = false) {
   page.show(loading);
   try {
     const contents = await readContents(id, page.signal);
-    await Promise.all([showContents(page, contents, startWebcam), reopenOnChange(contents, page.signal)]);
+    await Promise.all([
+      showContents(page, contents, startWebcam),
+      reopenOnChange(contents, page.signal),
+    ]);
   } catch (error) {
     if (!page.signal.aborted) open("unavailable", id, error);
   }
@@ -28,7 +31,11 @@ export async function sessionView(page, startWebcam = false) {
 
 /** Says why a session cannot be shown, until it can. */
 export async function unavailableView({ show, signal }, id, error) {
-  const retry = el("div", { className: "actions" }, el("button", { onclick: () => go() }, "Try again"));
+  const retry = el(
+    "div",
+    { className: "actions" },
+    el("button", { onclick: () => go() }, "Try again"),
+  );
   show(el("div", { className: "page" }, el("h1", {}, id), problemNote(error.message), retry));
   if (!error.status) return;
   do await pause(POLL_MILLISECONDS, signal);
@@ -58,7 +65,8 @@ async function readContents(id, signal) {
 }
 
 function reopenOnChange(contents, signal) {
-  const outline = ({ session, jobs, usual }) => JSON.stringify([session.created_at, jobs.map(({ id }) => id), usual]);
+  const outline = ({ session, jobs, usual }) =>
+    JSON.stringify([session.created_at, jobs.map(({ id }) => id), usual]);
   return poll(POLL_MILLISECONDS, signal, async () => {
     if (unsavedWork()) return;
     const now = await readContents(contents.session.id, signal);
@@ -70,11 +78,16 @@ async function showContents(page, { session, jobs, usual }, startWebcam) {
   const parts = jobs.map((job, index) => [job.id, `Video ${index + 1}`]);
   if (usual === LIVE || session.last_frame_at) parts.push([LIVE, "Live frames"]);
   const visit = await linkedTrack(session.id, page.signal);
-  const holdsVisit = ({ first_frame, frames_done }) => first_frame !== null && first_frame <= visit.best_frame && visit.best_frame < first_frame + frames_done;
+  const holdsVisit = ({ first_frame, frames_done }) =>
+    first_frame !== null &&
+    first_frame <= visit.best_frame &&
+    visit.best_frame < first_frame + frames_done;
   const wanted = visit ? (jobs.find(holdsVisit)?.id ?? LIVE) : inHash().get("part");
   const chosen = parts.some(([part]) => part === wanted) ? wanted : usual;
-  const onchange = ({ target }) => (mayLeave() ? go(hashOf({ session: session.id, part: target.value })) : (target.value = chosen));
-  const switcher = parts.length > 1 && select(parts, { value: chosen, onchange, ariaLabel: "What to show" });
+  const onchange = ({ target }) =>
+    mayLeave() ? go(hashOf({ session: session.id, part: target.value })) : (target.value = chosen);
+  const switcher =
+    parts.length > 1 && select(parts, { value: chosen, onchange, ariaLabel: "What to show" });
 
   const job = jobs.find(({ id }) => id === chosen);
   if (job) await jobView(page, session, job, { switcher, visit });

@@ -3,14 +3,14 @@
 import { patiently, remove, request, sessionPath, upload } from "../api.js";
 import { Boxes } from "../boxes.js";
 import { detectorChoice } from "../detectors.js";
-import { card, el, fileButton, iconButton, muted, problemNote, workspace } from "../dom.js";
-import { createSession, engineChoice, REMEMBER_UPLOADS, rememberChoice } from "../options.js";
+import { card, el, field, fileButton, iconButton, muted, problemNote, workspace } from "../dom.js";
+import { createSession, engineChoice, REMEMBER_UPLOADS, rememberChoice, SITE } from "../options.js";
 import { go, guard, hashOf, setHash } from "../router.js";
 import { refreshSessions } from "../sessions.js";
 import { DraftSettings } from "../settings.js";
 import { Shapes } from "../shapes.js";
 import { Sketch } from "../sketch.js";
-import { loadVideo, objectUrl, sizeOf, Stage } from "../stage.js";
+import { loadVideo, objectUrl, Stage, sizeOf } from "../stage.js";
 
 const JFIF = 0x4a464946;
 const PREVIEW_BYTES = 8 * 2 ** 20;
@@ -29,13 +29,19 @@ export async function setupView(page, file, droppedDetections) {
   stage.show(picture);
 
   const [engine, remember] = [engineChoice(), rememberChoice(REMEMBER_UPLOADS)];
+  const site = el("input", { maxLength: 200, placeholder: "none" });
   const detector = await detectorChoice(signal);
   const detections = detectionsChoice(droppedDetections, changed);
   const settings = new DraftSettings();
   const shapes = new Shapes(settings);
   const boxes = new Boxes(changed);
   const add = (tool, points) => (tool === "box" ? boxes.add(points) : shapes.add(tool, points));
-  const sketch = new Sketch(stage, { add, outlines: () => [...boxes.outlines(), ...shapes.outlines()] }, "box", signal);
+  const sketch = new Sketch(
+    stage,
+    { add, outlines: () => [...boxes.outlines(), ...shapes.outlines()] },
+    "box",
+    signal,
+  );
   const progress = el("progress", { hidden: true, "aria-label": "Upload" });
   const problem = Object.assign(problemNote(""), { hidden: true });
   const start = el("button", { className: "primary", onclick: send }, "Start tracking");
@@ -64,11 +70,23 @@ export async function setupView(page, file, droppedDetections) {
     body.append("meta", JSON.stringify({ objects: boxes.objects(width, height), width, height }));
     if (detections.file) body.append("detections", detections.file);
     body.append("video", file);
-    const chosen = { ...settings.value, ...detector.settings(settings.value.detector_options), engine: engine.input.value, remember: remember.seconds() };
+    const chosen = {
+      ...settings.value,
+      ...detector.settings(settings.value.detector_options),
+      engine: engine.input.value,
+      remember: remember.seconds(),
+      site: site.value.trim() || null,
+    };
     [start.disabled, progress.hidden, problem.hidden] = [true, false, true];
     try {
       if (shapes.unsaved) throw new Error(shapes.unsaved);
-      const job = await startJob(file.name, chosen, body, (share) => (progress.value = share), signal);
+      const job = await startJob(
+        file.name,
+        chosen,
+        body,
+        (share) => (progress.value = share),
+        signal,
+      );
       localFiles.set(job.id, file);
       go(hashOf({ session: job.session_id }));
     } catch (error) {
@@ -84,14 +102,19 @@ export async function setupView(page, file, droppedDetections) {
   });
   changed();
   show(
-    workspace(file.name, muted(sizeOf(picture).join(" × ")), [sketch.toolbar, stage.element], [
-      start,
-      progress,
-      problem,
-      card("Lines, zones and areas", shapes.element),
-      card("What to track", boxes.element, detector.element, detections.element),
-      card("Settings", remember.element, engine.element),
-    ]),
+    workspace(
+      file.name,
+      muted(sizeOf(picture).join(" × ")),
+      [sketch.toolbar, stage.element],
+      [
+        start,
+        progress,
+        problem,
+        card("Lines, zones and areas", shapes.element),
+        card("What to track", boxes.element, detector.element, detections.element),
+        card("Settings", remember.element, field(SITE, site), engine.element),
+      ],
+    ),
   );
 }
 
@@ -127,7 +150,9 @@ function detectionsChoice(file, onChange) {
   function list() {
     const add = () => fileButton("Add a detections file", { title: "MOTChallenge format" }, choose);
     const remove = iconButton("remove", "Remove the detections", () => choose(undefined));
-    choice.element.replaceChildren(...(choice.file ? [el("span", { className: "grow" }, choice.file.name), remove] : [add()]));
+    choice.element.replaceChildren(
+      ...(choice.file ? [el("span", { className: "grow" }, choice.file.name), remove] : [add()]),
+    );
   }
   list();
   return choice;

@@ -13,17 +13,34 @@ const STEPS = [
 export function relayNote() {
   const key = authorization().Authorization ? " --key SECRET" : "";
   const command = `keepsight camera rtsp://CAMERA/stream --session door --url ${new URL(".", location).href.slice(0, -1)}${key}`;
-  return el("div", { className: "relay" }, el("strong", {}, "Connect an IP camera"), el("code", {}, command));
+  // A line must not break between the hyphens of an option.
+  const words = command
+    .split(" ")
+    .flatMap((word) => [" ", el("span", {}, word)])
+    .slice(1);
+  return el(
+    "div",
+    { className: "relay" },
+    el("strong", {}, "Connect an IP camera"),
+    el("code", {}, words),
+  );
 }
 
 export function startView({ show }, problem) {
-  const choose = fileButton("Choose a video", { className: "primary" }, (file) => open("setup", file));
+  const choose = fileButton("Choose a video", { className: "primary" }, (file) =>
+    open("setup", file),
+  );
   const webcam = el("button", { onclick: () => open("webcam") }, icon("camera"), "Use the webcam");
   show(
     el(
       "div",
       { className: "start" },
-      el("header", {}, el("h1", {}, "Track anything in a video"), el("p", {}, "Boxes with stable identities, from a file or a live camera.")),
+      el(
+        "header",
+        {},
+        el("h1", {}, "Track anything in a video"),
+        el("p", {}, "Boxes with stable identities, from a file or a live camera."),
+      ),
       problem && problemNote(problem),
       el(
         "div",
@@ -33,7 +50,11 @@ export function startView({ show }, problem) {
         el("div", { className: "actions" }, choose, webcam),
         muted("MP4, MOV, MKV, WebM, AVI, TS or MPG"),
       ),
-      el("div", { className: "steps" }, STEPS.map(([title, text]) => el("div", {}, el("strong", {}, title), muted(text)))),
+      el(
+        "div",
+        { className: "steps" },
+        STEPS.map(([title, text]) => el("div", {}, el("strong", {}, title), muted(text))),
+      ),
       relayNote(),
     ),
   );
