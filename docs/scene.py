@@ -3,12 +3,12 @@
 from itertools import islice
 from pathlib import Path
 
+from keepsight import Tracker
 from service.cli.demo import LINE, ZONE
 from service.clips.loop import Clip, track_clip
 from service.media import scene
 from service.media.drawing import Painter
 from service.media.images import encode_jpeg
-from tracker_core import Tracker
 
 FRAME = 96
 
