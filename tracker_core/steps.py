@@ -22,7 +22,6 @@ from tracker_core.errors import InvalidInputError
 from tracker_core.frame import Frame
 from tracker_core.geometry import clip
 from tracker_core.people.contests import settle_contests
-from tracker_core.people.drawn import review_drawn
 from tracker_core.people.memory import Identified
 from tracker_core.settings import DEFAULT_FPS, Settings
 from tracker_core.state import SessionState
@@ -132,18 +131,16 @@ class Steps:
         return associate(step, run, *context, excludes, review=self._contests(step))
 
     def _contests(self, step: Timestep) -> Review | None:
-        """Under `remember`, the embedder settles contested detections."""
-        review = partial(settle_contests, step, self._state.tracks, self._state.memory)
-        return review if self._settings.remember else None
+        """The embedder settles contested detections, once a track has a signature."""
+        tracks, profiles = self._state.tracks, self._state.memory.profiles
+        return partial(settle_contests, step, tracks, profiles) if profiles.by_id else None
 
     def review_drawn_people(
         self, step: Timestep, frame: Frame, sightings: dict[Tracklet, Sighting]
     ) -> dict[Tracklet, Sighting]:
-        """Under `remember`, move drawn people whom the engine has mistaken. Returns the others'."""
+        """Move drawn people whom the engine has mistaken. Returns the others'."""
         state = self._state
-        if not self._settings.remember:
-            return sightings
-        sightings, moved = review_drawn(step, frame, state.tracks, sightings, state.memory)
+        sightings, moved = state.memory.drawn.review(step, frame, state.tracks, sightings)
         for track in runner.follow(step, state.tracks, moved):
             self.runner.start(frame, track, track.box)
         return sightings
@@ -212,15 +209,14 @@ class Steps:
         rows = [memory.with_person(summarise(one, ended=True)) for one in ended if one.id]
         for track in ended:
             self._state.appearance.forget(track.key)
-            memory.close(track)
+            memory.close(track, self._settings.remember)
         return rows
 
     def recognise(self, step: Timestep) -> list[Identified]:
-        remember = self._settings.remember
-        return self._state.memory.observe(step, self._state.tracks, remember) if remember else []
+        return self._state.memory.observe(step, self._state.tracks, self._settings.remember)
 
     def person_events(self, identified: list[Identified]) -> Iterator[Event]:
-        state = self._state
+        state, remembered = self._state, bool(self._settings.remember)
         for track, person in identified:
             assert state.moment
             assert state.size
@@ -228,7 +224,12 @@ class Steps:
             when, box = (state.moment.frame, state.moment.timestamp), clip(track.box, *state.size)
             about = *when, track.id, track.label
             yield PersonEvent(
-                state.last_event_id, "person_identified", *about, box=box, person=person
+                state.last_event_id,
+                "person_identified",
+                *about,
+                box=box,
+                person=person,
+                remembered=remembered,
             )
 
     def report(

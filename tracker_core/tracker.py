@@ -164,7 +164,7 @@ class Tracker:
 
         Returns the `person_identified` events, which no result will hold.
         """
-        identified = self._state.memory.settle(self._state.tracks)
+        identified = self._state.memory.settle(self._state.tracks, self._settings.remember)
         self._ended = self._steps.forget_ended()
         return tuple(self._steps.person_events(identified))
 
@@ -193,7 +193,7 @@ class Tracker:
                 create_appearance(settings.identity),
             )
             state.appearance.restore(galleries)
-        if not settings.remember:
+        if bool(settings.remember) != bool(before.remember):
             state.memory.erase()
         self._load(settings, state, engine_runner)
 
@@ -237,11 +237,11 @@ class Tracker:
     @property
     def warnings(self) -> tuple[Caution, ...]:
         """What may make the present results wrong or incomplete."""
-        detector, tracks = self._state.detector, self._state.tracks
+        detector, tracks, now = self._state.detector, self._state.tracks, self._state.clock.now
         return (
             *(detector.warnings if detector else ()),
             *label_warnings(self._settings, tracks),
-            *(self._state.memory.warnings(tracks) if self._settings.remember else ()),
+            *(self._state.memory.warnings(tracks, now) if self._settings.remember else ()),
         )
 
     def summaries(self) -> list[TrackSummary]:

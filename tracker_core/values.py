@@ -170,6 +170,8 @@ class PersonEvent(Event):
     """`person_identified`. A later one for the same track corrects it."""
 
     person: int | None = None
+    remembered: bool = False
+    """Whether `remember` is set. If not, the person is known only while a track of theirs lasts."""
 
 
 _TRACK_FIELDS, _EVENT_FIELDS = (attrgetter(*kind.__dataclass_fields__) for kind in (Track, Event))
@@ -231,4 +233,4 @@ class TrackSummary:
     best_frame: int
     best_box: Box
     person: int | None = None
-    """Under `remember`, who it is. Tracks of one person have the same number."""
+    """Who it is, if it is a person. Tracks of one person have the same number."""

@@ -84,6 +84,8 @@ class Visits:
             if old is not None:
                 transaction.expect(old.tobytes(), "HGET", key.keys.visits, track_id)
                 row["picture"] = old["picture"]
+                if old["kind"] == row["kind"] and not row["scale"]:  # Its appearance was lost.
+                    row["signature"], row["scale"] = old["signature"], old["scale"]
                 if old["last_frame"] == row["last_frame"]:
                     row["kept_at"] = old["kept_at"]
             if track_id in pictures and (

@@ -57,8 +57,8 @@ def _erase(store: Store, broker: Broker, transaction: Transaction, session: Sess
         transaction.add("ZREM", key.shard.forgetting, key.name)
         transaction.add("HDEL", key.shard.remembering(key.owner), key.id)
         transaction.add("UNLINK", key.keys.visit_changes)
-    # The tracker's state holds current tracks' signatures, and its journal those of ended ones.
-    # Both change only between two frames.
+    # The tracker's state holds current tracks' signatures, and its checkpoint may hold those of
+    # ended ones. Both change only between two frames.
     if len(expired):
         request = Task.new("forget_expired", {"ids": current}).to_bytes()
         broker.submit(FRAMES, key.name, f"forget.{key.name}", request)

@@ -222,7 +222,7 @@ class FrameHandler(Handler):
             loaded.remembering.forget_person(transaction, task.content["person"])
         else:
             loaded.remembering.forget_expired(transaction, task.content["ids"])
-        loaded.commit(transaction, erases=True, updated_at=loaded.session.updated_at)
+        loaded.commit(transaction, checkpoint=True, updated_at=loaded.session.updated_at)
         return Reply(200, b"")
 
     def _check_room(self, loaded: LoadedSession, objects: Sequence[Object]) -> None:

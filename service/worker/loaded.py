@@ -76,13 +76,12 @@ class LoadedSession:
         ended: Sequence[TrackSummary] = (),
         live: LiveResult | None = None,
         checkpoint: bool = False,
-        erases: bool = False,
         **fields: object,
     ) -> None:
         """Save the tracker with what it reported, and `fields` of the session's record.
 
-        `checkpoint` makes its appearance durable too, where it could not be learnt again.
-        `erases` leaves no earlier state behind.
+        `checkpoint` makes its appearance durable too, where it could not be learnt again, and
+        leaves no earlier appearance behind.
         """
         tracker, session = self.tracker, self.session
         if size := self._write_history(transaction, events, ended, live):
@@ -98,8 +97,6 @@ class LoadedSession:
         session.touch(transaction, last_frame=tracker.last_frame, **fields)
         parts = tracker.to_parts() | {SUMMARIES_PART: orjson.dumps(tracker.summaries())}
         self.state.write_parts(transaction, parts, checkpoint)
-        if erases:
-            self.state.fold_journal(transaction)
         transaction.commit()
         self.size = self._measure()
 

@@ -92,7 +92,7 @@ class Remembering:
             if jpeg and visits.write_event_picture(transaction, session, *ids, jpeg):
                 path = f"/v1/sessions/{quote(session.key.id, safe='')}"
                 event["picture"] = f"{path}/events/{event['id']}/picture"
-        if identified := {event["person"] for event in events if "person" in event}:
+        if identified := {event["person"] for event in events if event.get("remembered")}:
             session.update(transaction, has_people=True)
             self._copy_names(transaction, identified)
         self._track_pictures, self._event_pictures = {}, {}

@@ -16,10 +16,15 @@ def blank():
 
 
 def walk(*people, label="person", frames=10, gap=12):
-    """Each frame's image and detections: `people` walk one below another, and then leave."""
+    """Each frame's image and detections: `people` walk one below another, and then leave.
+
+    None leaves a row empty.
+    """
     for frame in range(frames + gap):
         image, found = blank(), []
         for row, pictures in enumerate(people if frame < frames else ()):
+            if pictures is None:
+                continue
             x, y = 10 + 8 * frame, 10 + 120 * row
             picture = pictures[frame % len(pictures)]
             image[y : y + _HEIGHT, x : x + _WIDTH] = cv2.resize(picture, (_WIDTH, _HEIGHT))

@@ -12,12 +12,15 @@ from service.media.encoding import write_video
 from service.media.pictures import Picture
 from tests.cli.conftest import keepsight  # noqa: F401
 from tests.people.stage import FPS, SETTINGS, car, walk
-from tracker_core import Periods, Settings, Tracker
+from tracker_core import Periods, Settings, Tracker, is_appearance
 from tracker_core.appearance.gallery import Galleries
+from tracker_core.networks.embedding import Embedder
+from tracker_core.networks.runtime import CompiledNetwork
 from tracker_core.people import VISIT, Visits, VisitTable, rank
 from tracker_core.people.visits import signed
 
 pytestmark = pytest.mark.usefixtures("installed")
+RUN = CompiledNetwork.run
 
 
 def play(tracker, *scenes):
@@ -59,24 +62,26 @@ def test_vehicles_are_never_joined():
     assert people == [None, None]
 
 
-def test_signatures_settle_what_motion_and_hogc_get_wrong(walkers):
+def test_signatures_settle_what_motion_and_hogc_get_wrong(walkers, monkeypatch, tmp_path):
     """Two people swap places, and all other evidence is made to lean toward their old tracks."""
     ann, bob, _ = walkers
 
-    def upper_track(remember):
-        tracker = Tracker(fps=FPS, remember=remember)
+    def upper_track():
+        tracker = Tracker(fps=FPS)
         play(tracker, walk(ann, bob, frames=12, gap=0))
         image, found = list(walk(bob, ann, frames=13, gap=0))[-1]
         with patch.object(Galleries, "rescore", return_value=np.eye(2) + 5):
             tracks = tracker.update(image, detections=found).tracks
         return next(track.id for track in tracks if track.detection_index == 0)
 
-    assert (upper_track(remember=0), upper_track(remember=60)) == (1, 2)
+    assert upper_track() == 2
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path))
+    assert upper_track() == 1
 
 
 def test_drawn_people_are_kept_through_crossings_and_restore_exactly(shared):
     clip = Sequence(shared / "data" / "multi" / PETS)
-    tracker, restored = Tracker(fps=clip.fps, remember=60), None
+    tracker, restored = Tracker(fps=clip.fps), None
     first, held = clip.entrances(0), []
     for frame, image in enumerate(islice(clip.images(), 200)):
         result = tracker.update(image, () if frame else first.values())
@@ -85,30 +90,72 @@ def test_drawn_people_are_kept_through_crossings_and_restore_exactly(shared):
         for track, who in zip(result.tracks, first, strict=False):
             if frame > 150 and frame in clip.paths[who]:
                 held.append(track.box.overlap(clip.paths[who][frame]) > 0.5)
-    assert [track.label for track in result.tracks] == ["person"] * 3
+    assert {track.label for track in result.tracks} == {None}
     assert np.mean(held) > 0.8
 
 
-def test_a_restored_tracker_goes_on_exactly(walkers):
+def test_under_remember_a_drawn_box_is_labelled_and_recognised(walkers):
+    ann, tracker = walkers[0], Tracker(**SETTINGS)
+    play(tracker, walk(ann))
+    for frame, (image, found) in enumerate(walk(ann[:1], frames=20, gap=0)):
+        tracker.update(image, [] if frame else [found[0].box])
+    assert [(row.id, row.label, row.person) for row in tracker.summaries()] == [(2, "person", 1)]
+
+
+@pytest.mark.parametrize("remember", [0, 3600])
+def test_a_restored_tracker_goes_on_exactly(walkers, remember):
     ann, bob, _ = walkers
-    steady, restored = Tracker(**SETTINGS), Tracker(**SETTINGS)
+    steady, restored = (Tracker(**SETTINGS | {"remember": remember}) for _ in range(2))
     for image, found in chain(walk(ann, bob), walk(bob, gap=0)):
         restored = Tracker.from_bytes(restored.to_bytes())
         assert restored.update(image, detections=found) == steady.update(image, detections=found)
     assert restored.to_bytes() == steady.to_bytes()
-    assert [row.person for row in restored.summaries()] == [2]
+    assert [row.person for row in restored.summaries()] == [2 if remember else 3]
 
 
-def test_nothing_is_kept_by_default_or_once_remember_is_off(walkers):
-    tracker = Tracker(fps=FPS)
-    assert play(tracker, walk(walkers[0], gap=0))[0] == [None]
-    assert not [name for name in tracker.to_parts() if name.startswith("people/")]
+def signatures_in(tracker):
+    """The stored parts that show what somebody looks like to the embedder."""
+    return [n for n in tracker.to_parts() if n.startswith(("signatures/", "figures/", "people/v"))]
 
+
+def test_by_default_a_signature_lasts_as_long_as_its_track(walkers):
+    ann, bob, _ = walkers
+    tracker = Tracker(fps=FPS, forget_after=1.5)
+    assert play(tracker, walk(ann, gap=0))[0] == [1]
+    assert signatures_in(tracker) == ["signatures/1"]
+    assert is_appearance("signatures/1")
+    assert not tracker.memory.pictures
+    people, events = play(tracker, walk(frames=0), walk(ann), walk(bob))
+    assert (people, signatures_in(tracker)) == ([1, 2, 3], [])
+    periods = Periods(3600)
+    periods.add(events)
+    assert not any("people" in period for period in periods.report())
+
+
+def test_by_default_a_lost_tracks_person_comes_back_at_another_door(walkers):
+    ann, tracker = walkers[0], Tracker(fps=FPS)
+    assert play(tracker, walk(ann), walk(None, ann, gap=0))[0] == [1, 1]
+    assert [track.id for track in tracker.tracks] == [2]
+
+
+def test_nothing_is_left_once_remember_is_off(walkers):
     tracker = Tracker(**SETTINGS)
     play(tracker, walk(walkers[0]), walk(walkers[1], gap=0))
     tracker.configure(Settings(fps=FPS))
-    assert [name for name in tracker.to_parts() if "people/" in name] == ["people/session"]
+    assert not signatures_in(tracker)
     assert [row.person for row in tracker.summaries()] == [None]
+
+
+def test_stale_appearance_brings_back_nobody_who_ended_or_was_forgotten(walkers):
+    tracker = Tracker(**SETTINGS)
+    play(tracker, walk(*walkers[:2], gap=0))
+    stale = {name: part for name, part in tracker.to_parts().items() if is_appearance(name)}
+    tracker.end_track(1)
+    tracker.memory.forget([2])
+    parts = {name: part for name, part in tracker.to_parts().items() if not is_appearance(name)}
+    restored = Tracker.from_parts(parts | stale, stale_appearance=True)
+    play(restored, walk(None, walkers[1], gap=0))
+    assert not {"signatures/1", "signatures/2"} & set(signatures_in(restored))
 
 
 def test_without_the_weights_results_are_those_without_remember(walkers, monkeypatch, tmp_path):
@@ -117,6 +164,35 @@ def test_without_the_weights_results_are_those_without_remember(walkers, monkeyp
     for image, found in walk(walkers[0], gap=0):
         assert remembering.update(image, detections=found) == plain.update(image, detections=found)
     assert [warning.code for warning in remembering.warnings] == ["no_embedder"]
+    assert (plain.warnings, signatures_in(plain)) == ((), [])
+
+
+def test_weights_may_arrive_and_vanish_in_a_session(walkers, monkeypatch, shared, tmp_path):
+    frames, tracker = walk(walkers[0], frames=30, gap=0), Tracker(**SETTINGS)
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path))
+    assert play(tracker, islice(frames, 5))[0] == [None]
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(shared / "models"))
+    assert (play(tracker, islice(frames, 15))[0], tracker.warnings) == ([1], ())
+
+    monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path))
+    restored = Tracker.from_bytes(tracker.to_bytes())
+    assert play(restored, frames)[0] == [1]
+    assert restored.to_parts()["signatures/1"] == tracker.to_parts()["signatures/1"]
+    assert [warning.code for warning in restored.warnings] == ["no_embedder"]
+
+
+def test_no_network_runs_for_a_calm_drawn_box_nor_the_embedder_for_an_object(walkers):
+    def runs(pictures, gap):
+        tracker = Tracker(fps=FPS)
+        with patch.object(CompiledNetwork, "run", autospec=True, side_effect=RUN) as run:
+            for frame, (image, found) in enumerate(walk(pictures, frames=20, gap=gap)):
+                tracker.update(image, [] if frame else [found[0].box])
+        return [call.args[1].shape[:2] for call in run.call_args_list]
+
+    post, crop = car((20, 20, 200)), Embedder.input_size[::-1]
+    assert runs(walkers[0][:1], gap=0) == runs(post, gap=0) == []
+    assert crop in runs(walkers[0][:1], gap=10)
+    assert runs(post, gap=20) == [(128, 96)] * 2
 
 
 def test_the_command_writes_who_each_track_is(walkers, keepsight, tmp_path):  # noqa: F811

@@ -78,7 +78,7 @@ def signatures_in_redis(service):
         parts = [name.decode() for key in state.keys("*:state:*") for name in state.hkeys(key)]
         for key in state.keys("*:journal:*"):
             parts += Journal(state.lrange(key, 0, -1)).changes
-        return keys + [name for name in parts if re.fullmatch(r"people/\d+", name)]
+        return keys + [name for name in parts if re.fullmatch(r"(signatures|figures)/.+", name)]
 
 
 def code_of(call, *arguments, **options):
@@ -173,6 +173,7 @@ def test_nothing_is_kept_by_default_or_past_remember(service, client, walkers):
     plain = camera(client, walk(walkers[0]), remember=0)
     assert people_in(plain) == [None]
     assert not any("picture" in event for event in plain.raw_events())
+    plain.configure(snapshot=False)  # An edit makes a checkpoint, as time would.
     assert not pictures_on_disk(service) + signatures_in_redis(service)
 
     door = camera(client, walk(walkers[0]), walk(walkers[1], gap=0))

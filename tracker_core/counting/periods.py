@@ -39,7 +39,7 @@ class Periods:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
-            if isinstance(event, PersonEvent):
+            if isinstance(event, PersonEvent) and event.remembered:
                 bounds, _ = self._people.get(event.track_id, (self.bounds(event.timestamp), None))
                 self._people[event.track_id] = bounds, event.person
                 self._amounts.setdefault(bounds, {})
@@ -63,7 +63,7 @@ class Periods:
     def report(self, lines: Iterable[str] = (), zones: Iterable[str] = ()) -> list[dict[str, Any]]:
         """The periods that counted something, in order. Each has the named lines and zones.
 
-        If anyone was identified, `people` is how many distinct people arrived in each.
+        If anyone was remembered, `people` is how many distinct people arrived in each.
         """
         people = collections.Counter(bounds for bounds, _ in set(self._people.values()))
         lines, zones, periods = list(lines), list(zones), []

@@ -1,148 +1,194 @@
-"""Drawn people in doubt: the detector proposes boxes, and signatures say whose each is.
+"""Drawn people in doubt: signatures check the engine's box, and choose among the detector's.
 
 An engine that follows a person through a crossing may come out on the other one, and cannot tell.
+Until a track is first in doubt no network runs for it: a few of its crops are only put by.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
+from tracker_core.arrays import Floats
 from tracker_core.engines.protocol import Sighting
-from tracker_core.errors import MissingWeightsError
 from tracker_core.frame import Frame
-from tracker_core.networks.detection import load_detector
-from tracker_core.networks.weights import PEOPLE_VEHICLES
-from tracker_core.people.memory import Memory
-from tracker_core.people.options import DRAWN
-from tracker_core.people.signatures import PERSON
-from tracker_core.people.views import covered
+from tracker_core.networks.embedding import Embedder
+from tracker_core.people.figures import Figure
+from tracker_core.people.options import DRAWN, VIEWS
+from tracker_core.people.proposals import people_near, person_at
+from tracker_core.people.signatures import PERSON, EmbedderWatch, describe
+from tracker_core.people.views import Crowd, corners, covered_shares, is_upright
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box
 
-_INPUT_STEP = 32
+Sightings = dict[Tracklet, Sighting]
 
 
-def review_drawn(
-    step: Timestep,
-    frame: Frame,
-    tracks: TrackSet,
-    sightings: Mapping[Tracklet, Sighting],
-    memory: Memory,
-) -> tuple[dict[Tracklet, Sighting], dict[Tracklet, Sighting]]:
-    """The engine's sightings that stand, and the drawn people who were found at another box."""
-    kept = dict(sightings)
-    drawn = [track for track in tracks if track.drawn and not track.seen_now]
-    people = [track for track in drawn if memory.has_signature(track)]
-    for track in people:
-        sighting = kept.get(track)
-        is_return = sighting and (sighting.jumped or track.status == "lost")
-        if sighting and is_return and _likeness(frame, sighting.box, track, memory) < DRAWN.same:
-            del kept[track]
-        if is_return or track not in kept or _is_crowded(track, kept):
-            memory.doubt(track, True)
+class DrawnPeople:
+    """The figures of a session's drawn tracks, by id."""
 
-    now = step.moment.time
-    unknown = [
-        t for t in drawn if t.label is None and now - t.first_seen.time < DRAWN.label_seconds
-    ]
-    recent = [t for t in people if t.estimate["seconds_unseen"] < DRAWN.search_seconds]
-    period = DRAWN.period / step.pace
-    if not (recent or unknown) or now // period == (now - step.interval) // period:
-        return kept, {}
-    boxes = _detect_people(frame)
-    for track in unknown:
-        if track in kept and any(kept[track].box.overlap(box) > DRAWN.same_box for box in boxes):
-            track.vote(PERSON, 1.0)
+    def __init__(self, weights: EmbedderWatch, stored: Mapping[int, Figure] | None = None) -> None:
+        self.by_id, self._weights = dict(stored or {}), weights
 
-    places = {track: sighting.box for track, sighting in kept.items()}
-    places |= {track: track.box for track in tracks if track.id and track.seen_now}
-    doubted, moved = [], {}
-    for track in people:
-        own = max(boxes, key=places[track].overlap, default=None) if track in places else None
-        if memory.is_doubted(track) or not own or own.overlap(places[track]) < DRAWN.good_box:
-            doubted.append(track)
-    trusted = [box for track, box in places.items() if track not in doubted]
-    free = [box for box in boxes if all(box.overlap(one) < DRAWN.same_box for one in trusted)]
-    found = _assign(frame, doubted, free, places, memory)
-    for track in doubted:
-        if box := found.get(track):
-            memory.doubt(track, False)
-            if track not in kept or box.overlap(kept[track].box) < DRAWN.good_box:
-                is_far = track not in kept or box.overlap(kept[track].box) < DRAWN.same_box
-                moved[track] = Sighting(box, True, 1.0, DRAWN.confidence, 1.0, jumped=is_far)
-                kept.pop(track, None)
-        elif track in kept and _is_astray(frame, track, kept, found, memory):
-            del kept[track]
-            memory.doubt(track, True)
-    return kept, moved
+    def drop(self, track_ids: Iterable[int]) -> None:
+        for track_id in track_ids:
+            self.by_id.pop(track_id, None)
 
+    def is_doubted(self, track: Tracklet) -> bool:
+        figure = self.by_id.get(track.id or 0)
+        return figure is not None and figure.doubted_at is not None
 
-def _likeness(frame: Frame, box: Box, track: Tracklet, memory: Memory) -> float:
-    return float(memory.likeness([track], memory.embed(frame, box)[None])[0, 0])
+    def observe(
+        self, step: Timestep, frame: Frame, shown: list[Tracklet], tracks: TrackSet, labels: bool
+    ) -> None:
+        """Put by crops of the drawn tracks among `shown`. With `labels`, label the people."""
+        now, crowd = step.moment.time, Crowd(tracks, step.size)
+        for track in shown:
+            if not (track.id and track.corrections and (figure := self._figure(track, now))):
+                continue
+            if now >= figure.next_crop and figure.doubted_at is None and figure.wants_crops():
+                weight = crowd.view_weight(track, upright=True)
+                figure.next_crop = now + DRAWN.crop_gap / step.pace
+                if weight or not figure.crops:  # The box as it was drawn is always worth having.
+                    figure.put_by(frame, track.box, weight or VIEWS.poor_weight)
+            is_ripe = figure.is_person or not figure.wants_crops()
+            if labels and track.label is None and is_ripe and figure.classify(None):
+                track.vote(PERSON, 1.0)
 
+    def review(
+        self, step: Timestep, frame: Frame, tracks: TrackSet, sightings: Sightings
+    ) -> tuple[Sightings, Sightings]:
+        """The engine's sightings that stand, and the people who were found at another box."""
+        now = step.moment.time
+        figures = {
+            track: figure
+            for track in (tracks if self.by_id else ())
+            if (figure := self.by_id.get(track.id or 0)) and (figure.crops or figure.profile.views)
+        }
+        if not figures:
+            return sightings, {}
+        crowded, due = _crowded(sightings), []
+        has_people = any(figure.is_person for figure in figures.values())
+        for track, figure in figures.items():
+            sighting = sightings.get(track)
+            if track.seen_now:  # A detection or an operator has placed it.
+                figure.trust()
+            elif figure.is_returning(step, _is_return(track, sighting)):
+                due.append((0, figure.checked_at, track.key, track))
+            elif figure.is_due(step, sighting, track in crowded, has_people):
+                due.append((1, figure.checked_at, track.key, track))
+        kept = dict(sightings)
+        moved: Sightings = {}
+        if due and (embedder := self._weights.embedder(now)):
+            check = _Check(step, frame, embedder, tracks, figures, kept)
+            for *_, track in sorted(due)[: DRAWN.most_checks]:
+                if figures[track].classify(track.label) and (found := check.settle(track)):
+                    moved[track] = found
+        if self._weights.installed(now):
+            for track, figure in figures.items():
+                if figure.is_refused or track in moved:
+                    kept.pop(track, None)
+        return kept, moved
 
-def _is_crowded(track: Tracklet, sightings: Mapping[Tracklet, Sighting]) -> bool:
-    others = (sighting.box for other, sighting in sightings.items() if other is not track)
-    return any(covered(sightings[track].box, box) > DRAWN.crowded for box in others)
-
-
-def _is_astray(
-    frame: Frame,
-    track: Tracklet,
-    sightings: Mapping[Tracklet, Sighting],
-    found: Mapping[Tracklet, Box],
-    memory: Memory,
-) -> bool:
-    """Whether a track that no detection suits is unlike its person, and not just hidden."""
-    box = sightings[track].box
-    is_hidden = any(covered(box, other) > DRAWN.crowded for other in found.values())
-    if is_hidden or _is_crowded(track, sightings):
-        return False
-    return _likeness(frame, box, track, memory) < DRAWN.stranger
+    def _figure(self, track: Tracklet, now: float) -> Figure | None:
+        assert track.id
+        figure = self.by_id.get(track.id)
+        if figure is None or figure.corrections != track.corrections:
+            self.drop([track.id])
+            if is_upright(track.box, DRAWN.most_aspect) and self._weights.installed(now):
+                self.by_id[track.id] = Figure(track.corrections, checked_at=now)
+        return self.by_id.get(track.id)
 
 
-def _assign(
-    frame: Frame,
-    tracks: list[Tracklet],
-    boxes: list[Box],
-    places: Mapping[Tracklet, Box],
-    memory: Memory,
-) -> dict[Tracklet, Box]:
-    """Each track's box, if one shows its person. A box where the track is needs less likeness."""
-    if not (tracks and boxes):
-        return {}
-    nearest = sorted(boxes, key=lambda box: -max(box.overlap(track.box) for track in tracks))
-    boxes = nearest[: DRAWN.most_boxes]
-    gains = memory.likeness(tracks, np.array([memory.embed(frame, box) for box in boxes]))
-    for row, track in enumerate(tracks):
-        unseen = min(float(track.estimate["seconds_unseen"]) / DRAWN.search_seconds, 1)
-        near = [box.overlap(places.get(track, track.estimated_box)) for box in boxes]
-        gains[row] += DRAWN.near_gain * np.array(near) - DRAWN.same - DRAWN.absence_loss * unseen
-    pairs = zip(*linear_sum_assignment(gains.clip(min=0), maximize=True), strict=True)
-    return {tracks[row]: boxes[column] for row, column in pairs if gains[row, column] > 0}
+class _Check:
+    """The checks of one frame."""
+
+    def __init__(
+        self,
+        step: Timestep,
+        frame: Frame,
+        embedder: Embedder,
+        tracks: TrackSet,
+        figures: Mapping[Tracklet, Figure],
+        sightings: Sightings,
+    ) -> None:
+        self._now, self._frame, self._embedder = step.moment.time, frame, embedder
+        self._figures, self._sightings = figures, sightings
+        self._taken = [track.box for track in tracks if track.id and track.seen_now]
+        self._taken += [
+            sighting.box
+            for track, sighting in sightings.items()
+            if track not in figures or figures[track].doubted_at is None
+        ]
+
+    def settle(self, track: Tracklet) -> Sighting | None:
+        """Trust or refuse the engine's sighting of a person. Returns a better one, if any."""
+        figure, sighting = self._figures[track], self._sightings.get(track)
+        figure.checked_at = self._now
+        box = sighting and person_at(self._frame, sighting.box)
+        if figure.doubted_at is not None or not box:
+            figure.doubt(self._now)
+            box = self._identify(track, box or (sighting and sighting.box), bool(box))
+        overlap = sighting.box.overlap(box) if sighting and box else 0.0
+        if not box or overlap >= DRAWN.good_box:
+            return None
+        return Sighting(box, True, 1.0, DRAWN.confidence, 1.0, jumped=overlap < DRAWN.same_box)
+
+    def _identify(self, track: Tracklet, box: Box | None, is_detected: bool) -> Box | None:
+        """Where the person is: at the engine's `box`, or at a detection nearby."""
+        figure, likeness = self._figures[track], -1.0
+        figure.embed_crops(self._embedder, self._now)
+        returns = figure.is_refused or _is_return(track, self._sightings.get(track))
+        if box:
+            view = describe(self._frame, box, self._embedder)
+            likeness = self._likeness(figure, view)
+            needed = DRAWN.same - DRAWN.near_gain * (not returns) if is_detected else DRAWN.sure
+            if likeness >= needed:
+                return self._trust(figure, box, view)
+        place = track.estimated_box if returns or not box else box
+        if found := self._find(figure, place):
+            return self._trust(figure, *found)
+        if box:
+            figure.is_refused = likeness < (DRAWN.same if returns else DRAWN.stranger)
+        return None
+
+    def _trust(self, figure: Figure, box: Box, view: Floats) -> Box:
+        figure.trust()
+        self._taken.append(box)
+        if figure.profile.likeness(view) >= DRAWN.same:
+            figure.profile.add(view, 1.0, self._now)
+        return box
+
+    def _likeness(self, figure: Figure, view: Floats) -> float:
+        """The cosine of a view and a person, or -1 if it is more like another drawn person."""
+        others = (one.profile for one in self._figures.values() if one is not figure)
+        rival = max((one.likeness(view) for one in others if one.views), default=-1.0)
+        likeness = figure.profile.likeness(view)
+        return likeness if likeness > min(rival, DRAWN.sure) or rival < DRAWN.same else -1.0
+
+    def _find(self, figure: Figure, place: Box) -> tuple[Box, Floats] | None:
+        """The nearest detection that shows the person. One at `place` needs less likeness."""
+        boxes = [
+            box
+            for box in people_near(self._frame, place)
+            if all(box.overlap(taken) < DRAWN.same_box for taken in self._taken)
+        ]
+        boxes.sort(key=lambda box: math.dist(box.centre, place.centre))
+        for box in boxes[: DRAWN.most_boxes]:
+            view = describe(self._frame, box, self._embedder)
+            if self._likeness(figure, view) + DRAWN.near_gain * box.overlap(place) > DRAWN.same:
+                return box, view
+        return None
 
 
-def _detect_people(frame: Frame) -> list[Box]:
-    """The people in the whole frame; none if the detector is not installed."""
-    try:
-        network = load_detector(PEOPLE_VEHICLES.name)
-    except MissingWeightsError:
-        return []
-    width, height = _input_size(frame.width, frame.height)
-    rows = network.detect(frame.patch(Box(0, 0, frame.width, frame.height), width, height))
-    across, down = frame.width / width, frame.height / height
-    return [
-        Box(left * across, top * down, (right - left) * across, (bottom - top) * down)
-        for left, top, right, bottom, score, kind in rows.tolist()
-        if network.labels[int(kind)] == PERSON
-        and score >= DRAWN.least_score
-        and min(right - left, bottom - top) >= 1
-    ]
+def _is_return(track: Tracklet, sighting: Sighting | None) -> bool:
+    return sighting is not None and (sighting.jumped or track.status == "lost")
 
 
-def _input_size(width: int, height: int) -> tuple[int, int]:
-    steps = DRAWN.input_side / max(width, height) / _INPUT_STEP
-    return _INPUT_STEP * max(round(width * steps), 1), _INPUT_STEP * max(round(height * steps), 1)
+def _crowded(sightings: Sightings) -> set[Tracklet]:
+    """The tracks whose sighting another covers."""
+    if len(sightings) < 2:
+        return set()
+    boxes = corners([sighting.box for sighting in sightings.values()])
+    covering = (covered_shares(boxes, boxes) > DRAWN.crowded).sum(axis=1).tolist()
+    return {track for track, count in zip(sightings, covering, strict=True) if count > 1}

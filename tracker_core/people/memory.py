@@ -1,328 +1,302 @@
-"""What a session remembers of its tracks under `remember`: signatures, pictures and people."""
+"""Who a session's tracks are and, under `remember`, their visits and pictures."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import orjson
 
-from tracker_core.arrays import Floats, Pixels, Record
+from tracker_core.arrays import Pixels, Record
+from tracker_core.clock import Moment
 from tracker_core.frame import Frame
-from tracker_core.networks.embedding import Embedder
 from tracker_core.networks.weights import INSTALL_CURE
+from tracker_core.people.drawn import DrawnPeople
+from tracker_core.people.figures import Figure
 from tracker_core.people.options import MATCH, VIEWS
-from tracker_core.people.signatures import PERSON, crop, describe, find_embedder, kind_of
-from tracker_core.people.site import Site, count_people, recognise
-from tracker_core.people.views import view_weight
-from tracker_core.people.visits import EMBEDDING, LENGTH, NO_PERSON, VISIT, VisitTable, signed
+from tracker_core.people.profiles import Profile, Profiles
+from tracker_core.people.signatures import crop, is_person
+from tracker_core.people.site import Site, Visits, count_people, recognise
+from tracker_core.people.visits import NO_PERSON, VISIT, VisitTable, signed
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
-from tracker_core.values import Box, Caution, TrackSummary
-
-PROFILE = np.dtype(
-    [
-        ("person", "<i8"),
-        ("kind", "<i8"),
-        ("views", "<i8"),
-        # Whether it is never to be remembered again.
-        ("forgotten", "<i4"),
-        # Whether its box may have passed to someone else, so that it gives no views.
-        ("doubted", "<i4"),
-        # The session's time at its latest view, and the track's last sighting as recorded.
-        ("viewed_at", "<f8"),
-        ("recorded_at", "<f8"),
-        # The weight of its views, now and when its person was last decided.
-        ("weight", "<f8"),
-        ("decided_weight", "<f8"),
-        ("picture_clarity", "<f8"),
-        # The weighted sum of its views.
-        ("total", "<f4", (LENGTH,)),
-    ]
-)
-"""What is known of a current track. A stored format."""
+from tracker_core.values import Caution, TrackSummary
 
 Identified = tuple[Tracklet, int]
 
-_PREFIX = "people/"
 _NO_EMBEDDER = Caution(
     "no_embedder", f"People are not recognised, as person-embedder is missing. {INSTALL_CURE}"
 )
 
 
-class Memory:
-    """Takes a few views of each track, decides who it is, and records it as a visit."""
+@dataclass(slots=True)
+class _Identity:
+    """What has been decided about a current track. Its fields are a stored format."""
 
-    def __init__(self) -> None:
+    shown_at: tuple[int, float, float]
+    """The frame, timestamp and time at which the track was first reported in view."""
+    person: int = NO_PERSON
+    decided_weight: float = 0.0
+    """The weight of its views when its person was last decided."""
+    recorded_at: float | None = None
+    """Its last sighting, as its visit has it."""
+    picture_clarity: float = 0.0
+    forgotten: bool = False
+    """Whether it is never to be remembered again."""
+
+
+class Memory:
+    """Decides who each track is, and under `remember` records it as a visit.
+
+    Without `remember` a signature goes with its track, so only a lost track's person can come back.
+    """
+
+    def __init__(self, profiles: Profiles | None = None) -> None:
         self.site = Site()
         self.pictures: dict[int, Pixels] = {}
         """The tracks that the latest frame showed more clearly than before, cut out. Not saved."""
-        self._profiles: dict[int, Record] = {}
+        self.profiles = profiles or Profiles()
+        self.drawn = DrawnPeople(self.profiles.weights)
+        self._identities: dict[int, _Identity] = {}
         self._last_number = 0
-        self._budget_spent_until = -VIEWS.burst_seconds
-
-    @cached_property
-    def _embedder(self) -> Embedder | None:
-        return find_embedder()
 
     def observe(self, step: Timestep, tracks: TrackSet, remember: float) -> list[Identified]:
         """Take in a tracked frame. Returns the tracks that have been given a person, or another."""
-        self.pictures = {}
-        if expired := self.site.expired(step.moment.time - remember):
+        self.pictures, now = {}, step.moment.time
+        if remember and (expired := self.site.expired(now - remember)):
             self.restart(expired)
-        watched = [track for track in tracks if track.id and self._is_watched(track)]
-        changed = self._take_views(step, step.frame, watched, tracks) if step.frame else []
-        if step.frame:
-            changed += [track for track in watched if self._take_picture(step.frame, track)]
-        identified = self._identify([one for one in watched if self._is_due(one)], tracks)
-        for track in watched:
+        changed = self._take_in(step, step.frame, tracks, bool(remember)) if step.frame else set()
+        known = self._known(tracks)
+        identified = self._identify(filter(self._is_due, known), tracks, bool(remember))
+        for track in known if remember else ():
             if track in changed or self._is_record_old(track, remember):
                 self._record(track)
         return identified
 
-    def settle(self, tracks: TrackSet) -> list[Identified]:
+    def settle(self, tracks: TrackSet, remember: float) -> list[Identified]:
         """Decide on every current track from the views that it has, as no more may come."""
-        known = [track for track in tracks if track.id in self._profiles]
-        watched = [track for track in known if self._is_watched(track)]
-        identified = self._identify(filter(self._has_new_views, watched), tracks)
-        for track in watched:
-            if track.last_seen.time > self._profile(track)["recorded_at"]:
+        known = self._known(tracks)
+        identified = self._identify(filter(self._has_new_views, known), tracks, bool(remember))
+        for track in known if remember else ():
+            if track.last_seen.time != self._identity(track).recorded_at:
                 self._record(track)
         return identified
 
-    def close(self, track: Tracklet) -> None:
-        """Record a track that has ended, and drop its profile."""
-        if track.id in self._profiles:
-            if not self._profile(track)["forgotten"]:
-                self._record(track, ended=True)
-            del self._profiles[track.id]
+    def close(self, track: Tracklet, remember: float) -> None:
+        """Drop the signature of a track that has ended, once it is recorded under `remember`."""
+        if track.id in self._identities and remember and not self.is_forgotten(track.id):
+            self._record(track, ended=True)
+        self._drop([track.id or 0])
 
     def forget(self, track_ids: Collection[int]) -> None:
         """Erase these tracks' signatures and people. Current ones get none again."""
-        self.site.recorded.remove(track_ids)
-        for track_id in self._profiles.keys() & set(track_ids):
-            self._profiles[track_id] = np.zeros(1, PROFILE)[0]
-            self._profiles[track_id]["forgotten"] = True
+        current = self._identities.keys() & set(track_ids)
+        self.restart(track_ids)
+        self._identities |= {one: _Identity((0, 0, 0), forgotten=True) for one in current}
 
     def restart(self, track_ids: Collection[int]) -> None:
         """Erase these tracks' signatures and people. Current ones start anew when next seen."""
         self.site.recorded.remove(track_ids)
-        for track_id in self._profiles.keys() & set(track_ids):
-            if not self._profiles[track_id]["forgotten"]:
-                del self._profiles[track_id]
+        self._drop([one for one in track_ids if not self.is_forgotten(one)])
 
     def erase(self) -> None:
-        """Erase all signatures. No person's id is given out again."""
-        self.restart([*self._profiles, *self.site.recorded.rows["track_id"].tolist()])
-        self._profiles, self.pictures = {}, {}
+        """Erase all signatures, as `remember` is switched on or off. No id is given out again."""
+        self.restart([*self._identities, *self.site.recorded.rows["track_id"].tolist()])
+        self.pictures = {}
 
     def count_people(self) -> int:
         """How many distinct people the session remembers."""
         return count_people(self.site.visits()[0])
 
     def is_forgotten(self, track_id: int) -> bool:
-        return track_id in self._profiles and bool(self._profiles[track_id]["forgotten"])
-
-    def has_signature(self, track: Tracklet) -> bool:
-        """Whether the embedder has seen this track."""
-        profile = self._profiles.get(track.id or 0)
-        return bool(
-            self._embedder
-            and profile is not None
-            and profile["kind"] == EMBEDDING
-            and profile["views"]
-        )
-
-    def can_spend(self, step: Timestep, overdraft: float) -> bool:
-        """Whether the session's budget of embeddings is spent at most so many seconds ahead."""
-        return self._budget_spent_until <= step.moment.time + overdraft / step.pace
-
-    def spend(self, step: Timestep) -> None:
-        """Take one embedding from the budget."""
-        spent = max(self._budget_spent_until, step.moment.time - VIEWS.burst_seconds / step.pace)
-        wait = min(VIEWS.frames_an_embedding * step.usual_interval, VIEWS.longest_wait)
-        self._budget_spent_until = spent + wait
-
-    def embed(self, frame: Frame, box: Box) -> Floats:
-        return describe(frame, box, EMBEDDING, self._embedder)
-
-    def likeness(self, tracks: Sequence[Tracklet], views: Floats) -> Floats:
-        """The (tracks, views) cosines of tracks that have a signature."""
-        totals = np.array([self._profile(track)["total"] for track in tracks])
-        cosines: Floats = totals @ views.T / np.linalg.norm(totals, axis=1, keepdims=True)
-        return cosines
-
-    def doubt(self, track: Tracklet, is_doubted: bool) -> None:
-        self._profile(track)["doubted"] = is_doubted
-
-    def is_doubted(self, track: Tracklet) -> bool:
-        return bool(self._profile(track)["doubted"])
+        return track_id in self._identities and self._identities[track_id].forgotten
 
     def with_person(self, row: TrackSummary) -> TrackSummary:
-        profile = self._profiles.get(row.id)
-        return row if profile is None else replace(row, person=int(profile["person"]) or None)
+        identity = self._identities.get(row.id)
+        return replace(row, person=identity.person) if identity and identity.person else row
 
-    def warnings(self, tracks: TrackSet) -> tuple[Caution, ...]:
-        lacking = not self._embedder and any(track.label == PERSON for track in tracks)
-        return (_NO_EMBEDDER,) if lacking else ()
+    def warnings(self, tracks: TrackSet, now: float) -> tuple[Caution, ...]:
+        has_people = any(is_person(track.label) for track in tracks)
+        return (_NO_EMBEDDER,) if has_people and not self.profiles.weights.embedder(now) else ()
 
     def to_parts(self) -> dict[str, bytes]:
-        """No parts at all, unless something has been remembered."""
-        parts = {f"{_PREFIX}{id_}": profile.tobytes() for id_, profile in self._profiles.items()}
+        """No parts at all in a session that has had no use for any."""
+        parts = {f"people/{id_}": orjson.dumps(one) for id_, one in self._identities.items()}
         if len(rows := self.site.recorded.rows):
-            parts[f"{_PREFIX}visits"] = rows.tobytes()
-        if parts or self._last_number or self._budget_spent_until != -VIEWS.burst_seconds:
-            parts[f"{_PREFIX}session"] = orjson.dumps([self._last_number, self._budget_spent_until])
+            parts["people/visits"] = rows.tobytes()
+        if self._last_number or self.profiles.spent_until is not None:
+            parts["people/session"] = orjson.dumps([self._last_number, self.profiles.spent_until])
+        for track_id, profile in self.profiles.by_id.items():
+            parts[f"signatures/{track_id}"] = profile.to_bytes()
+        for track_id, figure in self.drawn.by_id.items():
+            parts |= {f"figures/{track_id}/{k}": part for k, part in figure.to_parts().items()}
         return parts
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, bytes]) -> Memory:
-        """The inverse of `to_parts`, which leaves others' parts alone. Raises `ValueError`."""
-        memory = cls()
-        ours = {k.removeprefix(_PREFIX): v for k, v in parts.items() if k.startswith(_PREFIX)}
-        if ours:
-            memory._last_number, memory._budget_spent_until = orjson.loads(ours.pop("session"))
-            memory.site = Site(VisitTable(np.frombuffer(ours.pop("visits", b""), VISIT).copy()))
-            for name, part in ours.items():
-                (memory._profiles[int(name)],) = np.frombuffer(part, PROFILE).copy()
+    def from_parts(cls, parts: Mapping[str, bytes], tracks: TrackSet) -> Memory:
+        """The inverse of `to_parts`, which leaves others' parts alone. Raises `ValueError`.
+
+        Stale appearance may hold what has ended or been erased since, and that is left out.
+        """
+        last_number, spent_until = orjson.loads(parts.get("people/session", b"[0,null]"))
+        memory = cls(Profiles(spent_until=spent_until))
+        memory._last_number = last_number
+        memory.site = Site(VisitTable(np.frombuffer(parts.get("people/visits", b""), VISIT).copy()))
+        figures: dict[int, dict[str, bytes]] = defaultdict(dict)
+        for name, part in parts.items():
+            if name.startswith("figures/"):
+                _, track_id, piece = name.split("/")
+                figures[int(track_id)][piece] = part
+        for id_ in filter(None, (track.id for track in tracks)):
+            if stored := parts.get(f"people/{id_}"):
+                memory._identities[id_] = _Identity(**orjson.loads(stored))
+            if memory.is_forgotten(id_):
+                continue
+            if stored and (signature := parts.get(f"signatures/{id_}")):
+                memory.profiles.by_id[id_] = Profile.from_bytes(signature)
+            if id_ in figures:
+                memory.drawn.by_id[id_] = Figure.from_parts(figures[id_])
         return memory
 
-    def _profile(self, track: Tracklet) -> Record:
+    def _identity(self, track: Tracklet) -> _Identity:
         assert track.id
-        return self._profiles[track.id]
+        return self._identities[track.id]
 
-    def _is_watched(self, track: Tracklet) -> bool:
-        """Whether the track is remembered. Starts its profile, and again if its label changes."""
+    def _known(self, tracks: TrackSet) -> list[Tracklet]:
+        """The tracks that have a profile."""
+        profiles = self.profiles.by_id
+        return [track for track in tracks if track.id in profiles] if profiles else []
+
+    def _drop(self, track_ids: Collection[int]) -> None:
+        self.profiles.drop(track_ids)
+        self.drawn.drop(track_ids)
+        for track_id in track_ids:
+            self._identities.pop(track_id, None)
+
+    def _take_in(
+        self, step: Timestep, frame: Frame, tracks: TrackSet, remembers: bool
+    ) -> set[Tracklet]:
+        """Take views and pictures from a frame. Returns the tracks that got one."""
+        wanted = (t for t in tracks if remembers or t.corrections or self._may_be_person(t))
+        shown = [t for t in wanted if t.id and t.seen_now and not self.is_forgotten(t.id)]
+        if not shown:
+            return set()
+        self.drawn.observe(step, frame, shown, tracks, labels=remembers)
+        for track in shown:
+            self._start(track, step.moment, remembers)
+        trusted = [track for track in shown if not self.drawn.is_doubted(track)]
+        changed = set(self.profiles.take_views(step, frame, trusted, tracks))
+        return changed | {track for track in shown if remembers and self._photograph(frame, track)}
+
+    def _may_be_person(self, track: Tracklet) -> bool:
+        return is_person(track.label) or track.id in self._identities
+
+    def _start(self, track: Tracklet, moment: Moment, remembers: bool) -> None:
+        """Start a track's profile, and again if its label calls for another kind."""
         assert track.id
-        profile, kind = self._profiles.get(track.id), kind_of(track.label, bool(self._embedder))
-        if profile is None and not track.seen_now:
-            return False
-        if profile is None or (profile["kind"] != kind and not profile["forgotten"]):
-            profile = self._profiles[track.id] = np.zeros(1, PROFILE)[0]
-            profile["kind"], profile["viewed_at"] = kind, track.last_seen.time - VIEWS.least_gap
-            profile["recorded_at"] = -np.inf
-        return not profile["forgotten"]
+        had_one = track.id in self.profiles.by_id
+        if not self.profiles.start(track, moment.time, with_hogc=remembers):
+            return
+        if track.id not in self.profiles.by_id:
+            del self._identities[track.id]
+        elif had_one or track.id not in self._identities:
+            is_new = moment.time - track.first_seen.time <= MATCH.longest_tentative
+            shown = moment if is_new and not had_one else track.first_seen
+            self._identities[track.id] = _Identity((shown.frame, shown.timestamp, shown.time))
 
-    def _take_views(
-        self, step: Timestep, frame: Frame, watched: list[Tracklet], tracks: TrackSet
-    ) -> list[Tracklet]:
-        """Add a view to the tracks that are due one, the least known first, within the budget."""
-        now, viewed = step.moment.time, []
-        due = [track for track in watched if track.seen_now and self._overdue(track, step) >= 0]
-        in_view = [track for track in tracks if track.id and track.status != "lost"] if due else []
-        for track in sorted(due, key=lambda one: int(self._profile(one)["views"])):
-            profile = self._profile(track)
-            embeds = profile["kind"] == EMBEDDING
-            views = int(profile["views"])
-            overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
-            if profile["doubted"] or (embeds and not self.can_spend(step, overdraft)):
-                continue
-            weight = view_weight(track, in_view, step.size, embeds)
-            takes_poor = not views and self._overdue(track, step) >= VIEWS.patience
-            if not (weight == 1 or (weight and takes_poor)):
-                continue
-            if embeds:
-                self.spend(step)
-            vector = describe(frame, track.box, profile["kind"], self._embedder)
-            profile["total"][: len(vector)] += np.float32(weight) * vector
-            profile["weight"] += weight
-            profile["views"] += 1
-            profile["viewed_at"] = now
-            viewed.append(track)
-        return viewed
-
-    def _gap(self, track: Tracklet, step: Timestep) -> float:
-        """The seconds of motion that should pass between two views."""
-        age = float(self._profile(track)["viewed_at"]) - track.first_seen.time
-        early = min(VIEWS.gap_growth * age * step.pace, VIEWS.usual_gap)
-        return max(VIEWS.least_gap, early, VIEWS.late_gap_growth * age * step.pace)
-
-    def _overdue(self, track: Tracklet, step: Timestep) -> float:
-        waited = step.moment.time - float(self._profile(track)["viewed_at"])
-        return waited * step.pace - self._gap(track, step) + 1e-9
-
-    def _take_picture(self, frame: Frame, track: Tracklet) -> bool:
+    def _photograph(self, frame: Frame, track: Tracklet) -> bool:
         assert track.id
-        profile = self._profile(track)
+        identity = self._identity(track)
         is_best = track.best_frame == track.last_seen.frame
-        is_clearer = (
-            is_best and track.best_clarity > VIEWS.picture_gain * profile["picture_clarity"]
-        )
-        if not track.seen_now or (profile["picture_clarity"] and not is_clearer):
+        is_clearer = is_best and track.best_clarity > VIEWS.picture_gain * identity.picture_clarity
+        if identity.picture_clarity and not is_clearer:
             return False
-        profile["picture_clarity"] = track.best_clarity if is_clearer else 1e-9
+        identity.picture_clarity = track.best_clarity if is_clearer else math.ulp(0)
         self.pictures[track.id] = crop(frame, track.box).copy()
         return True
 
     def _has_new_views(self, track: Tracklet) -> bool:
-        profile = self._profile(track)
-        return bool(profile["kind"] == EMBEDDING and profile["weight"] > profile["decided_weight"])
+        profile = self.profiles.embedded(track)
+        return profile is not None and profile.weight > self._identity(track).decided_weight
 
     def _is_due(self, track: Tracklet) -> bool:
         """Whether the track's person should be decided, or reviewed."""
-        if not self._has_new_views(track):
+        if not (self._has_new_views(track) and (profile := self.profiles.of(track))):
             return False
-        profile = self._profile(track)
-        has_grown = profile["weight"] >= MATCH.review_growth * profile["decided_weight"]
-        is_ripe = profile["views"] >= MATCH.first_views or _length(track) >= MATCH.first_seconds
-        return bool(track.status == "lost" or (has_grown and is_ripe))
+        has_grown = profile.weight >= MATCH.review_growth * self._identity(track).decided_weight
+        is_ripe = profile.views >= MATCH.first_views or _length(track) >= MATCH.first_seconds
+        return track.status == "lost" or (has_grown and is_ripe)
 
-    def _identify(self, due: Iterable[Tracklet], tracks: TrackSet) -> list[Identified]:
-        identified = []
+    def _identify(
+        self, due: Iterable[Tracklet], tracks: TrackSet, remembers: bool
+    ) -> list[Identified]:
+        identified: list[Identified] = []
+        ended: list[Tracklet] = []
         for track in list(due):
-            if track not in list(tracks):
+            if track in ended or not (profile := self.profiles.of(track)):
                 continue
-            profile = self._profile(track)
-            profile["decided_weight"] = profile["weight"]
-            person = self._decide(track, tracks)
-            if person != profile["person"]:
-                profile["person"] = person
-                if person != NO_PERSON:
-                    identified.append((track, person))
-                    # If one of these were recovered, the person would be in view twice.
-                    tracks.end(
-                        [one for one in self._others(track, tracks) if self._is(one, person)]
-                    )
-            self._record(track)
+            identity, others = self._identity(track), self._others(track, tracks)
+            person = self._decide(track, others, remembers)
+            identity.decided_weight = profile.weight
+            if person not in (identity.person, NO_PERSON):
+                identified.append((track, person))
+                # If one of these were recovered, the person would be in view twice.
+                replaced = [other for other in others if self._identity(other).person == person]
+                tracks.end(replaced)
+                ended += replaced
+            identity.person = person
+            if remembers:
+                self._record(track)
         return identified
 
     def _others(self, track: Tracklet, tracks: TrackSet) -> list[Tracklet]:
-        return [other for other in tracks if other is not track and other.id in self._profiles]
+        return [other for other in tracks if other is not track and other.id in self._identities]
 
-    def _is(self, track: Tracklet, person: int) -> bool:
-        return bool(self._profile(track)["person"] == person)
-
-    def _decide(self, track: Tracklet, tracks: TrackSet) -> int:
+    def _decide(self, track: Tracklet, others: list[Tracklet], remembers: bool) -> int:
         """A known person who cannot have been elsewhere in this camera, or else a new one."""
-        own, others = self.site.visits()
-        own = [each.where(each.rows["track_id"] != track.id) for each in own]
-        since = track.first_seen.frame
-        excluded = {
-            int(self._profile(other)["person"])
-            for other in self._others(track, tracks)
-            if other.drawn or other.status != "lost" or other.last_seen.frame >= since
-        }
+        shown = Moment(*self._identity(track).shown_at)
+        since = shown.frame
+        excluded, gone = set(), []
+        for other in others:
+            if other.drawn or other.status != "lost" or other.last_seen.frame >= since:
+                excluded.add(self._identity(other).person)
+            elif self.profiles.embedded(other):
+                gone.append(other)
+        if remembers:
+            own, elsewhere = self.site.visits()
+            own = [each.where(each.rows["track_id"] != track.id) for each in own]
+        else:
+            rows = np.array([self._visit(other) for other in gone], VISIT)
+            own, elsewhere = [Visits(rows, np.ones(len(rows), np.bool_))], []
         for rows, chosen in own:
             excluded.update(rows["person"][chosen & (rows["last_frame"] >= since)].tolist())
-        if person := recognise(self._visit(track), own + others, excluded):
+        if person := recognise(self._visit(track), own + elsewhere, excluded):
+            first = track.first_seen.frame
+            stays = (rows[chosen & (rows["last_frame"] >= first)] for rows, chosen in own)
+            if any(person in rows["person"] for rows in stays):
+                # It was still tentative when the other ended. No two visits of a person overlap.
+                track.first_seen = shown
             return person
         if _length(track) < MATCH.least_seconds:
             return NO_PERSON
         self._last_number += 1
-        return self.site.person_id(self._last_number, track.id or 0)
+        number = self._last_number
+        return self.site.person_id(number, track.id or 0) if remembers else number
 
     def _is_record_old(self, track: Tracklet, remember: float) -> bool:
-        unrecorded = track.last_seen.time - float(self._profile(track)["recorded_at"])
-        if unrecorded <= 0:
+        if (recorded_at := self._identity(track).recorded_at) is None:
+            return True
+        if (unrecorded := track.last_seen.time - recorded_at) <= 0:
             return False
         allowed = min(max(MATCH.record_gap, MATCH.record_growth * _length(track)), remember / 4)
         return track.status == "lost" or unrecorded >= allowed
 
     def _visit(self, track: Tracklet) -> Record:
-        profile = self._profile(track)
-        visit = signed(profile["total"], profile["kind"])
-        visit["track_id"], visit["person"] = track.id or 0, profile["person"]
+        profile = self.profiles.of(track) or Profile(0, 0.0)
+        visit = signed(profile.total, profile.kind)
+        visit["track_id"], visit["person"] = track.id or 0, self._identity(track).person
         visit["first_timestamp"] = track.first_seen.timestamp
         visit["last_timestamp"] = track.last_seen.timestamp
         visit["last_frame"] = track.last_seen.frame
@@ -331,7 +305,7 @@ class Memory:
     def _record(self, track: Tracklet, ended: bool = False) -> None:
         visit = self._visit(track)
         visit["kept_at"], visit["ended"] = track.last_seen.time, ended
-        self._profile(track)["recorded_at"] = track.last_seen.time
+        self._identity(track).recorded_at = track.last_seen.time
         self.site.recorded.put(visit)
 
 

@@ -45,6 +45,8 @@ class MatchOptions(NamedTuple):
     """A track is first given a person after so many views, or with fewer after so many seconds."""
     least_seconds: float = 0.5
     """For how long a track must have been seen to be a new person."""
+    longest_tentative: float = 0.5
+    """For how many seconds before it is reported a track may overlap its person's previous one."""
     review_growth: float = 1.4
     """The decision is reviewed each time that the views' weight has grown by this factor."""
     join_score: float = 0.7
@@ -80,30 +82,56 @@ class ContestOptions(NamedTuple):
     """How far ahead contests may spend the budget of embeddings. Views then wait."""
 
 
+class Look(NamedTuple):
+    """The size of the detector's input, and the height in it of the person that it is about."""
+
+    width: int
+    height: int
+    person_height: float
+
+
 class DrawnOptions(NamedTuple):
     """How drawn people are checked, and found again."""
 
+    most_aspect: float = 0.6
+    """Width over height, above which a drawn box is not taken for a person's."""
+    crop_size: tuple[int, int] = 64, 128
+    most_crops: int = 3
+    crop_gap: float = 0.4
+    """Crops that are put by for a first doubt: their size, their number, and seconds between."""
     period: float = 0.5
-    """Seconds between two runs of the detector."""
-    input_side: int = 640
-    least_score: float = 0.4
-    label_seconds: float = 3.0
-    """For how long the detector is asked whether a new box without a label is a person."""
+    crowded_period: float = 1.0
+    backoff: float = 0.3
+    longest_period: float = 2.0
+    """Seconds between checks of a person in doubt, and of one who overlaps another. They grow to a
+    share of the time in doubt, up to the longest."""
+    calm_period: float = 1.0
+    """Seconds between close-ups of a person who is not in doubt. These embed nothing."""
+    most_checks: int = 2
+    """In one frame."""
     search_seconds: float = 10.0
-    """For how long a lost person keeps the detector running."""
-    most_boxes: int = 8
-    """The most detections that one run embeds."""
+    """The doubt after which only the engine's own finds are checked."""
+    crowded: float = 0.3
+    """The share of a box that another must cover for the two to be confused."""
+    least_confidence: float = 0.5
+    """The engine's confidence below which a sighting is in doubt."""
+    close_up: Look = Look(96, 128, 92.0)
+    surroundings: Look = Look(320, 160, 72.0)
+    stretch: float = 1.2
+    """How much a look widens people, which raises the detector's scores."""
+    least_score: float = 0.4
+    most_boxes: int = 3
+    """The most detections that one check embeds."""
     same_box: float = 0.4
     good_box: float = 0.65
     """The overlaps at which a detection shows a track's object, and needs to correct nothing."""
-    crowded: float = 0.2
-    """The share of a box that another must cover for the two to be confused."""
+    sure: float = 0.65
+    """The cosine above which the engine's box is right, though the detector sees nobody there."""
     same: float = 0.5
     stranger: float = 0.25
-    """The cosines above which a box anywhere shows the track's person, and below which not."""
+    """The cosines above which a box shows the track's person, and below which not."""
     near_gain: float = 0.25
-    absence_loss: float = 0.1
-    """What a cosine gains for a box just where the track is, and loses after a long absence."""
+    """What a cosine gains for a box just where the track is."""
     confidence: float = 0.9
     """That of a track which has been found by its signature."""
 

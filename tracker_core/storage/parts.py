@@ -7,7 +7,8 @@
 | `totals/LEVEL` | JSON: rows of a counter and an amount, which add up to the totals |
 | `tracks/KEY` | One track, as JSON |
 | `estimates`, `columns` | The tracks' estimates as raw records, and their fields' names and types |
-| `people/ID`, `people/visits`, `people/session` | Under `remember`: see `people.memory` |
+| `people/ID`, `people/visits`, `people/session` | Who tracks are: see `people.memory` |
+| `signatures/ID`, `figures/ID/NAME` | What a current track looks like to the embedder |
 | `appearance` | JSON: the names of the remaining parts, and what each track's model was made by |
 | `models/KEY/NAME`, `looks/KEY/NAME`, `templates/KEY` | An array of one track |
 | `camera/NAME`, `detector/NAME`, `trail/NAME` | An array of the whole session |
@@ -23,7 +24,10 @@ from tracker_core.errors import StateError
 
 FORMAT_VERSION = 2
 
-_APPEARANCE = "appearance", "models/", "templates/", "trail/", "looks/", "camera/", "detector/"
+_APPEARANCE = (
+    *("appearance", "models/", "templates/", "looks/", "signatures/", "figures/"),
+    *("trail/", "camera/", "detector/"),
+)
 _MAGIC = b"KEEPSIGHT"
 _LENGTHS = struct.Struct("<HI")
 _CHECKSUM_BYTES = 4

@@ -124,7 +124,7 @@ def _read_essentials(parts: Mapping[str, bytes], settings: Settings) -> SessionS
         size=take("size", Size | None),
         last_event_id=take("last_event_id", int),
         tracks=tracks,
-        memory=Memory.from_parts(parts),
+        memory=Memory.from_parts(parts, tracks),
         client_history=_read_history(*session.pop("client")),
         own_history=_read_history(*session.pop("own")),
         totals=Totals([parts[f"totals/{level}"] for level in range(take("totals", int))]),
