@@ -16,11 +16,11 @@ _DAY = 86_400
 
 
 def with_remembering(settings: dict[str, Any], wanted: bool) -> dict[str, Any]:
-    """Settings that remember for a day if people are `wanted`. Fetches the embedder if needed."""
+    """Settings that remember for a day if people are `wanted`. Fetches the embedder if of use."""
     settings = (
         settings | {"remember": _DAY} if wanted and not settings.get("remember") else settings
     )
-    if settings.get("remember"):
+    if settings.get("remember") or settings.get("detector") == networks.PEOPLE_VEHICLES.name:
         failure = fetch_missing([networks.PERSON_EMBEDDER.name])
         if wanted and failure:
             raise failure

@@ -97,9 +97,15 @@ class Files:
             self.remove(name)
             raise
 
-    def write_for(self, transaction: Transaction, shard: Shard, name: str, data: bytes) -> None:
-        """Write a file that stays only if `transaction` commits."""
-        self.reserve(shard, name, frees=True)
+    def write_for(
+        self, transaction: Transaction, shard: Shard, name: str, data: bytes, private: bool = False
+    ) -> None:
+        """Write a file that stays only if `transaction` commits.
+
+        If this process dies first, a `private` file is removed after a minute, not a day.
+        """
+        seconds = _STRAGGLER_SECONDS if private else _UPLOAD_SECONDS
+        self._schedule_removal(shard, name, seconds, frees=True)
         transaction.on_refusal.append(lambda: self.release(shard, name))
         try:
             self.write(name, data)

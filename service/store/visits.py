@@ -192,7 +192,8 @@ class Visits:
         """The new picture's token; 0 if it cannot be stored, which must not stop the tracking."""
         token = 1 + secrets.randbits(62)
         try:
-            self._files.write_for(transaction, session.key.shard, _file(session, token), jpeg)
+            name = _file(session, token)
+            self._files.write_for(transaction, session.key.shard, name, jpeg, private=True)
         except OSError as error:
             log.warning("A picture could not be stored: %r", error)
             return 0

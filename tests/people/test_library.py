@@ -134,7 +134,11 @@ def test_by_default_a_signature_lasts_as_long_as_its_track(walkers):
 
 def test_by_default_a_lost_tracks_person_comes_back_at_another_door(walkers):
     ann, tracker = walkers[0], Tracker(fps=FPS)
-    assert play(tracker, walk(ann), walk(None, ann, gap=0))[0] == [1, 1]
+    play(tracker, walk(ann))
+    again = walk(None, ann, gap=0)
+    with patch.object(Galleries, "rescore", return_value=np.full((1, 1), -9.0)):
+        play(tracker, islice(again, 1))  # Association takes her for a stranger.
+    assert play(tracker, again)[0] == [1, 1]
     assert [track.id for track in tracker.tracks] == [2]
 
 
@@ -168,7 +172,7 @@ def test_without_the_weights_results_are_those_without_remember(walkers, monkeyp
 
 
 def test_weights_may_arrive_and_vanish_in_a_session(walkers, monkeypatch, shared, tmp_path):
-    frames, tracker = walk(walkers[0], frames=30, gap=0), Tracker(**SETTINGS)
+    frames, tracker = walk(walkers[0][:1], frames=26, gap=0), Tracker(**SETTINGS)
     monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(tmp_path))
     assert play(tracker, islice(frames, 5))[0] == [None]
     monkeypatch.setenv("KEEPSIGHT_MODEL_DIR", str(shared / "models"))

@@ -4,7 +4,6 @@ An engine that follows a person through a crossing may come out on the other one
 Until a track is first in doubt no network runs for it: a few of its crops are only put by.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 
 from tracker_core.arrays import Floats
@@ -96,7 +95,8 @@ class DrawnPeople:
         if figure is None or figure.corrections != track.corrections:
             self.drop([track.id])
             if is_upright(track.box, DRAWN.most_aspect) and self._weights.installed(now):
-                self.by_id[track.id] = Figure(track.corrections, checked_at=now)
+                aspect = track.box.width / track.box.height
+                self.by_id[track.id] = Figure(track.corrections, aspect, checked_at=now)
         return self.by_id.get(track.id)
 
 
@@ -113,7 +113,8 @@ class _Check:
         sightings: Sightings,
     ) -> None:
         self._now, self._frame, self._embedder = step.moment.time, frame, embedder
-        self._figures, self._sightings = figures, sightings
+        self._step, self._figures, self._sightings = step, figures, sightings
+        self._views: dict[Box, Floats] = {}
         self._taken = [track.box for track in tracks if track.id and track.seen_now]
         self._taken += [
             sighting.box
@@ -124,65 +125,92 @@ class _Check:
     def settle(self, track: Tracklet) -> Sighting | None:
         """Trust or refuse the engine's sighting of a person. Returns a better one, if any."""
         figure, sighting = self._figures[track], self._sightings.get(track)
-        figure.checked_at = self._now
-        box = sighting and person_at(self._frame, sighting.box)
-        if figure.doubted_at is not None or not box:
+        figure.checked_at, followed = self._now, sighting and sighting.box
+        box = followed and person_at(self._frame, followed)
+        identifies = figure.doubted_at is not None or not box or figure.is_stale(track, self._step)
+        if identifies:
             figure.doubt(self._now)
-            box = self._identify(track, box or (sighting and sighting.box), bool(box))
-        overlap = sighting.box.overlap(box) if sighting and box else 0.0
-        if not box or overlap >= DRAWN.good_box:
+            box = self._identify(track, box or followed, is_detected=bool(box))
+        if not box:
             return None
-        return Sighting(box, True, 1.0, DRAWN.confidence, 1.0, jumped=overlap < DRAWN.same_box)
+        overlap = followed.overlap(box) if followed else 0.0
+        is_near = overlap >= DRAWN.same_box
+        moved = None
+        if overlap < DRAWN.good_box and (not is_near or self._is_better(figure, box, followed)):
+            # The detector's boxes are tighter than those that people draw.
+            wide = Box.around(*box.centre, max(box.width, box.height * figure.aspect), box.height)
+            moved = Sighting(wide, True, 1.0, DRAWN.confidence, 1.0, jumped=not is_near)
+        if identifies:
+            figure.trust()
+            figure.profile.add(self._view(box), 1.0, self._now)
+            self._taken.append(box)
+        return moved
 
     def _identify(self, track: Tracklet, box: Box | None, is_detected: bool) -> Box | None:
         """Where the person is: at the engine's `box`, or at a detection nearby."""
-        figure, likeness = self._figures[track], -1.0
+        figure = self._figures[track]
         figure.embed_crops(self._embedder, self._now)
+        if box is None:
+            return self._find(track, track.estimated_box)
         returns = figure.is_refused or _is_return(track, self._sightings.get(track))
-        if box:
-            view = describe(self._frame, box, self._embedder)
-            likeness = self._likeness(figure, view)
-            needed = DRAWN.same - DRAWN.near_gain * (not returns) if is_detected else DRAWN.sure
-            if likeness >= needed:
-                return self._trust(figure, box, view)
-        place = track.estimated_box if returns or not box else box
-        if found := self._find(figure, place):
-            return self._trust(figure, *found)
-        if box:
-            figure.is_refused = likeness < (DRAWN.same if returns else DRAWN.stranger)
+        likeness = self._likeness(figure, box)
+        needed = DRAWN.same if returns else DRAWN.same - DRAWN.near_gain
+        if likeness >= (needed if is_detected else DRAWN.sure):
+            return box
+        if found := self._find(track, track.estimated_box if returns else box):
+            return found
+        if likeness >= DRAWN.alike and not returns:
+            return box
+        figure.is_refused = likeness < (DRAWN.same if returns else DRAWN.stranger)
         return None
 
-    def _trust(self, figure: Figure, box: Box, view: Floats) -> Box:
-        figure.trust()
-        self._taken.append(box)
-        if figure.profile.likeness(view) >= DRAWN.same:
-            figure.profile.add(view, 1.0, self._now)
-        return box
+    def _is_better(self, figure: Figure, box: Box, other: Box | None) -> bool:
+        """Whether a box shows the person clearly better than another that overlaps it."""
+        assert other
+        figure.embed_crops(self._embedder, self._now)
+        ours, theirs = (figure.profile.likeness(self._view(one)) for one in (box, other))
+        return ours > theirs + DRAWN.better
 
-    def _likeness(self, figure: Figure, view: Floats) -> float:
-        """The cosine of a view and a person, or -1 if it is more like another drawn person."""
+    def _view(self, box: Box) -> Floats:
+        if box not in self._views:
+            self._views[box] = describe(self._frame, box, self._embedder)
+        return self._views[box]
+
+    def _likeness(self, figure: Figure, box: Box) -> float:
+        """The cosine of a box and a person, or -1 if it is more like another drawn person."""
+        view = self._view(box)
         others = (one.profile for one in self._figures.values() if one is not figure)
         rival = max((one.likeness(view) for one in others if one.views), default=-1.0)
         likeness = figure.profile.likeness(view)
         return likeness if likeness > min(rival, DRAWN.sure) or rival < DRAWN.same else -1.0
 
-    def _find(self, figure: Figure, place: Box) -> tuple[Box, Floats] | None:
+    def _find(self, track: Tracklet, place: Box) -> Box | None:
         """The nearest detection that shows the person. One at `place` needs less likeness."""
+        if _has_left(track, self._frame):
+            return None
+        figure = self._figures[track]
+        doubt = self._now - (self._now if figure.doubted_at is None else figure.doubted_at)
+        wide = DRAWN.wide_after <= doubt < DRAWN.search_seconds
         boxes = [
             box
-            for box in people_near(self._frame, place)
+            for box in people_near(self._frame, place, wide)
             if all(box.overlap(taken) < DRAWN.same_box for taken in self._taken)
         ]
-        boxes.sort(key=lambda box: math.dist(box.centre, place.centre))
         for box in boxes[: DRAWN.most_boxes]:
-            view = describe(self._frame, box, self._embedder)
-            if self._likeness(figure, view) + DRAWN.near_gain * box.overlap(place) > DRAWN.same:
-                return box, view
+            if self._likeness(figure, box) + DRAWN.near_gain * box.overlap(place) > DRAWN.same:
+                return box
         return None
 
 
 def _is_return(track: Tracklet, sighting: Sighting | None) -> bool:
     return sighting is not None and (sighting.jumped or track.status == "lost")
+
+
+def _has_left(track: Tracklet, frame: Frame) -> bool:
+    """Whether a lost track was last seen at the frame's side. Only its engine looks for it."""
+    box = track.last_seen_box
+    margin = min(box.x, frame.width - box.x - box.width)
+    return track.status == "lost" and margin < DRAWN.exit_widths * box.width
 
 
 def _crowded(sightings: Sightings) -> set[Tracklet]:

@@ -16,6 +16,7 @@ from tracker_core.people.proposals import shows_person
 from tracker_core.people.signatures import is_person
 from tracker_core.people.visits import EMBEDDING
 from tracker_core.timestep import Timestep
+from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Box
 
 
@@ -23,6 +24,8 @@ from tracker_core.values import Box
 class Figure:
     corrections: int
     """Those of the track when this was made. A box that is drawn again may show someone else."""
+    aspect: float
+    """The width over the height of the box that was drawn."""
     is_person: bool | None = None
     """None until it matters."""
     doubted_at: float | None = None
@@ -37,8 +40,9 @@ class Figure:
     profile: Profile = field(default_factory=lambda: Profile(EMBEDDING, 0.0))
 
     def to_parts(self) -> dict[str, bytes]:
+        drawn = self.corrections, self.aspect
         checks = self.doubted_at, self.is_refused, self.checked_at, self.next_crop
-        header = orjson.dumps([self.corrections, self.is_person, *checks, self.crop_shapes])
+        header = orjson.dumps([*drawn, self.is_person, *checks, self.crop_shapes])
         crops = {str(index): crop for index, crop in enumerate(self.crops)}
         return crops | {"figure": header + b"\n" + self.profile.to_bytes()}
 
@@ -82,6 +86,10 @@ class Figure:
         least = DRAWN.crowded_period if is_crowded else DRAWN.period
         period = max(least, min(DRAWN.backoff * doubt, DRAWN.longest_period))
         return self._waited(step) >= period and bool(sighting or doubt < DRAWN.search_seconds)
+
+    def is_stale(self, track: Tracklet, step: Timestep) -> bool:
+        """Whether a young signature is due another view, as the person may have turned."""
+        return 0 < self.profile.views < DRAWN.calm_views and self.profile.overdue(track, step) >= 0
 
     def doubt(self, now: float) -> None:
         self.doubted_at = now if self.doubted_at is None else self.doubted_at

@@ -1,6 +1,5 @@
 """Who a session's tracks are and, under `remember`, their visits and pictures."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -42,7 +41,7 @@ class _Identity:
     """The weight of its views when its person was last decided."""
     recorded_at: float | None = None
     """Its last sighting, as its visit has it."""
-    picture_clarity: float = 0.0
+    picture_clarity: float | None = None
     forgotten: bool = False
     """Whether it is never to be remembered again."""
 
@@ -188,7 +187,7 @@ class Memory:
             self._start(track, step.moment, remembers)
         trusted = [track for track in shown if not self.drawn.is_doubted(track)]
         changed = set(self.profiles.take_views(step, frame, trusted, tracks))
-        return changed | {track for track in shown if remembers and self._photograph(frame, track)}
+        return changed | self._photograph(frame, shown) if remembers else changed
 
     def _may_be_person(self, track: Tracklet) -> bool:
         return is_person(track.label) or track.id in self._identities
@@ -206,16 +205,19 @@ class Memory:
             shown = moment if is_new and not had_one else track.first_seen
             self._identities[track.id] = _Identity((shown.frame, shown.timestamp, shown.time))
 
-    def _photograph(self, frame: Frame, track: Tracklet) -> bool:
-        assert track.id
-        identity = self._identity(track)
-        is_best = track.best_frame == track.last_seen.frame
-        is_clearer = is_best and track.best_clarity > VIEWS.picture_gain * identity.picture_clarity
-        if identity.picture_clarity and not is_clearer:
-            return False
-        identity.picture_clarity = track.best_clarity if is_clearer else math.ulp(0)
-        self.pictures[track.id] = crop(frame, track.box).copy()
-        return True
+    def _photograph(self, frame: Frame, shown: list[Tracklet]) -> set[Tracklet]:
+        """Cut out tracks that have no picture, and then those that are clearer than theirs."""
+        due = []
+        for track in shown:
+            kept = self._identity(track).picture_clarity
+            clarity = track.best_clarity if track.best_frame == track.last_seen.frame else 0.0
+            if kept is None or clarity > VIEWS.picture_gain * kept:
+                due.append((-1.0 if kept is None else kept / clarity, track.key, clarity, track))
+        due = sorted(due)[: VIEWS.most_pictures]
+        for _, _, clarity, track in due:
+            self._identity(track).picture_clarity = clarity
+            self.pictures[track.id or 0] = crop(frame, track.box).copy()
+        return {track for *_, track in due}
 
     def _has_new_views(self, track: Tracklet) -> bool:
         profile = self.profiles.embedded(track)

@@ -35,6 +35,8 @@ class ViewOptions(NamedTuple):
     """Width over height, above which a box shows only part of a person, and too little."""
     picture_gain: float = 1.1
     """How much clearer a view must be to replace a track's picture."""
+    most_pictures: int = 8
+    """How many tracks get a picture in one frame. Each costs a server a durable write."""
 
 
 class MatchOptions(NamedTuple):
@@ -106,27 +108,38 @@ class DrawnOptions(NamedTuple):
     """Seconds between checks of a person in doubt, and of one who overlaps another. They grow to a
     share of the time in doubt, up to the longest."""
     calm_period: float = 1.0
-    """Seconds between close-ups of a person who is not in doubt. These embed nothing."""
+    """Seconds between close-ups of a person who is not in doubt."""
+    calm_views: int = 7
+    """Until a signature has so many views, some of those close-ups add one."""
     most_checks: int = 2
     """In one frame."""
     search_seconds: float = 10.0
     """The doubt after which only the engine's own finds are checked."""
+    exit_widths: float = 0.5
+    """How near the frame's side, in its own widths, a box is lost because the person has left."""
     crowded: float = 0.3
     """The share of a box that another must cover for the two to be confused."""
     least_confidence: float = 0.5
     """The engine's confidence below which a sighting is in doubt."""
     close_up: Look = Look(96, 128, 92.0)
     surroundings: Look = Look(320, 160, 72.0)
+    scene: Look = Look(640, 384, 56.0)
+    wide_after: float = 2.0
+    """The looks at a track's box and around it, and the seconds of doubt before the widest."""
     stretch: float = 1.2
     """How much a look widens people, which raises the detector's scores."""
     least_score: float = 0.4
-    most_boxes: int = 3
+    most_boxes: int = 4
     """The most detections that one check embeds."""
     same_box: float = 0.4
     good_box: float = 0.65
     """The overlaps at which a detection shows a track's object, and needs to correct nothing."""
+    better: float = 0.02
+    """The cosine by which a detection between those overlaps must beat the engine's box."""
     sure: float = 0.65
-    """The cosine above which the engine's box is right, though the detector sees nobody there."""
+    """The cosine above which the engine's box is right, with no need of the detector."""
+    alike: float = 0.4
+    """The cosine above which it is right, if the detector has no better one."""
     same: float = 0.5
     stranger: float = 0.25
     """The cosines above which a box shows the track's person, and below which not."""

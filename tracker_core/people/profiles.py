@@ -37,6 +37,13 @@ class Profile:
         """The cosine of the signature, which must have a view, and a unit vector."""
         return float(self.total @ view / np.linalg.norm(self.total))
 
+    def overdue(self, track: Tracklet, step: Timestep) -> float:
+        """The seconds of motion for which the track's next view has been due."""
+        age = (self.viewed_at - track.first_seen.time) * step.pace
+        early = min(VIEWS.gap_growth * age, VIEWS.usual_gap)
+        gap = max(VIEWS.least_gap, early, VIEWS.late_gap_growth * age)
+        return (step.moment.time - self.viewed_at) * step.pace - gap + 1e-9
+
     def to_bytes(self) -> bytes:
         header = orjson.dumps([self.kind, self.viewed_at, self.views, self.weight])
         return header + b"\n" + (self.total.tobytes() if self.views else b"")
@@ -108,7 +115,7 @@ class Profiles:
     ) -> list[Tracklet]:
         """Add a view to the `shown` tracks that are due one, the least known first."""
         now, viewed, crowd = step.moment.time, [], Crowd(tracks, step.size)
-        waits = [(one, t, _overdue(one, t, step)) for t in shown if (one := self.of(t))]
+        waits = [(one, t, one.overdue(t, step)) for t in shown if (one := self.of(t))]
         for profile, track, overdue in sorted(waits, key=lambda wait: wait[0].views):
             embeds, views = profile.kind == EMBEDDING, profile.views
             overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
@@ -123,11 +130,3 @@ class Profiles:
                 profile.add(describe(frame, track.box, embedder), weight, now)
                 viewed.append(track)
         return viewed
-
-
-def _overdue(profile: Profile, track: Tracklet, step: Timestep) -> float:
-    """The seconds of motion for which the track's next view has been due."""
-    age = (profile.viewed_at - track.first_seen.time) * step.pace
-    early = min(VIEWS.gap_growth * age, VIEWS.usual_gap)
-    gap = max(VIEWS.least_gap, early, VIEWS.late_gap_growth * age)
-    return (step.moment.time - profile.viewed_at) * step.pace - gap + 1e-9

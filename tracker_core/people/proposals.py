@@ -1,5 +1,8 @@
 """Where `people-vehicles` sees people, for checking drawn tracks. This starts no tracks."""
 
+import math
+import statistics
+
 import cv2
 import numpy as np
 
@@ -22,9 +25,10 @@ def person_at(frame: Frame, box: Box) -> Box | None:
     return best if best and best.overlap(box) >= DRAWN.same_box else None
 
 
-def people_near(frame: Frame, box: Box) -> list[Box]:
-    """The people around a box who are about as tall as it is."""
-    return _look(frame, box, DRAWN.surroundings)
+def people_near(frame: Frame, box: Box, wide: bool) -> list[Box]:
+    """The people around a box, nearest first."""
+    found = _look(frame, box, DRAWN.scene if wide else DRAWN.surroundings, inside=True)
+    return sorted(found, key=lambda one: math.dist(one.centre, box.centre))
 
 
 def shows_person(crop: Pixels, aspect: float) -> bool:
@@ -37,11 +41,18 @@ def shows_person(crop: Pixels, aspect: float) -> bool:
     return person_at(Frame(canvas), Box(left, top, width, height)) is not None
 
 
-def _look(frame: Frame, box: Box, look: Look) -> list[Box]:
-    """The people who are mostly within the frame, in a look that is centred on a box."""
+def _look(frame: Frame, box: Box, look: Look, inside: bool = False) -> list[Box]:
+    """The people who are mostly within the frame, in a look that is centred on a box.
+
+    With `inside`, the look is moved to show as much of the frame as it can.
+    """
     down = box.height / look.person_height
     across = down / DRAWN.stretch
-    region = Box.around(*box.centre, look.width * across, look.height * down)
+    (x, y), width, height = box.centre, look.width * across, look.height * down
+    if inside:
+        x = statistics.median([x, width / 2, frame.width - width / 2])
+        y = statistics.median([y, height / 2, frame.height - height / 2])
+    region = Box.around(x, y, width, height)
     found = (
         Box(region.x + b.x * across, region.y + b.y * down, b.width * across, b.height * down)
         for b in _detect(frame.patch(region, look.width, look.height))
