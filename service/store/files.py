@@ -164,9 +164,9 @@ class Files:
         marks = [Path(self._root, ".readers", place.decode()) for place in places]
         return all(mark.exists() for mark in marks) if marks else None
 
-    def reserve(self, shard: Shard, name: str, frees: bool = False) -> None:
+    def reserve(self, shard: Shard, name: str) -> None:
         """Announce a file or folder before writing it. Unless `keep` follows, it is removed."""
-        self._schedule_removal(shard, name, _UPLOAD_SECONDS, frees)
+        self._schedule_removal(shard, name, _UPLOAD_SECONDS, frees=False)
 
     def keep(self, transaction: Transaction, shard: Shard, name: str) -> None:
         transaction.add("ZREM", shard.trash, name)

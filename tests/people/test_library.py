@@ -20,7 +20,7 @@ from tracker_core.people import VISIT, Visits, VisitTable, rank
 from tracker_core.people.visits import signed
 
 pytestmark = pytest.mark.usefixtures("installed")
-RUN = CompiledNetwork.run
+RUN, RESCORE = CompiledNetwork.run, Galleries.rescore
 
 
 def play(tracker, *scenes):
@@ -135,10 +135,12 @@ def test_by_default_a_signature_lasts_as_long_as_its_track(walkers):
 def test_by_default_a_lost_tracks_person_comes_back_at_another_door(walkers):
     ann, tracker = walkers[0], Tracker(fps=FPS)
     play(tracker, walk(ann))
-    again = walk(None, ann, gap=0)
-    with patch.object(Galleries, "rescore", return_value=np.full((1, 1), -9.0)):
-        play(tracker, islice(again, 1))  # Association takes her for a stranger.
-    assert play(tracker, again)[0] == [1, 1]
+
+    def never_the_first_track(galleries, keys, *rest):
+        return RESCORE(galleries, keys, *rest) - 99.0 * np.equal(keys, 1)[:, None]
+
+    with patch.object(Galleries, "rescore", never_the_first_track):
+        assert play(tracker, walk(None, ann, gap=0))[0] == [1, 1]
     assert [track.id for track in tracker.tracks] == [2]
 
 
