@@ -125,8 +125,8 @@ class _Check:
     def settle(self, track: Tracklet) -> Sighting | None:
         """Trust or refuse the engine's sighting of a person. Returns a better one, if any."""
         figure, sighting = self._figures[track], self._sightings.get(track)
-        figure.checked_at, followed = self._now, sighting and sighting.box
-        box = followed and person_at(self._frame, followed)
+        figure.checked_at, followed = self._now, sighting.box if sighting else None
+        box = person_at(self._frame, followed) if followed else None
         identifies = figure.doubted_at is not None or not box or figure.is_stale(track, self._step)
         if identifies:
             figure.doubt(self._now)
