@@ -6,6 +6,7 @@ from typing import cast
 import cv2
 
 from tracker_core.arrays import Pixels
+from tracker_core.numeric.grey import GREY, mix_colours
 from tracker_core.numeric.resample import resample
 from tracker_core.values import Box
 
@@ -37,7 +38,7 @@ class Frame:
         shrink = (THUMBNAIL_PIXELS / (self.width * self.height)) ** 0.5
         size = max(round(self.width * shrink), 1), max(round(self.height * shrink), 1)
         small = self.patch(Box(0, 0, self.width, self.height), *size)
-        return cast(Pixels, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
+        return mix_colours(small, GREY)
 
     @cached_property
     def levels(self) -> Pixels:

@@ -55,6 +55,8 @@ def signed_area(start: Point, end: Point, point: Point) -> float:
 
 def share_inside(box: Box, width: int, height: int) -> float:
     """The share of the area of `box` that lies in a frame of this size."""
+    if 0 <= box.x <= width - box.width and 0 <= box.y <= height - box.height:
+        return 1.0
     across = min(box.x + box.width, width) - max(box.x, 0.0)
     down = min(box.y + box.height, height) - max(box.y, 0.0)
     return max(across, 0.0) * max(down, 0.0) / (box.width * box.height)

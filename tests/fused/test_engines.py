@@ -12,6 +12,7 @@ from tests.fused.scenes import BACKGROUND, HEIGHT, SPRITE, WIDTH, follow, pictur
 from tracker_core import Box, Tracker
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.redetect import tile
+from tracker_core.engines.fused.verify import Verifier
 from tracker_core.engines.neural.network import Network
 from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
@@ -90,6 +91,23 @@ def test_a_calm_object_that_leaps_is_followed(tracker):
     boxes = [Box(80, 100, 40, 56)] * 21 + [Box(120, 100, 40, 56)] * 2
     for track, box in zip(follow(tracker, map(picture, boxes), boxes[0]), boxes, strict=True):
         assert track.status == "tracking" and track.box.overlap(box) > 0.7
+
+
+@pytest.mark.parametrize(("fps", "verified"), [(25, 10), (10, 15), (5, 30)])
+def test_a_steady_object_is_verified_about_every_tenth_of_a_second(fps, verified):
+    tracker, boxes = Tracker(engine_options={"peak_above": 2}, fps=fps), walk(range(50))
+    follow(tracker, map(picture, boxes[:20]), boxes[0])
+    with patch.object(Verifier, "verify", autospec=True, side_effect=Verifier.verify) as verify:
+        tracks = follow(tracker, map(picture, boxes[20:]))
+    assert verify.call_count == verified
+    assert min(track.box.overlap(box) for track, box in zip(tracks, boxes[20:], strict=True)) > 0.8
+
+
+@pytest.mark.parametrize("frames", range(20, 24))
+def test_a_steady_object_that_vanishes_is_missed_at_once(tracker, frames):
+    boxes = walk(range(frames))
+    tracks = follow(tracker, [*map(picture, boxes), picture()], boxes[0])
+    assert [track.status for track in tracks[-2:]] == ["tracking", "occluded"]
 
 
 def test_the_network_is_skipped_only_while_the_object_is_clear_to_see(shared, monkeypatch):

@@ -15,13 +15,22 @@ def grid(random, rows, columns):
     return random.normal(0, 0.1, (rows, columns, 32)).astype(np.float32)
 
 
+def in_fixed_point(weights):
+    stored = np.zeros(weights.shape, np.int16)
+    fixed_point.blend(stored, weights, fixed_point.FILTER_UNIT, 1.0)
+    return stored, fixed_point.unpack(stored, fixed_point.FILTER_UNIT)
+
+
 @given(seeds, sides, sides, st.sampled_from([8, 24]))
 def test_responses_are_the_correlation(seed, rows, columns, places):
     random = np.random.default_rng(seed)
     features, weights = grid(random, rows + 4, columns + places - 1), grid(random, rows, columns)
+    stored, weights = in_fixed_point(weights)
     expected = signal.correlate(features, weights, "valid", "fft")[..., 0]
-    np.testing.assert_allclose(correlation.correlate(features, weights), expected, atol=1e-4)
-    assert correlation.respond(features, weights, 7, 3) == pytest.approx(expected[3, 7], abs=1e-4)
+    np.testing.assert_allclose(correlation.correlate(features, stored), expected, atol=0.008)
+    assert correlation.respond_stored(features, stored, 7, 3) == pytest.approx(
+        expected[3, 7], abs=1e-4
+    )
 
 
 @given(seeds, sides, sides)
@@ -29,7 +38,7 @@ def test_a_step_is_the_best_along_the_whitened_gradient(seed, rows, columns):
     random = np.random.default_rng(seed)
     features, weights = grid(random, rows + 7, columns + 7), grid(random, rows, columns)
     whitener = np.linalg.inv(correlation.covariance(features, 0.5))
-    scores = correlation.correlate(features, weights)
+    scores = correlation.correlate(features, in_fixed_point(weights)[0])
     down, across = np.indices(scores.shape)
     wanted = np.exp(-((across - 3.3) ** 2 + (down - 4.1) ** 2) / 2)
     active = (wanted > 0.05) | (scores > 0.05)
@@ -78,8 +87,8 @@ def bell(x, y, height):
 def test_the_nearer_of_two_peaks_wins_only_while_moves_are_likely_to_be_short():
     scores = bell(13.3, 11.6, 0.8) + bell(3.2, 20.0, 1.0)
     near, far = pytest.approx([13.3, 11.6], abs=0.1), pytest.approx([3.2, 20.0], abs=0.1)
-    assert peaks.two_peaks(scores, 5.0, 0.3, 4.0)[:, :2].tolist() == [near, far]
-    assert peaks.two_peaks(scores, np.inf, 0.3, 4.0)[:, :2].tolist() == [far, near]
+    assert [one[:2] for one in peaks.two_peaks(scores, 5.0, 0.3, 4.0)] == [near, far]
+    assert [one[:2] for one in peaks.two_peaks(scores, np.inf, 0.3, 4.0)] == [far, near]
 
 
 def test_colours_speak_for_the_place_that_covers_them():
@@ -104,6 +113,17 @@ def test_alignment_recovers_a_small_move_and_stretch(change):
     assert found == pytest.approx(change, abs=0.005)
     cosine = np.vdot(features, template) / np.linalg.norm(features) / np.linalg.norm(template)
     assert alignment.similarity(features, template, weights) == pytest.approx(cosine, abs=1e-4)
+
+
+def test_the_first_template_counts_the_more_the_better_it_matches():
+    random = np.random.default_rng(0)
+    templates, weights = grid(random, 48, 16).reshape(3, 16, 16, 32), np.ones((16, 16), np.float32)
+    features, tuning = templates[0] + 0.5 * templates[1], (0.5, 0.5, 0.001)
+    cosines, change = alignment.compare(features, templates, weights, (0.1, 0.5), tuning)
+    target = templates[2] + (0.1 + 0.4 * cosines[0] ** 2) * (templates[0] - templates[2])
+    expected = [alignment.similarity(features, one, weights) for one in (*templates[:2], target)]
+    assert cosines == pytest.approx(expected, abs=1e-5)
+    assert change == pytest.approx(alignment.align(features, target, weights, tuning), abs=1e-5)
 
 
 def test_a_blob_has_the_centre_and_widths_of_its_cells():

@@ -73,13 +73,13 @@ def plain_cells(patch, step, palette, chances, faint, cap, palette_weight, foreg
     blue, green, red = inner.reshape(len(inner) // 2, 2, -1, 2, 3).mean((1, 3)).transpose(2, 0, 1)
     luma = (blue + 2 * green + red) / 4
     planes = np.array([luma, blue - luma, red - luma])
-    gaps = (planes[..., None] - palette[:3, None, None, :15]) * palette[
-        3, [0, 1, 1], None, None, None
-    ]
-    near = 1 / (1 + (gaps**2).sum(0)) ** 2
-    foreground = chances[colours.bin_numbers(planes.astype(np.float32), 11.0)][..., None]
-    shades = [palette_weight * near / near.sum(2, keepdims=True), foreground_weight * foreground]
-    features = np.dstack([edges, pooled(np.dstack(shades), step // 2)])
+    foreground = chances[colours.bin_numbers(planes.astype(np.float32), 11.0)]
+    means = np.dstack([*planes, foreground])
+    means = means.reshape(len(inner) // step, step // 2, -1, step // 2, 4).mean((1, 3))
+    gaps = (means[..., :3, None] - palette[:3, :15]) * palette[3, [0, 1, 1], None]
+    near = 1 / (1 + (gaps**2).sum(2)) ** 2
+    shades = palette_weight * near / near.sum(2, keepdims=True), foreground_weight * means[..., 3]
+    features = np.dstack([edges, pooled(np.dstack(shades), 1)])
     return features - features.mean((0, 1))
 
 
@@ -106,6 +106,24 @@ def test_the_palette_holds_each_flat_colour_and_the_objects_own_is_foreground():
     colours.count_colours(histograms, bins, (9.5, 9.5, 3.0, 3.0), 3.0, 1.0)
     chances = colours.foreground_probability(histograms, 0.3)
     assert chances[[bins[10, 10], bins[0, 0], 0]] == pytest.approx([1, 0, 0.3], abs=0.01)
+
+
+@given(st.floats(-9, 29), st.floats(-9, 29), st.floats(1, 30), st.floats(1, 30))
+def test_a_boxes_similarity_is_that_of_its_counted_colours(x, y, half_width, half_height):
+    bins = colours.bin_numbers(colours.luma_chroma(NOISE), 64.0)
+    known, seen = np.zeros((2, 2, colours.BINS), np.uint16)
+    box = x, y, half_width, half_height
+    colours.count_colours(known, bins, (12.0, 8.0, 6.0, 6.0), 3.0, 1.0)
+    colours.count_colours(seen, bins, box, 1.0, 1.0)
+    expected = colours.bhattacharyya(seen, known)
+    assert colours.box_similarity(known, bins, box) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_thumbnail_is_grey_as_opencv_has_it():
+    image = texture(1, 96, 64, 3)
+    np.testing.assert_allclose(
+        Frame(image).thumbnail, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), atol=1
+    )
 
 
 @given(st.integers(-60, 60), st.integers(-40, 40))

@@ -6,14 +6,14 @@ from tracker_core.appearance.options import PatchOptions
 from tracker_core.arrays import Floats, Pixels
 from tracker_core.frame import Frame
 from tracker_core.geometry import grown
+from tracker_core.numeric.grey import GREY, mix_colours
 from tracker_core.numeric.jit import kernel
 from tracker_core.values import Box
 
 NOISE = 0.25
 """A variance, in grey levels squared, added to every patch's so that a flat one matches nothing."""
 
-_GREY = np.array([0.114, 0.587, 0.299])
-_PLAIN_GREY = np.array([[*_GREY, 0]], np.float32)
+_GREY = GREY[0, :3].astype(np.float64)
 _HUES = np.array([[1, 0, 0], [0, 0, 1]]) - _GREY
 
 
@@ -49,19 +49,7 @@ def grey_region(
     """
     width, height = side + 2 * margin_x, side + 2 * margin_y
     picture = frame.patch(grown(box, width / side, height / side), width, height)
-    return _mix(picture, _PLAIN_GREY if channel is None else channel)
-
-
-@kernel
-def _mix(picture: Pixels, channel: Floats) -> Pixels:
-    mixed = np.empty(picture.shape[:2], np.uint8)
-    colours, levels = picture.ravel(), mixed.ravel()
-    blue, green, red = channel[0, 0], channel[0, 1], channel[0, 2]
-    offset = channel[0, 3] + np.float32(0.5)
-    for at in range(levels.size):
-        level = blue * colours[3 * at] + green * colours[3 * at + 1] + red * colours[3 * at + 2]
-        levels[at] = np.int32(min(max(level + offset, np.float32(0)), np.float32(255)))
-    return mixed
+    return mix_colours(picture, GREY if channel is None else channel)
 
 
 @kernel

@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from tracker_core.arrays import Record
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.engines.registry import create_engine
 from tracker_core.errors import MissingWeightsError
 from tracker_core.frame import Frame
+from tracker_core.numeric.jit import kernel
 from tracker_core.timestep import Timestep
 from tracker_core.tracks import motion
+from tracker_core.tracks.estimate import mark_seen
 from tracker_core.tracks.options import MOTION
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import EngineModel, Tracklet
@@ -119,6 +122,8 @@ class EngineRunner:
                     (wanted if track.status == "tracking" else missed).append(track)
             elif track.model and not track.estimate["misses"]:
                 wanted.append(track)
+        if not missed:
+            return wanted
         # The longer a track has been gone, the rarer its global searches.
         missed.sort(
             key=lambda t: (t.global_search_frame - now.frame) / (1 + now.time - t.last_seen.time)
@@ -145,7 +150,14 @@ def follow(
         if sighting.jumped or track.status == "lost":
             motion.restart(track.estimate, box, MOTION.drawn_noise)
         else:
-            motion.correct(track.estimate, *box.centre, box.width, box.height, MOTION.drawn_noise)
-            motion.place(track.estimate, box)
+            _move(track.estimate, *box.centre, box.width, box.height)
         tracks.see(track, step, box, float(sighting.confidence), float(sighting.visibility))
     return sightings
+
+
+@kernel
+def _move(track: Record, x: float, y: float, width: float, height: float) -> None:
+    """Let the track's velocity learn from a box, given by its centre, and put the track there."""
+    motion.correct(track, x, y, width, height, MOTION.drawn_noise)
+    track["x"], track["y"], track["width"], track["height"] = x, y, width, height
+    mark_seen(track)

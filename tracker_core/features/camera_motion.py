@@ -55,7 +55,7 @@ class CameraMotion:
 def _align(previous: Pixels, current: Pixels) -> tuple[float, float]:
     """Search whole pixels from coarse to fine, then fit the remaining fraction."""
     before, after = _centred(previous), _centred(current)
-    unmoved = _mismatch(before, after, 0, 0)
+    unmoved = _mismatch(before, after, 0, 0, np.inf)
     if unmoved < OPTIONS.least_mismatch:
         return 0.0, 0.0
     half_before, half_after = _halved(before), _halved(after)
@@ -65,7 +65,7 @@ def _align(previous: Pixels, current: Pixels) -> tuple[float, float]:
     for level in quarter, (half_before, half_after), (before, after):
         x, y = _best_shift(level[0], level[1], 2 * x, 2 * y, reach)
         reach = 1
-    if _mismatch(before, after, x, y) >= OPTIONS.jump_gain * unmoved:
+    if (x or y) and _mismatch(before, after, x, y, np.inf) >= OPTIONS.jump_gain * unmoved:
         x = y = 0
     right, down = _fraction(before, after, x, y)
     return x + right, y + down
@@ -99,18 +99,21 @@ def _halved(image: Floats) -> Floats:
 
 @kernel
 def _best_shift(before: Floats, after: Floats, x: int, y: int, reach: int) -> tuple[int, int]:
-    best, best_x, best_y = _mismatch(before, after, x, y), x, y
+    best, best_x, best_y = _mismatch(before, after, x, y, np.inf), x, y
     for down in range(y - reach, y + reach + 1):
         for right in range(x - reach, x + reach + 1):
-            mismatch = _mismatch(before, after, right, down)
+            mismatch = _mismatch(before, after, right, down, best)
             if mismatch < best:
                 best, best_x, best_y = mismatch, right, down
     return best_x, best_y
 
 
 @kernel
-def _mismatch(before: Floats, after: Floats, x: int, y: int) -> float:
-    """The mean difference where the pictures overlap, capped to discount moving objects."""
+def _mismatch(before: Floats, after: Floats, x: int, y: int, enough: float) -> float:
+    """The mean difference where the pictures overlap, capped to discount moving objects.
+
+    Counting stops once it is above `enough`.
+    """
     height, width = before.shape[0] - abs(y), before.shape[1] - abs(x)
     total, cap = np.float32(0), np.float32(OPTIONS.outlier)
     for row in range(height):
@@ -118,6 +121,8 @@ def _mismatch(before: Floats, after: Floats, x: int, y: int) -> float:
         for column in range(width):
             difference = abs(new[column] - old[column])
             total += difference if difference < cap else cap
+        if total > enough * height * width:
+            break
     return float(total / max(height * width, 1))
 
 

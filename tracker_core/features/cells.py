@@ -65,7 +65,10 @@ def describe(
     rows, columns = (patch.shape[0] - 2) // step - 1, (patch.shape[1] - 2) // step - 1
     sums = blank(rows + 2, columns + 2)
     _add_edges(sums, patch, step)
-    _add_colours(sums, step // 2, colours, bins, palette, chances)
+    if step == 2:  # A constant step lets the compiler unroll the loops over a square.
+        _add_colours(sums, 1, colours, bins, palette, chances)
+    else:
+        _add_colours(sums, 2, colours, bins, palette, chances)
     energy = np.empty((rows, columns), np.float32)
     for row in range(rows):
         for column in range(columns):
@@ -155,29 +158,30 @@ def _add_colours(
     palette: Floats,
     chances: Floats,
 ) -> None:
+    """Give each of four cells a quarter of the mean colour's place in the palette, and of the mean
+    foreground probability, of the square of `step` by `step` `colours` between them."""
     lumas, blues, reds = load(palette, 0), load(palette, LANES), load(palette, 2 * LANES)
     luma_scale, chroma_scale = palette[3, 0] * palette[3, 0], palette[3, 1] * palette[3, 1]
     in_palette = load(_IN_PALETTE, 0)
     last_lane = splat(1) - in_palette
     planes, flat = colours.reshape(3, -1), bins.ravel()
+    lumas_seen, blues_seen, reds_seen = planes[0], planes[1], planes[2]
+    share, stride = np.float32(1 / (step * step)), sums.shape[1] * CHANNELS
     for row in range(len(sums) - 1):
         for column in range(sums.shape[1] - 1):
-            whole = left = upper = corner = splat(0)
-            for y in range(row * step, (row + 1) * step):
-                running = ramp = splat(0)
-                for pixel in range(step):
-                    at = np.uint64(y * bins.shape[1] + column * step + pixel)
-                    luma = lumas - planes[0, at]
-                    blue, red = blues - planes[1, at], reds - planes[2, at]
-                    gap = luma * luma * luma_scale + (blue * blue + red * red) * chroma_scale + 1
-                    near = in_palette / (gap * gap)
-                    running = running + near * (np.float32(1) / total(near))
-                    running = running + last_lane * chances[np.uint32(flat[at])]
-                    ramp = ramp + running
-                whole, left = whole + running, left + ramp
-                upper, corner = upper + whole, corner + left
+            y = u = v = chance = np.float32(0)
+            for down in range(step):
+                for across in range(step):
+                    at = np.uint64((row * step + down) * bins.shape[1] + column * step + across)
+                    y, u, v = y + lumas_seen[at], u + blues_seen[at], v + reds_seen[at]
+                    chance += chances[np.uint32(flat[at])]
+            luma, blue, red = lumas - y * share, blues - u * share, reds - v * share
+            gap = luma * luma * luma_scale + (blue * blue + red * red) * chroma_scale + 1
+            near = in_palette / (gap * gap)
+            quarter = near * (np.float32(0.25) / total(near)) + last_lane * (chance * share / 4)
             first = (row * sums.shape[1] + column) * CHANNELS + LANES
-            _share(sums, first, step, whole, left, upper, corner)
+            for cell in first, first + CHANNELS, first + stride, first + stride + CHANNELS:
+                store(sums, cell, load(sums, cell) + quarter)
 
 
 @kernel

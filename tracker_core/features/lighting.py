@@ -33,7 +33,7 @@ class RelitFrame(Frame):
         return self.original.thumbnail
 
     def patch(self, region: Box, width: int, height: int) -> Pixels:
-        patch = super().patch(region, width, height)
+        patch = self.original.patch(region, width, height)
         if self.gain == 1 and self.offset == 0:
             return patch
         return cast(Pixels, cv2.addWeighted(patch, self.gain, patch, 0, self.offset))

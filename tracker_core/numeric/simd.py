@@ -9,10 +9,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
+import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats
 
@@ -43,6 +45,25 @@ _Emit = Callable[..., Any]
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
+
+
+class Sums(Protocol):
+    """Sixteen 32-bit sums of products of whole numbers."""
+
+
+class SumsType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Sums")
+
+
+_SUMS_TYPE = SumsType()
+_SUMS, _WORDS = ir.VectorType(ir.IntType(32), LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
+
+
+@register_model(SumsType)
+class _SumsModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _SUMS)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -91,9 +112,9 @@ def _choice(comparison: str) -> Callable[[Vector, Any], Vector]:
     return cast(Callable[[Vector, Any], Vector], _binary(emit))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), _VECTOR.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
 def _is_dense(array: Any) -> bool:
@@ -102,16 +123,55 @@ def _is_dense(array: Any) -> bool:
 
 def _load(typing: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4, typ=_VECTOR)
+        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        return builder.load(address, align=4, typ=_VECTOR)
 
     return (_TYPE(array, types.intp), generate) if _is_dense(array) else None
 
 
 def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        builder.store(values[2], address, align=4)
 
     return (types.void(array, types.intp, _TYPE), generate) if _is_dense(array) else None
+
+
+def _add_products(typing: Any, sums: Any, left: Any, at: Any, right: Any, own: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds, wide = signature.args, ir.VectorType(_SUMS.element, _WORDS.count)
+        first, second = (
+            builder.load(
+                _address(context, builder, kinds[index], values[index], values[index + 1], _WORDS),
+                align=2,
+                typ=_WORDS,
+            )
+            for index in (1, 3)
+        )
+        products = builder.mul(builder.sext(first, wide), builder.sext(second, wide))
+        # CPUs multiply and add neighbouring pairs in one instruction.
+        even, odd = (
+            builder.shuffle_vector(products, products, _SUMS(list(range(start, _WORDS.count, 2))))
+            for start in (0, 1)
+        )
+        return builder.add(values[0], builder.add(even, odd))
+
+    dense = all(one.dtype == types.int16 and one.layout == "C" for one in (left, right))
+    return (
+        (_SUMS_TYPE(_SUMS_TYPE, left, types.intp, right, types.intp), generate) if dense else None
+    )
+
+
+def _no_sums(typing: Any) -> Any:
+    return _SUMS_TYPE(), lambda context, builder, signature, values: _SUMS(None)
+
+
+def _sum_up(typing: Any, sums: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, name = ir.FunctionType(_SUMS.element, [_SUMS]), f"llvm.vector.reduce.add.v{LANES}i32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    return types.int32(_SUMS_TYPE), generate
 
 
 _arithmetic(operator.add, "fadd")
@@ -134,3 +194,10 @@ total: Callable[[Vector], float] = _unary(
 )
 larger = _choice(">")
 smaller = _choice("<")
+
+no_sums: Callable[[], Sums] = intrinsic(_no_sums)
+add_products: Callable[[Sums, NDArray[np.int16], int, NDArray[np.int16], int], Sums] = intrinsic(
+    _add_products
+)
+"""The sums, plus the products of the 32 values from a flat offset into each of two arrays."""
+sum_up: Callable[[Sums], int] = intrinsic(_sum_up)

@@ -75,10 +75,10 @@ class Evaluator[Model: FusedModel]:
         """The two best peaks of the map in which the object is followed."""
         return self.filter.peaks(seen, self.filter.scores(seen), sigma)
 
-    def is_clear(self, model: Model, seen: ResponseMap) -> bool:
-        """Whether the map has about the object's mean response, away from its rim."""
+    def is_clear(self, model: Model, seen: ResponseMap, share: float) -> bool:
+        """Whether the map has this `share` of the object's mean response, away from its rim."""
         best = inner_maximum(seen.responses, 2)
-        return best >= self.options.clear_response * (mean_cues(model.verifier).filter + 1e-9)
+        return best >= share * (mean_cues(model.verifier).filter + 1e-9)
 
     def is_conclusive(self, model: Model, first: Peak, second: Peak) -> bool:
         """Whether the best peak is so strong and so alone that it may stand unverified."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import log, log1p, tanh
+from operator import mul
 
 from tracker_core.engines.fused.candidates import Candidate
 from tracker_core.engines.fused.filter import Peak
@@ -35,8 +36,7 @@ def predictors(
 
 def confidence(weights: Sequence[float], predictors: dict[str, float]) -> float:
     """The chance that the box overlaps the true one by more than half."""
-    terms = zip(weights, predictors.values(), strict=False)
-    return _logistic(sum(weight * value for weight, value in terms))
+    return _logistic(sum(map(mul, weights, predictors.values(), strict=False)))
 
 
 def match(options: ConfidenceOptions, quality: float) -> float:

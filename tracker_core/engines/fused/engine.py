@@ -65,9 +65,8 @@ class FilterEngine[Model: FusedModel](ABC):
         options, frame = self.options, lit.original
         lit, best, second = self._choose(lit, model, prediction, state, peaks)
         seen = rotated(lit, state.angle)
-        leaving = not prediction.unseen and any(
-            state.is_leaving(options, frame, box)
-            for box in (prediction.last, prediction.box, best.box)
+        leaving = not prediction.unseen and state.is_leaving(
+            options, frame, prediction.last, prediction.box, best.box
         )
         found = self._is_found(lit, model, prediction, state, best, leaving)
         found = found and self._is_credible(best, second, state)
@@ -97,10 +96,10 @@ class FilterEngine[Model: FusedModel](ABC):
 
         chance = self._confidence(best, second, state)
 
-        cycle, phase = divmod(int(state.age), CYCLE)
+        attempt, phase = divmod(int(state.age), CYCLE * options.drift_every)
         corrected = None
         if found and not (jumped or relit) and phase == CYCLE - 1:
-            corrected = correct_drift(seen, model, self._evaluator, best.refinement, cycle)
+            corrected = correct_drift(seen, model, self._evaluator, best.refinement, attempt)
         box, likeness = corrected or best.box, match(options, best.quality)
         return FusedSighting(
             upright(box, state.angle),

@@ -22,9 +22,9 @@ from tracker_core.features.rotation import angle_of, turned
 from tracker_core.frame import Frame
 from tracker_core.values import Box
 
-CLOSE, CALM, NEAR, WIDE = 8, 12, 24, 48
-"""The sides of response maps, in cells: to confirm a peak, to follow a calm object, to follow any
-object, and to re-detect one."""
+CLOSE, CALM, SLOW, NEAR, WIDE = 8, 12, 18, 24, 48
+"""The sides of response maps, in cells: to confirm a peak, to follow a calm object, a slow one and
+any, and to re-detect one."""
 
 _FEWEST_CELLS = 4
 
@@ -124,7 +124,7 @@ class CorrelationFilter:
             (rows + side - 1, columns + side - 1),
             COARSE if side == WIDE else FINE,
         )
-        responses = correlate(grid.features, unpack(weights, FILTER_UNIT))
+        responses = correlate(grid.features, weights)
         return ResponseMap(grid, box, step, responses, angle)
 
     def scores(self, seen: ResponseMap) -> Floats:
@@ -134,8 +134,9 @@ class CorrelationFilter:
 
     def peaks(self, seen: ResponseMap, scores: Floats, sigma: float = np.inf) -> list[Peak]:
         """The two best peaks of `scores`, under a motion prior that is `sigma` cells wide."""
-        found = two_peaks(scores, sigma, self.options.prior_floor, self.options.peak_distance)
-        return [Peak(seen, *row) for row in found.tolist()]
+        options = self.options
+        first, second = two_peaks(scores, sigma, options.prior_floor, options.peak_distance)
+        return [Peak(seen, *first), Peak(seen, *second)]
 
     def peak_near(
         self, frame: Frame, colours: ColourModel, weights: FilterWeights, box: Box
@@ -180,9 +181,9 @@ class CorrelationFilter:
         """Fit the filter that gave `seen`, in place, to the box in the middle of that map."""
         weights = unpack(stored, FILTER_UNIT)
         for step in range(steps):
-            responses = correlate(seen.grid.features, weights) if step else seen.responses
+            responses = correlate(seen.grid.features, stored) if step else seen.responses
             self._descend(weights, whitener, seen, responses, seen.box, damping)
-        blend(stored, weights, FILTER_UNIT, 1.0)
+            blend(stored, weights, FILTER_UNIT, 1.0)
 
     def _descend(
         self,

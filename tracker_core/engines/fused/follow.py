@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import hypot
 
 from tracker_core.engines.fused.candidates import Candidate, Evaluator
-from tracker_core.engines.fused.filter import CALM, NEAR, Peak
+from tracker_core.engines.fused.filter import CALM, NEAR, SLOW, Peak
 from tracker_core.engines.fused.learn import CYCLE
 from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.search_state import SearchState
@@ -25,11 +25,9 @@ class Follower[Model: FusedModel]:
         options, evaluator, colours = self.options, self._evaluator, model.colours
         weights = model.filters.recent
         expected = state.expected(frame, prediction, options.momentum)
-        # The last phase of a cycle learns the surroundings, so it needs the whole window.
-        whole = (state.age + 1) % CYCLE == 0 and not state.may_skip_checks(options, prediction)
-        calm = not (prediction.unseen or whole) and state.is_calm(options)
-        seen = evaluator.filter.scan(frame, colours, weights, expected, CALM if calm else NEAR)
-        if calm and not evaluator.is_clear(model, seen):
+        side, share = self._window(prediction, state)
+        seen = evaluator.filter.scan(frame, colours, weights, expected, side)
+        if side != NEAR and not evaluator.is_clear(model, seen, share):
             seen = evaluator.filter.scan(frame, colours, weights, expected, NEAR)
         return evaluator.peaks(frame, model, seen, state.motion_sigma(options))
 
@@ -59,6 +57,18 @@ class Follower[Model: FusedModel]:
                 return other, first
         return best, second
 
+    def _window(self, prediction: Prediction, state: SearchState) -> tuple[int, float]:
+        """The side of the first map to try, and the share of its mean response to ask for there."""
+        options = self.options
+        unknown = prediction.unseen or state.age < options.leap_age
+        if unknown or state.motion_residual >= options.slow_residual:
+            return NEAR, 0.0
+        # The last phase of a cycle learns the surroundings, so it needs more of them.
+        learning = (state.age + 1) % CYCLE == 0 and not state.may_skip_checks(options, prediction)
+        if state.is_calm(options) and not learning:
+            return CALM, options.clear_response
+        return SLOW, options.slow_response
+
     def _is_false_leap(
         self,
         frame: Frame,
@@ -69,8 +79,12 @@ class Follower[Model: FusedModel]:
     ) -> bool:
         """Whether a candidate is too far for motion to vouch for it, and its identity does not."""
         options, (across, down) = self.options, candidate.peak.map.step
-        (x, y), centres = candidate.box.centre, (prediction.last.centre, prediction.box.centre)
-        cells = min(hypot((x - own_x) / across, (y - own_y) / down) for own_x, own_y in centres)
+        (x, y), (next_x, next_y) = candidate.box.centre, prediction.box.centre
+        last_x, last_y = prediction.last.centre
+        cells = min(
+            hypot((x - last_x) / across, (y - last_y) / down),
+            hypot((x - next_x) / across, (y - next_y) / down),
+        )
         limit = options.leap_cells + options.leap_residual_gain * state.motion_residual
         if cells < limit or state.age < options.leap_age or prediction.unseen > options.leap_unseen:
             return False

@@ -122,9 +122,9 @@ class RotationOptions(Options):
     """The quality below which an upright object is tried turned."""
     rotation_every: int = within(4, 1, 100)
     """An upright object of poor quality is tried turned in one of so many frames."""
-    rotation_hint: float = share(0.005)
+    rotation_hint: float = share(0.01)
     """The mean gain in the cosine with its template from which it is tried in every frame."""
-    rotation_margin: float = share(0.04)
+    rotation_margin: float = share(0.06)
     """The mean gain in the cosine with its template that an upright object needs to be turned."""
     rotation_rate: float = share(0.3)
     """How fast the running mean of that gain in the cosine follows a sighting."""
@@ -138,6 +138,8 @@ class DriftOptions(Options):
     DRIFT_SLACKS: ClassVar = 0.15, 0.07, 0.0
     """How far short of the needed similarity a box may be before each step of its alignment."""
 
+    drift_every: int = within(2, 1, 100)
+    """Correction is tried in one of so many learning cycles."""
     drift_similarity: float = within(0.35, 0, 2)
     """The cosine with the first template that a corrected box needs. 2 turns correction off."""
     drift_margin: float = within(0.08, 0, 2)
@@ -233,17 +235,23 @@ class FollowOptions(Options):
     """The mean quality above which an object may get a smaller window."""
     clear_response: float = within(0.8, 0, 2)
     """The share of its mean response that the object needs in the smaller window."""
-    steady_seconds: float = within(0.09, 0, 1)
+    slow_residual: float = within(2.0, 0, 100)
+    """The mean motion residual, in cells, below which an object gets the middle-sized window."""
+    slow_response: float = within(0.5, 0, 2)
+    """The share of its mean response that the object needs in the middle-sized window."""
+    steady_seconds: float = within(0.11, 0, 1)
     """For how long the filter alone may follow a steady object. 0 has every frame verified."""
     steady_quality: float = within(0.85, 0, 2)
     """The quality from which a verified sighting makes the object steady."""
+    steady_confidence: float = share(0.6)
+    """The confidence from which a verified sighting makes the object steady."""
     steady_age: int = within(8, 0, 1000)
     """The frames that a model must have learnt from before its object can be steady."""
-    steady_response: float = within(0.85, 0, 2)
+    steady_response: float = within(0.8, 0, 2)
     """The share of its mean response that a steady object needs in a frame that is not verified."""
     steady_second_peak: float = share(0.6)
     """The share of the best peak's score from which a second peak has a steady object verified."""
-    steady_residual: float = within(2.0, 0, 100)
+    steady_residual: float = within(3.0, 0, 100)
     """The distance, in cells, from where it was expected from which a steady object is verified."""
     second_peak_above: float = share(0.72)
     """The share of the best peak's score from which the second peak is verified too."""

@@ -84,7 +84,7 @@ class SearchState:
         return cls(*packed.tolist())
 
     def pack(self) -> Doubles:
-        return np.array(_NUMBERS(self), np.float64)
+        return np.fromiter(_NUMBERS(self), np.float64, len(self.__slots__))
 
     def note_sighting(
         self, options: FusedOptions, quality: float, refinement: Refinement, sighting: Sighting
@@ -106,7 +106,12 @@ class SearchState:
     def note_steadiness(self, options: FusedOptions, sure: bool) -> None:
         """Decide, after a verified sighting, whether the filter alone may follow for a while."""
         settled = self.age >= options.steady_age and not self.is_turning(options)
-        self.steady = sure and settled and self.last_quality >= options.steady_quality
+        self.steady = (
+            sure
+            and settled
+            and self.last_quality >= options.steady_quality
+            and self.last_confidence >= options.steady_confidence
+        )
 
     def note_residual(self, options: FusedOptions, cells: float) -> None:
         self.motion_residual += options.recent_rate * (cells - self.motion_residual)
@@ -174,9 +179,10 @@ class SearchState:
         doubtful = self.confidence < options.give_up_below
         return doubtful and self.first_similarity < options.give_up_similarity
 
-    def is_leaving(self, options: FusedOptions, frame: Frame, box: Box) -> bool:
-        """Whether the frame's edge cuts more off `box` than it has off the object of late."""
-        return share_inside(box, frame.width, frame.height) < options.leaving_below * self.inside
+    def is_leaving(self, options: FusedOptions, frame: Frame, *boxes: Box) -> bool:
+        """Whether the frame's edge cuts more off any of `boxes` than off the object of late."""
+        least, width, height = options.leaving_below * self.inside, frame.width, frame.height
+        return min([share_inside(box, width, height) for box in boxes]) < least
 
     def is_gone(self, options: FusedOptions, frame: Frame, box: Box) -> bool:
         """Whether too little of `box` is in the frame to say what it shows."""

@@ -10,35 +10,52 @@ from tracker_core.arrays import Floats
 from tracker_core.engines.fused.kernels.fixed_point import FILTER_UNIT, unpack
 from tracker_core.features.cells import CHANNELS, blank
 from tracker_core.numeric.jit import kernel
-from tracker_core.numeric.simd import LANES, load, splat, store, total
+from tracker_core.numeric.simd import (
+    LANES,
+    add_products,
+    load,
+    no_sums,
+    splat,
+    store,
+    sum_up,
+    total,
+)
 
 _BLOCK = 6
 """Positions that are scored at once, and so the fewest in a row. More overflow AVX2's registers."""
 _LEAST_VARIANCE = 1e-4
+_FEATURE_UNIT = 2.0**-10
+"""What 1 stands for in features while they are correlated, so that responses up to 16 fit."""
 
 
 @kernel
-def correlate(features: Floats, weights: Floats) -> Floats:
-    """The filter's response at every position at which it fits."""
+def correlate(features: Floats, weights: NDArray[np.int16]) -> Floats:
+    """The response of a filter in fixed point at every position at which it fits."""
     height, width = weights.shape[0], weights.shape[1]
     responses = np.empty((len(features) - height + 1, features.shape[1] - width + 1), np.float32)
+    values = features.ravel()
+    memory = np.empty(values.size + CHANNELS, np.int16)
+    cells = memory[(CHANNELS - np.int64(memory.ctypes.data) // 2 % CHANNELS) % CHANNELS :]
+    for index in range(values.size):
+        cells[index] = np.int32(np.rint(values[index] * np.float32(1 / _FEATURE_UNIT)))
+    unit = np.float32(_FEATURE_UNIT * FILTER_UNIT)
     for y in range(responses.shape[0]):
         for block in range(0, responses.shape[1], _BLOCK):
             x = min(block, responses.shape[1] - _BLOCK)
-            s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
+            s0 = s1 = s2 = s3 = s4 = s5 = no_sums()
             for row in range(height):
                 start = ((y + row) * features.shape[1] + x) * CHANNELS
-                for offset in range(0, width * CHANNELS, LANES):
-                    at, weight = start + offset, load(weights, row * width * CHANNELS + offset)
-                    s0 = s0 + load(features, at) * weight
-                    s1 = s1 + load(features, at + CHANNELS) * weight
-                    s2 = s2 + load(features, at + 2 * CHANNELS) * weight
-                    s3 = s3 + load(features, at + 3 * CHANNELS) * weight
-                    s4 = s4 + load(features, at + 4 * CHANNELS) * weight
-                    s5 = s5 + load(features, at + 5 * CHANNELS) * weight
+                for column in range(width):
+                    at, own = start + column * CHANNELS, (row * width + column) * CHANNELS
+                    s0 = add_products(s0, cells, at, weights, own)
+                    s1 = add_products(s1, cells, at + CHANNELS, weights, own)
+                    s2 = add_products(s2, cells, at + 2 * CHANNELS, weights, own)
+                    s3 = add_products(s3, cells, at + 3 * CHANNELS, weights, own)
+                    s4 = add_products(s4, cells, at + 4 * CHANNELS, weights, own)
+                    s5 = add_products(s5, cells, at + 5 * CHANNELS, weights, own)
             out = responses[y, x:]
-            out[0], out[1], out[2] = total(s0), total(s1), total(s2)
-            out[3], out[4], out[5] = total(s3), total(s4), total(s5)
+            out[0], out[1], out[2] = sum_up(s0) * unit, sum_up(s1) * unit, sum_up(s2) * unit
+            out[3], out[4], out[5] = sum_up(s3) * unit, sum_up(s4) * unit, sum_up(s5) * unit
     return responses
 
 

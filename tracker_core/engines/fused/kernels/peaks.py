@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker_core.arrays import Doubles, Floats
+from tracker_core.arrays import Floats
 from tracker_core.numeric.jit import kernel
 from tracker_core.numeric.peaks import vertex
 
@@ -50,8 +50,10 @@ def inner_maximum(scores: Floats, rim: int) -> float:
 
 
 @kernel
-def two_peaks(scores: Floats, sigma: float, floor: float, apart: float) -> Doubles:
-    """Rows of x, y and score for the best position, and for the best peak that is `apart` from it.
+def two_peaks(
+    scores: Floats, sigma: float, floor: float, apart: float
+) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
+    """The x, y and score of the best position, and of the best peak that is `apart` from it.
 
     Scores are multiplied by a motion prior: a Gaussian of `sigma` cells about the middle, which
     sinks to `floor`.
@@ -84,4 +86,4 @@ def two_peaks(scores: Floats, sigma: float, floor: float, apart: float) -> Doubl
         if 0 < best_y < rows - 1:
             above, below = scores[best_y - 1, best_x], scores[best_y + 1, best_x]
             found[rank, 1] += vertex(above, middle, below, 0.5)
-    return found
+    return (found[0, 0], found[0, 1], found[0, 2]), (found[1, 0], found[1, 1], found[1, 2])
