@@ -49,19 +49,27 @@ def impatient_protocol(seconds: float) -> type[HttpToolsProtocol]:
     """uvicorn's HTTP, closing a connection whose request head takes longer than `seconds`."""
 
     class ImpatientProtocol(HttpToolsProtocol):
-        _closing: asyncio.TimerHandle
+        _closing: asyncio.TimerHandle | None = None
+        _awaits_head = True
 
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
             self._closing = self.loop.call_later(seconds, transport.close)
 
+        def data_received(self, data: bytes) -> None:
+            super().data_received(data)
+            # Most heads come in one piece, and need no timer.
+            if self._awaits_head and not self._closing:
+                self._closing = self.loop.call_later(seconds, self.transport.close)
+
         def on_message_begin(self) -> None:
             super().on_message_begin()
-            self._closing.cancel()
-            self._closing = self.loop.call_later(seconds, self.transport.close)
+            self._awaits_head = True
 
         def on_headers_complete(self) -> None:
-            self._closing.cancel()
+            if self._closing:
+                self._closing.cancel()
+            self._closing, self._awaits_head = None, False
             super().on_headers_complete()
 
     return ImpatientProtocol

@@ -14,13 +14,13 @@ import redis
 import redis.asyncio
 from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, ReadOnlyError
+from redis.exceptions import NoScriptError
 from redis.retry import Retry
 
+from service.store.pipelines import Argument as Argument
+from service.store.pipelines import AsyncPipelines, Pipelines
+from service.store.pipelines import Command as Command
 from service.store_errors import RedisSetupError
-
-Argument = str | bytes | int | float
-Command = tuple[Argument, ...]
 
 _TIMEOUT_SECONDS = 10  # Blocking reads must be shorter.
 _OLDEST_MAJOR_VERSION = 7
@@ -55,32 +55,27 @@ class Database:
         return redis.RedisCluster.from_url(self._url, **options) if clustered else server
 
     @cached_property
-    def _clustered(self) -> bool:
-        return isinstance(self._client, redis.RedisCluster)
+    def _pipelines(self) -> Pipelines | None:
+        """None for a cluster, whose client finds each command's node."""
+        return None if isinstance(self._client, redis.RedisCluster) else Pipelines(self._client)
 
     def call(self, *command: Argument) -> Any:
-        try:
-            return self._client.execute_command(*command)
-        except ReadOnlyError:
-            self._leave_replica()
-            raise
+        return self.in_order(command)[0]
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
+        if self._pipelines:
+            return self._pipelines.run(list(commands))
         pipeline = self._client.pipeline(transaction=False)
         for command in commands:
             pipeline.execute_command(*command)
-        try:
-            return list(pipeline.execute())
-        except ReadOnlyError:
-            self._leave_replica()
-            raise
+        return list(pipeline.execute())
 
     def in_order(self, *commands: Command) -> list[Any]:
         """As `batch`, but also for scripts and waits, and in order while a cluster moves keys."""
-        if self._clustered or len(commands) == 1:
-            return [self.call(*command) for command in commands]
-        return self.batch(commands)
+        if self._pipelines:
+            return self._pipelines.run(commands)
+        return [self._client.execute_command(*command) for command in commands]
 
     def scan(self, pattern: str) -> Iterator[str]:
         """The keys that match a pattern, on every node. One may come twice."""
@@ -100,11 +95,6 @@ class Database:
         except NoScriptError:
             return self.in_order(("EVAL", script.source, *declared, *arguments), *then)
 
-    def _leave_replica(self) -> None:
-        """After a failover, the address leads to the new primary, but open connections do not."""
-        if not self._clustered:
-            self._client.connection_pool.disconnect(inuse_connections=False)
-
 
 class AsyncDatabase:
     """For the calls in which the API waits long or often, where a thread each would cost more."""
@@ -115,6 +105,7 @@ class AsyncDatabase:
         own: dict[str, Any] = {"socket_timeout": None, "retry": AsyncRetry(NoBackoff(), 0)}
         self._options = _OPTIONS | own
         self._node: Any = redis.asyncio.Redis.from_url(url, **self._options)
+        self._pipelines = AsyncPipelines(self._node)
         self._client: Any = None
         self._connecting = asyncio.Lock()
 
@@ -139,7 +130,7 @@ class AsyncDatabase:
             raise RedisSetupError(
                 "KEEPSIGHT_QUEUE_URL names a cluster. The queue must be a single server."
             )
-        connection = self._node.connection_pool.make_connection()
+        connection = self._pipelines.connection()
         # A host that vanishes closes no connection, so TCP probes it: idle time, interval, count.
         probing = getattr(connection, "socket_keepalive_options", ())
         connection.socket_keepalive_options = dict.fromkeys(probing, 3)
@@ -151,7 +142,7 @@ class AsyncDatabase:
             while True:
                 if message := await connection.read_response(timeout=_QUIET_SECONDS):
                     yield message[2]
-                elif not (await self.call("PUBSUB NUMSUB", channel))[0][1]:
+                elif not (await self.call("PUBSUB", "NUMSUB", channel))[1]:
                     raise redis.ConnectionError("Its address now leads to another server.")
         finally:
             await connection.disconnect(nowait=True)
@@ -161,17 +152,11 @@ class AsyncDatabase:
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 client = self._client or await self._connect()
-                if client is not self._node or len(commands) == 1:
-                    return [await client.execute_command(*command) for command in commands][-1]
-                pipeline = client.pipeline(transaction=False)
-                for command in commands:
-                    pipeline.execute_command(*command)
-                return (await pipeline.execute())[-1]
+                if client is self._node:
+                    return (await self._pipelines.run(commands))[-1]
+                return [await client.execute_command(*command) for command in commands][-1]
         except TimeoutError:
             raise redis.TimeoutError(f"No answer in {_TIMEOUT_SECONDS} s") from None
-        except ReadOnlyError:  # As in `Database._leave_replica`.
-            await self._node.connection_pool.disconnect(inuse_connections=False)
-            raise
 
     async def _is_clustered(self) -> bool:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
