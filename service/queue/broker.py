@@ -26,9 +26,9 @@ class Broker:
         self.database = Database(url)
 
     def submit(self, queue: Queue, group: str, request_id: str, request: bytes = b"") -> None:
-        """Broker a request, unless it is queued."""
+        """Queue a request, unless it is queued."""
         self.database.call("SET", queue.request(request_id), request, "EX", _BACKGROUND_SECONDS)
-        self.database.run(SCRIPT, queue.key, "submit", group, request_id)
+        self.database.run(SCRIPT, queue.key, "submit", group, request_id, queue.patience)
 
     def count_workers(self, queue: Queue) -> int:
         return int(self.database.run(SCRIPT, queue.key, "workers")[0])

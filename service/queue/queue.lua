@@ -5,7 +5,7 @@
 -- inbox:GROUP  list        the ids of the group's requests; the first stays until it is finished
 -- request:ID   string      the request itself, written by the sender
 -- ready        sorted set  groups that wait for a worker, by the time since when
--- idle         sorted set  workers that wait for a group; empty unless `ready` is
+-- idle         sorted set  workers that wait for a group, by the time since when
 -- holding      hash        the group of each busy worker
 -- leases       sorted set  workers, idle and busy ones included, by the time at which they are dead
 -- deaths:GROUP:WHAT string  how many workers died on a request. WHAT is its id from any '/' on, which
@@ -41,27 +41,54 @@ local function assign(worker, group)
   return id .. ' ' .. group .. ' ' .. died .. (warm and ' 1' or ' 0')
 end
 
-local function offer(group, since)
-  if call('EXISTS', idle) == 0 then return call('ZADD', ready, since or now(), group) end
-  local worker = call('GET', home(group))
-  if not worker or call('ZREM', idle, worker) == 0 then worker = call('ZPOPMIN', idle)[1] end
+local function wake(worker, group)
   call('XADD', tasks(worker), '*', 'task', assign(worker, group))
 end
 
+-- The longest-waiting member of `ready` or `idle`, and the time since when it waits.
+local function oldest(set)
+  local first = call('ZRANGE', set, '0', '0', 'WITHSCORES')
+  return first[1], tonumber(first[2])
+end
+
+-- A clock that has stepped back ends the wait too.
+local function is_over(patience, since, time) return math.abs(time - since) >= tonumber(patience) end
+
+-- Loading a session costs as much as a frame or two, so a group waits for its busy home, although
+-- another worker is idle, until the group or that worker has waited for `patience`.
+local function balance(patience, time)
+  while true do
+    local worker, idle_since = oldest(idle)
+    if not worker then return end
+    local group, ready_since = oldest(ready)
+    if not group or not is_over(patience, math.min(idle_since, ready_since), time) then return end
+    call('ZREM', idle, worker)
+    call('ZREM', ready, group)
+    wake(worker, group)
+  end
+end
+
+local function offer(group, patience, since)
+  local worker = call('GET', home(group))
+  if worker and call('ZREM', idle, worker) == 1 then return wake(worker, group) end
+  local time = now()
+  call('ZADD', ready, since or time, group)
+  balance(worker and patience or 0, time)
+end
+
 -- The longest-waiting group. One that another worker has loaded is left for it, if a group that
--- came at most `affinity` later will do.
-local function choose(worker, affinity)
+-- came at most `affinity` later will do, or if it has not yet waited for `patience`.
+local function choose(worker, affinity, patience)
   local waiting = call('ZRANGE', ready, '0', LOOK_AHEAD)
+  if #waiting == 0 then return end
+  local function since(group) return call('ZSCORE', ready, group) end
   for i, group in ipairs(waiting) do
     local last = call('GET', home(group))
     if not last or last == worker or not call('ZSCORE', leases, last) then
-      if i == 1 or call('ZSCORE', ready, group) - call('ZSCORE', ready, waiting[1]) <= affinity then
-        return group
-      end
-      break
+      return (i == 1 or since(group) - since(waiting[1]) <= affinity) and group or waiting[1]
     end
   end
-  return waiting[1]
+  if is_over(patience, since(waiting[1]), now()) then return waiting[1] end
 end
 
 local function dismiss(worker, died)
@@ -100,10 +127,10 @@ end
 local operations = {}
 
 -- Submitting a request that is queued changes nothing.
-function operations.submit(group, id)
+function operations.submit(group, id, patience)
   local length = call('RPUSH', inbox(group), id)
   if length == 1 then
-    offer(group)
+    offer(group, patience)
   elseif call('LPOS', inbox(group), id) < length - 1 then
     call('RPOP', inbox(group))
   end
@@ -119,10 +146,11 @@ end
 
 -- Returns the worker's request. With an `outcome`, that is the next one: the worker has 'finished'
 -- the one that it holds, or leaves it 'unfinished' at the head of its group.
-function operations.next(worker, lease, affinity, outcome, channel, reply, snapshot_seconds)
+function operations.next(worker, lease, affinity, patience, outcome, channel, reply, snapshot_seconds)
   if reply then call('PUBLISH', channel, reply) end
   local group = call('HGET', holding, worker)
-  if not group then
+  local was_idle = not group
+  if was_idle then
     call('ZADD', leases, now() + lease, worker)
   elseif outcome then
     if snapshot_seconds then keep_snapshot(group, reply, snapshot_seconds) end
@@ -131,8 +159,9 @@ function operations.next(worker, lease, affinity, outcome, channel, reply, snaps
   else
     call('DEL', tasks(worker))
   end
-  group = group or choose(worker, tonumber(affinity))
+  group = group or choose(worker, tonumber(affinity), patience)
   if group then
+    if was_idle then call('ZREM', idle, worker) end
     call('ZREM', ready, group)
     return assign(worker, group)
   end
@@ -141,7 +170,7 @@ function operations.next(worker, lease, affinity, outcome, channel, reply, snaps
 end
 
 -- Renews the worker's lease, and hands on the groups of those whose leases have run out.
-function operations.beat(worker, lease, extension)
+function operations.beat(worker, lease, extension, patience)
   local time, orphans = now(), {}
   call('ZADD', leases, time + lease + extension, worker)
   -- Workers that died together expire one by one. A group must not pass from each to the next,
@@ -152,12 +181,13 @@ function operations.beat(worker, lease, extension)
       orphans[#orphans + 1] = dismiss(late, true) or nil
     end
   end
-  for _, group in ipairs(orphans) do offer(group, 0) end
+  for _, group in ipairs(orphans) do offer(group, 0, 0) end
+  balance(patience, time)
 end
 
 function operations.leave(worker)
   local group = dismiss(worker, false)
-  if group then offer(group, 0) end
+  if group then offer(group, 0, 0) end
 end
 
 function operations.workers()

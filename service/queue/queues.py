@@ -20,6 +20,13 @@ class Queue:
     """A worker that is silent for this long counts as dead."""
     affinity_seconds: float
     """How long the oldest request may be passed over for one whose session a worker has loaded."""
+    patience_seconds: float = 0
+    """How long a request and an idle worker may both wait, so that its session need not move."""
+
+    @cached_property
+    def patience(self) -> int:
+        """In the script's microseconds."""
+        return round(self.patience_seconds * 1e6)
 
     @cached_property
     def key(self) -> str:
@@ -29,7 +36,7 @@ class Queue:
         return f"{self.key}request:{request_id}"
 
 
-FRAMES = Queue("frames", lease_seconds=1, affinity_seconds=0.1)
+FRAMES = Queue("frames", lease_seconds=1, affinity_seconds=0.1, patience_seconds=0.02)
 JOBS = Queue("jobs", lease_seconds=3, affinity_seconds=5)
 RENDERS = Queue("renders", lease_seconds=3, affinity_seconds=0)
 PROBES = Queue("probes", lease_seconds=3, affinity_seconds=0)

@@ -77,7 +77,8 @@ class Receiver:
         return self._next("unfinished")
 
     def beat(self) -> None:
-        self._database.run(SCRIPT, self.queue.key, "beat", self._name, self._lease, self._extension)
+        words = "beat", self._name, self._lease, self._extension, self.queue.patience
+        self._database.run(SCRIPT, self.queue.key, *words)
 
     @contextmanager
     def extended_lease(self, seconds: float) -> Iterator[None]:
@@ -95,7 +96,7 @@ class Receiver:
             self._database.run(SCRIPT, self.queue.key, "leave", self._name)
 
     def _next(self, *outcome: Argument) -> Delivery | None:
-        words = "next", self._name, self._lease, self._affinity, *outcome
+        words = "next", self._name, self._lease, self._affinity, self.queue.patience, *outcome
         task, request = self._database.run(SCRIPT, self.queue.key, *words, then=[self._fetch])
         return _delivery(task, request) if task else None
 

@@ -28,13 +28,14 @@ class Sender:
         self.listening = asyncio.Event()
 
     async def ask(self, group: str, request: bytes, digest: str, queue: Queue = FRAMES) -> Reply:
-        """Broker a request behind the others of its group, and return the worker's reply."""
+        """Queue a request behind the others of its group, and return the worker's reply."""
         self.check_listening()
         request_id = f"{self._name}.{next(self._numbers)}/{digest[:16]}"
         answer = self._waiting[request_id] = asyncio.get_running_loop().create_future()
         write = "SET", queue.request(request_id), request, "PX", self._expiry_milliseconds
         try:
-            await self._database.run(SCRIPT, queue.key, "submit", group, request_id, after=[write])
+            words = "submit", group, request_id, queue.patience
+            await self._database.run(SCRIPT, queue.key, *words, after=[write])
             reply = await self._wait_for(answer, queue)
         except TimeoutError:
             await self._database.run(SCRIPT, queue.key, "withdraw", group, request_id)

@@ -8,7 +8,8 @@ from service.queue.broker import Broker, Load
 from service.queue.queues import FRAMES
 from service.queue.receiver import Receiver
 
-QUEUE = replace(FRAMES, lease_seconds=1000, affinity_seconds=1000)
+QUEUE = replace(FRAMES, lease_seconds=1000, affinity_seconds=1000, patience_seconds=0)
+PATIENT = replace(QUEUE, patience_seconds=100)
 
 
 @pytest.fixture
@@ -23,10 +24,10 @@ def broker(servers, client):
     return Broker(servers.queue.url)
 
 
-def let_pass(client, seconds):
-    """Age every lease."""
-    for worker in client.zrange(QUEUE.key + "leases", 0, -1):
-        client.zincrby(QUEUE.key + "leases", -seconds * 1e6, worker)
+def let_pass(client, seconds, times="leases"):
+    """Age every lease, or every member of another sorted set."""
+    for member in client.zrange(QUEUE.key + times, 0, -1):
+        client.zincrby(QUEUE.key + times, -seconds * 1e6, member)
 
 
 def test_groups_are_served_round_robin_and_each_is_served_in_order(broker):
@@ -49,6 +50,22 @@ def test_a_group_is_held_by_one_worker_and_goes_back_to_it(broker):
     assert first.finish(first.finish(delivery)) is None
     broker.submit(QUEUE, "a", "a3")
     assert first.wait().id == "a3"
+
+
+@pytest.mark.parametrize("waits_long", [None, "ready", "idle"])
+def test_a_group_waits_for_its_busy_worker_but_not_for_long(broker, client, waits_long):
+    home, other = Receiver(broker, PATIENT), Receiver(broker, PATIENT)
+    broker.submit(PATIENT, "a", "a1")
+    broker.submit(PATIENT, "b", "b1")
+    busy_with = home.finish(home.take())
+    assert other.take() is None
+    broker.submit(PATIENT, "a", "a2")
+    assert other.take() is None
+    if waits_long:
+        let_pass(client, 101, waits_long)
+    other.beat()
+    delivery = other.wait() if waits_long else home.finish(busy_with)
+    assert (delivery.id, delivery.warm) == ("a2", not waits_long)
 
 
 def test_a_request_that_comes_just_as_a_worker_falls_idle_is_not_lost(broker, monkeypatch):
@@ -115,10 +132,10 @@ def test_a_worker_that_leaves_is_not_a_death(broker):
     assert other.wait().deaths == 0
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(6))
 def test_whatever_workers_do_each_request_is_finished_once_and_in_order(broker, client, seed):
-    chance = random.Random(seed)
-    hands = {Receiver(broker, QUEUE): None for _ in range(3)}
+    chance, queue = random.Random(seed), (QUEUE, PATIENT)[seed % 2]
+    hands = {Receiver(broker, queue): None for _ in range(3)}
     submitted, finished = [], []
 
     def finish(worker):
@@ -130,14 +147,14 @@ def test_whatever_workers_do_each_request_is_finished_once_and_in_order(broker, 
         worker, action = chance.choice(list(hands)), chance.random()
         if action < 0.4:
             submitted.append(f"{chance.choice('abcd')}{step}")
-            broker.submit(QUEUE, submitted[-1][0], submitted[-1])
+            broker.submit(queue, submitted[-1][0], submitted[-1])
         elif action < 0.8:
             finish(worker)
         elif action < 0.95 and hands[worker]:
             hands[worker] = worker.requeue()
         elif action >= 0.95:
             let_pass(client, 1001)
-            hands = {Receiver(broker, QUEUE): None for _ in range(3)}
+            hands = {Receiver(broker, queue): None for _ in range(3)}
             next(iter(hands)).beat()
         held = [delivery.group for delivery in hands.values() if delivery]
         assert len(held) == len(set(held))
