@@ -1,24 +1,34 @@
 """What a session's appearance has become since its last checkpoint, in the memory-only Redis.
 
 A worker writes a commit's changed parts here before it commits to the state Redis, under names that
-start with the commit's version. It overwrites nothing, and removes the replaced parts only after
-the commit. So whichever version the state Redis names can be read whole, wherever a worker dies
+start with the commit's version. It overwrites nothing, and removes the replaced parts only with
+its next write. So whichever version the state Redis names can be read whole, wherever a worker dies
 and however late a frozen one wakes.
 """
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import batched, chain
+from typing import NamedTuple
 
 import orjson
 from redis.exceptions import RedisClusterException, RedisError
 
-from service.store.connection import Argument, Database
+from service.store.connection import Command, Database
 
 _EXPIRY_SECONDS = 24 * 3600
 """Ends what a dead worker left. All else is removed within seconds, by the next checkpoint."""
+_WORDS_A_COMMAND = 500
+"""Redis serves no other client during a command, so a large session takes several. Even."""
 
-Manifest = dict[str, str | None]
-"""The field that holds each part that changed since the checkpoint; None if it was removed."""
+
+class Manifest(NamedTuple):
+    """One version of the appearance."""
+
+    fields: dict[str, str | None]
+    """The field that holds each part that changed since the checkpoint; None if it was removed."""
+    replaced: list[str]
+    """The fields that only the version before needs."""
 
 
 class RecentAppearance:
@@ -32,16 +42,23 @@ class RecentAppearance:
         """A version's manifest with the parts that it lists, or None if they are lost."""
         if (stored := self._database.call("HGET", self._key, version)) is None:
             return None
-        manifest: Manifest = orjson.loads(stored)
-        fields = {name: field for name, field in manifest.items() if field}
-        data = self._database.call("HMGET", self._key, *fields.values()) if fields else []
+        manifest = Manifest(*orjson.loads(stored))
+        fields = {name: field for name, field in manifest.fields.items() if field}
+        data = list(chain.from_iterable(self._database.batch(self._each("HMGET", fields.values()))))
         return None if None in data else (manifest, dict(zip(fields, data, strict=True)))
 
-    def write(self, version: str, manifest: Manifest, fields: Mapping[str, bytes]) -> None:
-        words: list[Argument] = [version, orjson.dumps(manifest)]
-        for pair in fields.items():
-            words += pair
-        self._database.batch([("HSET", self._key, *words), ("EXPIRE", self._key, _EXPIRY_SECONDS)])
+    def write(
+        self, version: str, manifest: Manifest, fields: Mapping[str, bytes], unused: Iterable[str]
+    ) -> None:
+        """Add a version, and remove the fields that no committed version uses any longer."""
+        pairs = (version, orjson.dumps(tuple(manifest))), *fields.items()
+        self._database.batch(
+            [
+                *self._each("HDEL", unused),
+                *self._each("HSET", chain.from_iterable(pairs)),
+                ("EXPIRE", self._key, _EXPIRY_SECONDS),
+            ]
+        )
 
     def discard(self, fields: Iterable[str]) -> None:
         with suppress(RedisError, RedisClusterException):
@@ -50,3 +67,7 @@ class RecentAppearance:
     def clear(self) -> None:
         with suppress(RedisError, RedisClusterException):
             self._database.call("UNLINK", self._key)
+
+    def _each(self, command: str, words: Iterable[str | bytes]) -> list[Command]:
+        pieces = batched(words, _WORDS_A_COMMAND, strict=False)
+        return [(command, self._key, *piece) for piece in pieces]

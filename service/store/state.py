@@ -6,6 +6,7 @@ be learnt again, go there only with a checkpoint, and in between to the memory-o
 
 import math
 import time
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -14,14 +15,14 @@ import orjson
 from redis.exceptions import OutOfMemoryError
 
 from service.store.appearance import Manifest, RecentAppearance
-from service.store.compression import compress, decompress
-from service.store.connection import Argument, Database
+from service.store.connection import Database
 from service.store.journal import Changes, Journal
 from service.store.keys import SessionKey
+from service.store.packing import pack, unpack
 from service.store.records import SUMMARIES_PART
 from service.store.schedule import due
 from service.store.sessions import Session, Sessions, new_version
-from service.store.transaction import Conflict, Transaction
+from service.store.transaction import LARGE_HASH_BYTES, Conflict, Transaction
 from service.store_errors import StoreError
 from tracker_core import is_appearance
 
@@ -29,9 +30,10 @@ RECEIPTS = 256
 """How many of a session's latest requests are recognised by their `Idempotency-Key`."""
 
 CHECKPOINT_SECONDS = 8.5
-"""A commit that comes this long after a checkpoint makes the next one."""
+"""A commit that comes this long after a checkpoint makes the next one, at the latest."""
 IDLE_CHECKPOINT_SECONDS = 9.0
 """Where no commit comes, the sweep makes it, within a second of this time."""
+_PARTS_A_READ = 1000
 
 
 class State:
@@ -53,7 +55,7 @@ class State:
         """Whether the appearance parts are the checkpoint's, because later ones were lost."""
         self._memory = memory
         self._journal = journal
-        self._manifest: Manifest = {}
+        self._manifest = Manifest({}, [])
         # By name, oldest first. Each is the name, a digest and an outcome, with spaces between.
         self._receipts = {receipt.partition(b" ")[0].decode(): receipt for receipt in receipts}
         if session.appearance_version:
@@ -72,7 +74,7 @@ class State:
         appearance = list(filter(is_appearance, changed))
         if not (appearance or self.session.appearance_version):
             return None
-        is_due = abs(time.time() - self.session.checkpoint_at) >= CHECKPOINT_SECONDS
+        is_due = abs(time.time() - self.session.checkpoint_at) >= _checkpoint_wait(self.session)
         if not (checkpoint or is_due or self.stale_appearance):
             with suppress(OutOfMemoryError):
                 return self._write_recent(transaction, appearance)
@@ -81,8 +83,7 @@ class State:
     def fold_journal(self, transaction: Transaction) -> None:
         """Drop the parts' earlier values, which the journal and the hash under it still hold."""
         self._write_durably(transaction, self._journal.changes)
-        transaction.add("DEL", self.session.key.keys.journal)
-        self._journal = Journal()
+        self._clear_journal(transaction)
 
     def find_receipt(self, name: str) -> tuple[str, bytes] | None:
         """The content's digest and the outcome of the recent request called `name`."""
@@ -108,7 +109,7 @@ class State:
             self.stale_appearance = True
             return
         self._manifest, recent = found
-        self.parts = _with_changes(self.parts, dict.fromkeys(self._manifest) | recent)
+        self.parts = _with_changes(self.parts, dict.fromkeys(self._manifest.fields) | recent)
 
     def _write_essential(self, transaction: Transaction, changes: Changes) -> None:
         key = self.session.key.keys.journal
@@ -116,19 +117,23 @@ class State:
             transaction.add("RPUSH", key, self._journal.append(changes))
         elif changes:
             self._write_durably(transaction, self._journal.changes.keys() | changes.keys())
-            transaction.add("DEL", key)
-            self._journal = Journal()
+            self._clear_journal(transaction)
 
     def _write_durably(self, transaction: Transaction, names: Iterable[str]) -> None:
-        written: list[Argument] = []
-        removed = []
-        for name in names:
-            if name in self.parts:
-                written += name, compress(self.parts[name])
-            else:
-                removed.append(name)
-        transaction.add_each("HSET", self.session.key.keys.state, written)
-        transaction.add_each("HDEL", self.session.key.keys.state, removed)
+        key, names = self.session.key.keys.state, list(names)
+        written = [name for name in names if name in self.parts]
+        if sum(len(self.parts[name]) for name in written) > LARGE_HASH_BYTES:
+            packed = ((name, pack(name, part)) for name, part in self.parts.items())
+            transaction.replace_hash(key, packed)
+            self._clear_journal(transaction)
+            return
+        words = [word for name in written for word in (name, pack(name, self.parts[name]))]
+        transaction.add_each("HSET", key, words)
+        transaction.add_each("HDEL", key, [name for name in names if name not in self.parts])
+
+    def _clear_journal(self, transaction: Transaction) -> None:
+        transaction.add("DEL", self.session.key.keys.journal)
+        self._journal = Journal()
 
     def _write_recent(self, transaction: Transaction, names: list[str]) -> None:
         if not names:
@@ -136,13 +141,12 @@ class State:
         session, recent, version = self.session, self._recent(), new_version()
         fields = {name: f"{version}/{name}" if name in self.parts else None for name in names}
         data = {field: self.parts[name] for name, field in fields.items() if field}
-        manifest = self._manifest | fields
-        recent.write(version, manifest, data)
+        before = self._manifest
+        replaced = [session.appearance_version, *map(before.fields.get, names)]
+        manifest = Manifest(before.fields | fields, list(filter(None, replaced)))
+        recent.write(version, manifest, data, unused=before.replaced)
         transaction.on_refusal.append(lambda: recent.discard([version, *data]))
-        if session.appearance_version:
-            replaced = [session.appearance_version, *filter(None, map(self._manifest.get, names))]
-            transaction.on_commit.append(lambda: recent.discard(replaced))
-        else:
+        if not session.appearance_version:
             deadline = session.checkpoint_at + IDLE_CHECKPOINT_SECONDS
             transaction.add("ZADD", session.key.shard.checkpoints, deadline, session.key.name)
         self._manifest = manifest
@@ -150,12 +154,22 @@ class State:
 
     def _write_checkpoint(self, transaction: Transaction, names: list[str]) -> None:
         session = self.session
-        self._write_durably(transaction, self._manifest.keys() | names)
+        self._write_durably(transaction, self._manifest.fields.keys() | names)
         if session.appearance_version:
             transaction.on_commit.append(self._recent().clear)
             transaction.add("ZREM", session.key.shard.checkpoints, session.key.name)
-        self._manifest, self.stale_appearance = {}, False
+        self._manifest, self.stale_appearance = Manifest({}, []), False
         session.update(transaction, appearance_version=None, checkpoint_at=time.time())
+
+
+def _checkpoint_wait(session: Session) -> float:
+    """Seconds from the last checkpoint to the next.
+
+    Each session drifts to its own phase, or cameras that started together would queue for the disk.
+    """
+    phase = zlib.crc32(session.incarnation.encode()) / 2**32 * CHECKPOINT_SECONDS
+    late = (session.checkpoint_at - phase) % CHECKPOINT_SECONDS
+    return CHECKPOINT_SECONDS - min(late, CHECKPOINT_SECONDS / 2)
 
 
 def _with_changes(parts: dict[str, bytes], changes: Changes) -> dict[str, bytes]:
@@ -172,15 +186,20 @@ class States:
         keys = key.keys
         while True:
             session = self._sessions.read(key)
-            parts, entries, receipts, pending = self._database.batch(
+            (cursor, parts), entries, receipts, pending = self._database.batch(
                 [
-                    ("HGETALL", keys.state),
+                    ("HSCAN", keys.state, 0, "COUNT", _PARTS_A_READ),
                     ("LRANGE", keys.journal, 0, -1),
                     ("LRANGE", keys.receipts, 0, -1),
                     ("LINDEX", keys.pending, 0),
                 ]
             )
-            parts = {name.decode(): decompress(data) for name, data in parts.items()}
+            while cursor:
+                cursor, more = self._database.call(
+                    "HSCAN", keys.state, cursor, "COUNT", _PARTS_A_READ
+                )
+                parts |= more
+            parts = {name.decode(): unpack(data) for name, data in parts.items()}
             state = State(
                 self._memory,
                 session,
@@ -197,7 +216,7 @@ class States:
         journal = Journal(self._database.call("LRANGE", key.keys.journal, 0, -1))
         if (rows := journal.changes.get(SUMMARIES_PART)) is None:
             stored = self._database.call("HGET", key.keys.state, SUMMARIES_PART)
-            rows = decompress(stored) if stored else b"[]"
+            rows = unpack(stored) if stored else b"[]"
         return list(orjson.loads(rows))
 
     def checkpoint_idle(self) -> None:

@@ -19,6 +19,13 @@ EventFields = dict[str, Any]
 _PAGE = 200
 _SEGMENT_BYTES = 4 * 1024**2
 """Of uncompressed entries. Reading one entry costs the decompression of its whole segment."""
+_LIKE_A_RESULT = (
+    b'"label":"person","status":"occluded","label":"vehicle","status":"lost","confidence":0.0,'
+    b'{"frame":1,"timestamp":1,"width":1280,"height":720,"tracks":[{"id":1,"label":null,'
+    b'"status":"tracking","confidence":0.99,"visibility":1.0,"box":{"x":1,"y":1,"width":1,'
+    b'"height":1},"velocity":{"x":0.0,"y":0.0},"ref":null,"detection_index":null}],"events":[]}'
+)
+"""Results are compressed against this, which is therefore part of the stored format."""
 
 
 class Entry(NamedTuple):
@@ -115,7 +122,7 @@ class Results(Stream):
     ) -> int:
         """Returns the bytes that this adds to Redis."""
         previous = -1 if session.last_live_frame is None else session.last_live_frame
-        packed = compress(result)
+        packed = compress(result, _LIKE_A_RESULT)
         fields = "previous", previous, "digest", digest, "packed", packed
         self._append(transaction, session, f"{frame}-1", *fields)
         return len(packed) + len(digest)
@@ -156,7 +163,8 @@ class Results(Stream):
         return session.key.keys.results
 
     def _parse(self, number: int, fields: Mapping[bytes, bytes]) -> Entry:
-        result = fields.get(b"result") or decompress(fields[b"packed"])  # Plain in format 1.
+        # In format 1 it is plain.
+        result = fields.get(b"result") or decompress(fields[b"packed"], _LIKE_A_RESULT)
         return Entry(number, int(fields[b"previous"]), fields[b"digest"], result)
 
 

@@ -1,6 +1,7 @@
 """The one way in which the state Redis is written: all or nothing, if nothing has changed."""
 
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from redis.exceptions import ResponseError
 
@@ -9,6 +10,11 @@ from service.store.connection import Argument, Database, Script
 _GROWING = Script(__package__, "transaction.lua")
 _FREEING = Script(__package__, "transaction.lua", flags="allow-oom")
 _MOST_WORDS = 2000  # Lua passes at most 8,000 arguments in one call. Even, to keep pairs whole.
+_PIECE_BYTES = 512 * 1024
+_STAGING_SECONDS = 60
+
+LARGE_HASH_BYTES = 8 * 1024**2
+"""Redis serves nobody else during a commit, so more than this goes through `replace_hash`."""
 
 
 class Conflict(Exception):
@@ -20,7 +26,7 @@ class Transaction:
 
     def __init__(self, database: Database, frees: bool = False) -> None:
         self._database = database
-        self._script = _FREEING if frees else _GROWING
+        self._frees = frees
         self._keys: set[str] = set()
         self._expectations = 0
         self._reads: list[Argument] = []
@@ -54,12 +60,32 @@ class Transaction:
         self._keys.add(new_key)
         self.add("RENAME", key, new_key)
 
+    def replace_hash(self, key: str, fields: Iterable[tuple[str, bytes]]) -> None:
+        """Give a hash just these fields, of which there must be some.
+
+        They are written now, in pieces, to a key that expires. The commit only renames that.
+        """
+        staging, count = f"{key.replace('}:', '}:staged-', 1)}:{secrets.token_hex(8)}", 0
+        for words in _pieces(fields):
+            piece = Transaction(self._database, self._frees)
+            piece.add_each("HSET", staging, words)
+            piece.add("EXPIRE", staging, _STAGING_SECONDS)
+            piece.on_refusal.append(lambda: self._database.call("UNLINK", staging))
+            piece.commit()
+            count += len(words) // 2
+        self.on_refusal.append(lambda: self._database.call("UNLINK", staging))
+        self.expect(count, "HLEN", staging)
+        self.add("UNLINK", key)
+        self.rename(staging, key)
+        self.add("PERSIST", key)
+
     def commit(self) -> None:
         for key, fields in self._fields.items():
             self.add_each("HSET", key, [word for pair in fields.items() for word in pair])
         words = self._expectations, *self._reads, *self._writes
         try:
-            if self._database.run(self._script, self._keys, *words) != [1]:
+            script = _FREEING if self._frees else _GROWING
+            if self._database.run(script, self._keys, *words) != [1]:
                 raise Conflict
         except Conflict, ResponseError:
             for undo in self.on_refusal:
@@ -67,3 +93,15 @@ class Transaction:
             raise
         for follow_up in self.on_commit:
             follow_up()
+
+
+def _pieces(fields: Iterable[tuple[str, bytes]]) -> Iterator[list[Argument]]:
+    words: list[Argument] = []
+    size = 0
+    for name, data in fields:
+        words += name, data
+        if (size := size + len(data)) >= _PIECE_BYTES:
+            yield words
+            words, size = [], 0
+    if words:
+        yield words

@@ -1,5 +1,7 @@
 """Appearance parts: in the memory-only Redis with every commit, and durable at checkpoints."""
 
+import random
+import time
 from contextlib import suppress
 
 import pytest
@@ -7,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from redis.exceptions import OutOfMemoryError
 
+from service.store.keys import SessionKey
 from service.store.state import CHECKPOINT_SECONDS, IDLE_CHECKPOINT_SECONDS
-from service.store.transaction import Conflict
+from service.store.transaction import LARGE_HASH_BYTES, Conflict
 from tests.store.test_state import KEY, begin, create, reusing_fixtures, wait
 
 
@@ -95,19 +98,23 @@ def test_appearance_is_durable_within_ten_seconds(store, memory, loaded, monkeyp
     assert (memory.keys(), store.states.load(KEY).parts) == ([], parts(1))
 
 
-def test_memory_holds_one_version_whatever_is_refused_and_none_after_a_delete(
+def test_memory_holds_two_versions_whatever_is_refused_and_none_after_a_delete(
     store, state, memory, loaded
 ):
     [key] = memory.keys()
     for number in range(2, 9):
         commit(store, loaded, parts(number))
+    assert memory.hlen(key) == 4  # Of each, the manifest and the one part that has changed.
+    commit(store, store.states.load(KEY), parts(9))
+    assert memory.hlen(key) == 4
+    loaded = store.states.load(KEY)
     state.config_set("maxmemory", 1)
     try:
         with pytest.raises(OutOfMemoryError):
-            commit(store, loaded, parts(9))
+            commit(store, loaded, parts(10))
     finally:
         state.config_set("maxmemory", 0)
-    assert memory.hlen(key) == 2  # The manifest, and the one part that has changed.
+    assert memory.hlen(key) == 2
     store.sessions.delete(KEY)
     assert memory.keys() == []
 
@@ -119,3 +126,35 @@ def test_a_full_memory_redis_makes_a_checkpoint(store, memory, loaded):
     finally:
         memory.config_set("maxmemory", 0)
     assert (memory.keys(), store.states.load(KEY).parts) == ([], parts(2))
+
+
+def test_sessions_that_start_together_come_to_make_their_checkpoints_apart(store, monkeypatch):
+    states = [store.states.load(create(store, SessionKey("ann", f"{n}")).key) for n in range(12)]
+    times = [set() for _ in states]
+    for step in range(60):
+        monkeypatch.setattr(time, "time", lambda step=step: 1.8e9 + step / 2)
+        for one, made in zip(states, times, strict=True):
+            commit(store, one, parts(step))
+            made.add(one.session.checkpoint_at)
+            assert time.time() - one.session.checkpoint_at < CHECKPOINT_SECONDS
+    assert len({max(made) for made in times}) >= 3
+    assert max(map(len, times)) <= 5
+
+
+@pytest.mark.parametrize("ending", ["commit", "conflict", "expiry"])
+def test_a_very_large_checkpoint_is_whole_or_absent(store, state, loaded, ending):
+    size = LARGE_HASH_BYTES // 2000 + 1
+    large = {f"models/{n}/a": random.Random(n).randbytes(size) for n in range(2000)}
+    large["session"] = b"large"
+    transaction = begin(store, loaded.session)
+    loaded.write_parts(transaction, large, checkpoint=True)
+    [staged] = state.keys("*staged*")
+    assert state.ttl(staged) > 0
+    if ending == "conflict":
+        commit(store, store.states.load(KEY), parts(1))
+    elif ending == "expiry":
+        state.delete(staged)
+    with suppress(Conflict):
+        transaction.commit()
+    assert store.states.load(KEY).parts == (large if ending == "commit" else parts(1))
+    assert (state.keys("*staged*"), state.ttl(KEY.keys.state)) == ([], -1)
