@@ -5,8 +5,8 @@ python -m benchmarks.service [--only MEASURE...] [--write]
 
 from benchmarks.serving import growth, pressure, speed, storage
 from benchmarks.serving.bench import Bench
-from benchmarks.serving.options import PAGE, announced, machine, parse_options
-from benchmarks.tables import publish, table
+from benchmarks.serving.options import announced, machine, parse_options
+from benchmarks.serving.rows import publish_rows
 from tracker_core import warm_up
 
 MEASURES = {
@@ -14,6 +14,7 @@ MEASURES = {
     "job": speed.job,
     "latency": pressure.latency,
     "overload": pressure.overload,
+    "crowd": pressure.crowd,
     "writes": storage.writes,
     "year": storage.year,
     "objects": growth.objects,
@@ -26,12 +27,12 @@ MEASURES = {
 
 
 def main():
-    options = parse_options(__doc__, list(MEASURES))
+    options = parse_options(__doc__, list(MEASURES), writes_parts=True)
     warm_up()
     with Bench(options.shared) as bench:
-        rows = [row for name in announced(options.only) for row in MEASURES[name](bench)]
+        rows = {name: list(MEASURES[name](bench)) for name in announced(options.only)}
     header = ["Measure", "Keepsight", "Compared with", "Result", "Target"]
-    publish(PAGE, "service", f"{table(header, rows)}\n\n{machine()}", options.write)
+    publish_rows("service", header, rows, MEASURES, options.write, machine())
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from service.store.keys import SessionKey
 from service.store.transaction import Transaction
 from tests.servers import Stack
 from tracker_core import people
+from tracker_core.arrays import Records
 from tracker_core.people.visits import signed
 
 _SESSIONS, _BATCHES, _BATCH = 10, 10, 1000
@@ -45,6 +46,14 @@ def search(_shared: Path) -> str:
     return table(header, [(f"{_SESSIONS * _BATCHES * _BATCH:,}", *times, *sizes)])
 
 
+def random_visits(random: np.random.Generator, track_ids: range, population: int) -> Records:
+    vectors = random.normal(size=(len(track_ids), 256)).astype(np.float32)
+    rows = np.array([signed(vector) for vector in vectors], people.VISIT)
+    rows["track_id"], rows["ended"] = track_ids, True
+    rows["person"] = random.integers(1, population, len(rows))
+    return rows
+
+
 def _fill(stack: Stack, session_ids: list[str]) -> None:
     """Random signatures, stored as a worker stores them."""
     urls = {"redis_url": stack.state.url, "queue_url": stack.queue.url}
@@ -57,10 +66,7 @@ def _fill(stack: Stack, session_ids: list[str]) -> None:
     for session_id in session_ids:
         session = store.sessions.read(SessionKey(owner, session_id))
         for first in range(1, _BATCHES * _BATCH, _BATCH):
-            vectors = random.normal(size=(_BATCH, 256)).astype(np.float32)
-            rows = np.array([signed(vector) for vector in vectors], people.VISIT)
-            rows["track_id"], rows["ended"] = range(first, first + _BATCH), True
-            rows["person"] = random.integers(1, population, _BATCH)
+            rows = random_visits(random, range(first, first + _BATCH), population)
             transaction = Transaction(store.database)
             store.visits.write(transaction, session, rows, {})
             transaction.commit()

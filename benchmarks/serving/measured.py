@@ -13,6 +13,7 @@ import psutil
 from benchmarks.serving import baseline
 from service.client import Client
 from service.launcher.launch import default_workers
+from service.settings import ServiceSettings
 from tests.servers import Processes, Server, is_listening, usable_port
 
 ROLES = ["API", "state Redis", "queue Redis", "workers"]
@@ -50,6 +51,10 @@ def cost(clock, work):
     return clock() - before
 
 
+def milliseconds(seconds, count=1):
+    return "" if seconds is None else f"{1e3 * seconds / count:.2f}"
+
+
 class Keepsight(Server):
     """`keepsight serve` with its default settings."""
 
@@ -59,6 +64,8 @@ class Keepsight(Server):
         super().__init__(folder, self._workers, _UNSET | (env or {}))
         self.start_seconds = time.perf_counter() - started
         self.client = self.enter_context(Client(self.url))
+        urls = {"redis_url": self.redis_url, "queue_url": self.queue_url}
+        self.settings = ServiceSettings(**urls, data_dir=self.data_dir)
         self._wait_for_every_worker()
 
     def cpu(self):

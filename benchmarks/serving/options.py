@@ -14,11 +14,12 @@ from service.launcher.redis_server import find_server
 PAGE = "docs/performance.md"
 
 
-def parse_options(description, parts):
+def parse_options(description, parts, writes_parts=False):
+    """`writes_parts` allows --only together with --write."""
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
     default = os.environ.get("KEEPSIGHT_TEST_DATA", ROOT.parent / "shared")
     parser.add_argument("--shared", type=Path, default=default, help="holds data/ and models/")
-    choice = parser.add_mutually_exclusive_group()
+    choice = parser if writes_parts else parser.add_mutually_exclusive_group()
     choice.add_argument("--only", nargs="+", choices=parts, default=parts)
     choice.add_argument("--write", action="store_true", help="put the tables into the docs")
     options = parser.parse_args()

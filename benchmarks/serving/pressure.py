@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,10 +12,13 @@ import numpy as np
 from benchmarks.serving.bench import LONG_VIDEO
 from benchmarks.serving.cameras import flood, send_together
 from benchmarks.serving.measured import Keepsight, cost, family
+from tracker_core import Box
 
 LATENCY_SECONDS = 60
 FLOOD_SECONDS = 8
 OVERLOAD = 4
+CROWD = 50, 40
+"""Columns and rows of boxes."""
 
 
 def latency(bench):
@@ -48,6 +52,30 @@ def overload(bench):
         f"{capacity:.0f}, full load",
         f"{tracked / capacity:.0%}",
         "90% or more",
+    )
+
+
+def crowd(bench):
+    clip, (columns, rows) = bench.clip(), CROWD
+    width, height = np.divide(clip.size, CROWD).tolist()
+    boxes = [Box(x * width, y * height, width, height) for x in range(columns) for y in range(rows)]
+    with Keepsight(bench.folder / "crowd", workers=2) as server, ThreadPoolExecutor(1) as pool:
+        [camera], session = bench.cameras(server, 1, count=1), server.client.create_session()
+        started = pool.submit(
+            lambda: [session.track(clip.jpeg(0), boxes), session.track(clip.jpeg(1))]
+        )
+        latencies = []
+        with camera.connect() as connection:
+            while not started.done():
+                latencies.append(cost(time.perf_counter, partial(camera.post, connection)))
+                time.sleep(0.04)
+        started.result()
+    yield (
+        f"Longest wait of a camera while another starts {len(boxes):,} tracks in one frame",
+        "",
+        f"{1e3 * np.median(latencies):.1f} ms, median",
+        f"{1e3 * max(latencies):.0f} ms",
+        "",
     )
 
 

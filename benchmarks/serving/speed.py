@@ -23,7 +23,7 @@ VIDEO = 300
 
 def frames(bench):
     with Baseline(bench.folder / "baseline", bench.weights) as plain:
-        for objects, what, target in [(4, "4 objects", "2.5×"), (1, "1 object", "1.5×")]:
+        for objects, what, target in [(4, "4 objects", "4×"), (1, "1 object", "2×")]:
             by_role, theirs, library = _frame_costs(bench, plain, objects)
             ours = by_role.sum()
             yield (

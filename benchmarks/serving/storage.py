@@ -13,7 +13,6 @@ import redis
 from benchmarks.serving.cameras import Camera, send_together
 from benchmarks.serving.measured import Keepsight, family
 from service.formats.exports import event_from_dict
-from service.settings import ServiceSettings
 from service.store import Store
 from service.store.archive import Contents
 from service.store.keys import SessionKey
@@ -60,12 +59,10 @@ def year(bench):
     with Keepsight(bench.folder / "year") as server:
         empty = _redis_bytes(server)
         camera = Camera(server, bench.clip(0, SIZE), 5, id="year", lines=[LINE], zones=[ZONE])
-        urls = {"redis_url": server.redis_url, "queue_url": server.queue_url}
-        settings = ServiceSettings(**urls, data_dir=server.data_dir)
-        store = Store(settings)
+        store = Store(server.settings)
         session = store.sessions.read(SessionKey("", "year"))
-        _count_a_year(store, session)
-        _fill_index(store, session, settings.history_bytes // SEGMENT_BYTES + 2 * 30 * 24)
+        count_days(store, session, 365)
+        _fill_index(store, session, server.settings.history_bytes // SEGMENT_BYTES + 2 * 30 * 24)
         peak = _peak(lambda: _redis_bytes(server), lambda: send_together([camera], FRAMES, FPS))
         wait_for(lambda: store.archive.usage(session, store.results.kind).entries)
         archived = store.archive.usage(session, store.results.kind)
@@ -77,7 +74,7 @@ def year(bench):
         "Archived results of that camera",
         f"{daily / 1e9:.1f} GB a day",
         "",
-        f"{settings.history_bytes / daily:.0f} days under the cap",
+        f"{server.settings.history_bytes / daily:.0f} days under the cap",
         "",
     )
     yield "Reading that year's counts by day", "", "", f"{1e3 * seconds:.0f} ms", "220 ms or less"
@@ -113,24 +110,27 @@ def _redis_bytes(server):
     return total
 
 
-def _count_a_year(store, session):
+def events_of(day):
     """In every minute, someone crosses the line each way, and enters and leaves the zone."""
-    dwell = random.Random(0).expovariate
-    for first in range(YEAR_START, YEAR_START + 365 * DAY, 5 * DAY):
-        for day in range(first, first + 5 * DAY, DAY):
-            events = [
-                {"timestamp": minute, "label": "person", "line": "door", "zone": "right"} | fields
-                for minute in range(day, day + DAY, 60)
-                for fields in (
-                    {"type": "line_crossed", "direction": "in"},
-                    {"type": "line_crossed", "direction": "out"},
-                    {"type": "zone_entered"},
-                    {"type": "zone_left", "dwell": dwell(0.1)},
-                )
-            ]
+    dwell, start = random.Random(day).expovariate, YEAR_START + day * DAY
+    shared = {"id": 1, "frame": 0, "track_id": 1, "label": "person", "line": "door"}
+    return [
+        event_from_dict(shared | {"zone": "right", "timestamp": minute} | fields)
+        for minute in range(start, start + DAY, 60)
+        for fields in (
+            {"type": "line_crossed", "direction": "in"},
+            {"type": "line_crossed", "direction": "out"},
+            {"type": "zone_entered"},
+            {"type": "zone_left", "dwell": dwell(0.1)},
+        )
+    ]
+
+
+def count_days(store, session, days):
+    for some in itertools.batched(range(days), 5, strict=False):
+        for day in some:
             transaction = Transaction(store.database)
-            whole = ({"id": 1, "frame": 0, "track_id": 1, "label": None} | one for one in events)
-            store.counts.write(transaction, session, list(map(event_from_dict, whole)))
+            store.counts.write(transaction, session, events_of(day))
             transaction.commit()
         store.counts.fold(session)
 

@@ -66,16 +66,19 @@ class Transaction:
         They are written now, in pieces, to a key that expires. The commit only renames that.
         """
         staging, count = f"{key.replace('}:', '}:staged-', 1)}:{secrets.token_hex(8)}", 0
+
+        def discard() -> None:
+            self._database.call("DEL", staging)  # After an UNLINK, `serve` would rewrite its log.
+
         for words in _pieces(fields):
             piece = Transaction(self._database, self._frees)
             piece.add_each("HSET", staging, words)
             piece.add("EXPIRE", staging, _STAGING_SECONDS)
-            piece.on_refusal.append(lambda: self._database.call("UNLINK", staging))
+            piece.on_refusal.append(discard)
             piece.commit()
             count += len(words) // 2
-        self.on_refusal.append(lambda: self._database.call("UNLINK", staging))
+        self.on_refusal.append(discard)
         self.expect(count, "HLEN", staging)
-        self.add("UNLINK", key)
         self.rename(staging, key)
         self.add("PERSIST", key)
 
