@@ -56,7 +56,7 @@ def impatient_protocol(seconds: float) -> type[HttpToolsProtocol]:
             super().connection_made(transport)
             self._closing = self.loop.call_later(seconds, transport.close)
 
-        def data_received(self, data: bytes) -> None:
+        def data_received(self, data: bytes | memoryview) -> None:
             super().data_received(data)
             # Most heads come in one piece, and need no timer.
             if self._awaits_head and not self._closing:

@@ -94,7 +94,7 @@ class AsyncPipelines:
             return error
 
 
-def _pack(commands: Iterable[Command]) -> list[bytes]:
+def _pack(commands: Iterable[Any]) -> list[bytes]:
     return [b"".join(map(hiredis.pack_command, commands))]
 
 
