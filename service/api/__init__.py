@@ -116,7 +116,7 @@ def _create_app(context: Context) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.router.default = serve_page
-    app.add_middleware(Gate, access=context.access)
+    app.add_middleware(Gate, access=context.access, admission=context.admission)
     if origins := context.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

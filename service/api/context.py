@@ -17,7 +17,7 @@ from service.queue.tasks import Task
 from service.settings import ServiceSettings
 from service.store import Store
 from service.store.connection import AsyncDatabase
-from service.store.keys import SessionKey
+from service.store.keys import SessionKey, session_key
 
 _LONGEST_IDEMPOTENCY_KEY = 255
 
@@ -54,7 +54,7 @@ def context_of(connection: HTTPConnection) -> Context:
 
 
 def session_key_of(connection: HTTPConnection) -> SessionKey:
-    return SessionKey(connection.scope["owner"], connection.path_params["session_id"])
+    return session_key(connection.scope["owner"], connection.path_params["session_id"])
 
 
 def idempotency_key_of(connection: HTTPConnection) -> str | None:

@@ -1,4 +1,4 @@
-"""What every request passes through: its id, the access checks, errors, the log and metrics."""
+"""What every request passes through: its id, access checks, shedding, errors, log and metrics."""
 
 import logging
 import random
@@ -13,11 +13,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service import logs
 from service.api.access import Access
+from service.api.admission import Admission
 from service.problems import RETRY_STATUSES, Problem, as_problem
+from service.store.keys import session_key
 
 log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
+_FRAMES_PATH = re.compile(r"/v1/sessions/([^/]+)/frames")
 _CLIENT_LEFT = 499
 _SHED = ("session_busy", "overloaded")
 _REQUESTS = Counter("keepsight_requests", "Requests answered.", ["operation", "status"])
@@ -52,9 +55,10 @@ def _series(operation: str, status: int) -> tuple[Counter, Histogram]:
 class Gate:
     """Plain ASGI middleware. It puts the caller's name in the scope, as `owner`."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, admission: Admission) -> None:
         self._app = app
         self._access = access
+        self._admission = admission
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -81,6 +85,7 @@ class Gate:
             self._access.check_site(headers)
             if scope["path"].startswith("/v1/"):
                 scope["owner"] = self._access.identify(scope, headers)
+                self._shed_frame(scope)
             await self._app(scope, receive, send_and_record)
         except ClientDisconnect:
             _record(scope, _CLIENT_LEFT, None, time.perf_counter() - started)
@@ -92,6 +97,12 @@ class Gate:
             await problem_response(problem)(scope, receive, send_and_record)
         return None
 
+    def _shed_frame(self, scope: Scope) -> None:
+        """Refuse a frame that has no place before it is routed: in an overload, most have none."""
+        if scope.get("method") == "POST" and (path := _FRAMES_PATH.fullmatch(scope["path"])):
+            scope["operation"] = "track_frame"
+            self._admission.check_room(session_key(scope["owner"], path[1]).name)
+
 
 def _is_routine(scope: Scope, status: int, code: str | None) -> bool:
     """Frames, polls and probes would drown the log, and shed frames would add to the overload."""
@@ -101,7 +112,8 @@ def _is_routine(scope: Scope, status: int, code: str | None) -> bool:
 
 
 def _record(scope: Scope, status: int, code: str | None, seconds: float) -> None:
-    measure(getattr(scope.get("route"), "name", None) or "other", status, seconds)
+    operation = scope.get("operation") or getattr(scope.get("route"), "name", None)
+    measure(operation or "other", status, seconds)
     level = logging.DEBUG if _is_routine(scope, status, code) else logging.INFO
     if log.isEnabledFor(level):
         # The query is left out, because it may hold a token.

@@ -6,7 +6,7 @@ change a session together with its jobs and the shard's indexes.
 
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
@@ -112,6 +112,10 @@ class SessionKey:
     @cached_property
     def keys(self) -> SessionKeys:
         return SessionKeys(*(self.shard.key(f"{kind}:{self.name}") for kind in _STORED_NAMES))
+
+
+session_key = lru_cache(maxsize=1024)(SessionKey)
+"""For the path of a frame: a key that is used again has its name already."""
 
 
 class SessionKeys(NamedTuple):

@@ -69,7 +69,6 @@ async def track_frame(request: Request) -> Response:
     # FastAPI's own reading of parameters would cost more than the rest of this route.
     context, key = context_of(request), session_key_of(request)
     settings = context.settings
-    context.admission.check_room(key.name)
     with Allowance(context.admission) as allowance:
         query = _read_query(request)
         parts = await read_parts(request, ("image", "meta"), settings.max_frame_bytes, allowance)
