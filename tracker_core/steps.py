@@ -23,6 +23,7 @@ from tracker_core.frame import Frame
 from tracker_core.geometry import clip
 from tracker_core.people.contests import settle_contests
 from tracker_core.people.memory import Identified
+from tracker_core.people.signatures import PERSON
 from tracker_core.settings import DEFAULT_FPS, Settings
 from tracker_core.state import SessionState
 from tracker_core.timestep import Timestep
@@ -217,12 +218,12 @@ class Steps:
 
     def person_events(self, identified: list[Identified]) -> Iterator[Event]:
         state, remembered = self._state, bool(self._settings.remember)
-        for track, person in identified:
+        for track_id, person, track in identified:
             assert state.moment
             assert state.size
             state.last_event_id += 1
-            when, box = (state.moment.frame, state.moment.timestamp), clip(track.box, *state.size)
-            about = *when, track.id, track.label
+            box, label = (clip(track.box, *state.size), track.label) if track else (None, PERSON)
+            about = state.moment.frame, state.moment.timestamp, track_id, label
             yield PersonEvent(
                 state.last_event_id,
                 "person_identified",

@@ -3,13 +3,14 @@
 import os
 
 from benchmarks import clips
-from benchmarks.people import classifiers, scale, video
+from benchmarks.people import classifiers, scale, vehicles, video
 from benchmarks.tables import publish
 from tracker_core import warm_up
 
 CASES = {
     "visits": video.visits,
     "cameras": video.cameras,
+    "vehicles": vehicles.calibration,
     "strangers": classifiers.strangers,
     "drawn": video.drawn,
     "cost": video.cost,

@@ -4,35 +4,41 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.multi import ours
 from benchmarks.multi.sequences import PETS, Sequence
-from benchmarks.people.footage import clips_in, second_camera, true_people
+from benchmarks.people.footage import COPIES, Copy, clips_in, second_camera, true_people
 from benchmarks.scenes import scores_table
 from benchmarks.tables import table
-from tracker_core import Box, Object, people
+from tracker_core import Box, Tracker, people
 
 REMEMBER = 86_400
+_WITHOUT = "Without the embedder"
 _SAME_OBJECT = 0.5
 _SCORE_BANDS = (0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1.01)
 
 
 def visits(shared: Path) -> str:
-    clip = Sequence(shared / "data" / "multi" / PETS)
-    run, truth = ours.from_bare_video(clip, remember=REMEMBER), true_people(clip)
-    given = {int(row["track_id"]): int(row["person"]) or None for row in _remembered(run)}
-    shared_frames = _shared_frames(run)
-    by_track = {track: _most(ids) for track, ids in _grouped(shared_frames, 0).items()}
-    by_id = {who: _most(tracks) for who, tracks in _grouped(shared_frames, 1).items()}
-    pairs = {
-        "Our tracks": [(given.get(track), truth[who]) for track, who in by_track.items()],
-        "The 19 true visits": [(given.get(by_id.get(who, 0)), truth[who]) for who in truth],
-    }
-    reported = len(set(given.values()) - {None})
-    rows = [(name, reported, *_precision_and_recall(items)) for name, items in pairs.items()]
-    return table(("Pairs of", "People reported", "Precision", "Recall"), rows)
+    rows = []
+    for change in COPIES:
+        clip = Copy(shared / "data" / "multi" / PETS, change)
+        run, truth = ours.from_bare_video(clip, remember=REMEMBER), true_people(clip)
+        given = {int(row["track_id"]): int(row["person"]) or None for row in _remembered(run)}
+        shared_frames = _shared_frames(run)
+        tracks = [
+            (given.get(t), truth[_most(ids)]) for t, ids in _grouped(shared_frames, 0).items()
+        ]
+        by_id = {who: _most(each) for who, each in _grouped(shared_frames, 1).items()}
+        true_visits = [(given.get(by_id.get(who, 0)), truth[who]) for who in truth]
+        pairs = (
+            "{:.2f} / {:.2f}".format(*_precision_and_recall(one)) for one in (tracks, true_visits)
+        )
+        rows.append((change.capitalize(), len(set(given.values()) - {None}), *pairs))
+    header = "Copy", "People reported", "Precision / recall: pairs of tracks", "Of true visits"
+    return table(header, rows)
 
 
 def cameras(shared: Path) -> str:
@@ -53,45 +59,55 @@ def cameras(shared: Path) -> str:
                 ]
                 pairs += found
                 if who in shown.values():
-                    firsts += [right for _, right in found[:1]]
+                    firsts.append(bool(found) and found[0][1])
                     unsigned += not found
         rows.append((f"`{label}`", len(firsts), float(np.mean(firsts)), unsigned))
         in_bands = ([same for score, same in pairs if a <= score < b] for a, b in _SCORE_BANDS)
         bands.append((f"`{label}`", *(f"{sum(band)} of {len(band)}" for band in in_bands)))
     header = "Right among results that score", "Under 0.1", "To 0.5", "To 0.9", "Above"
-    searches = table(("Label", "Searches", "Right visit first", "Tracks with no signature"), rows)
+    searches = table(("Label", "Searches", "Right visit first", "Misses with no signature"), rows)
     return f"{searches}\n\n{table(header, bands)}"
 
 
 def drawn(shared: Path) -> str:
     clip, results = Sequence(shared / "data" / "multi" / PETS), {}
-    for name, remember in ("Without `remember`", 0), ("With it", REMEMBER):
-        run = ours.Run(clip, remember=remember)
+    for name, embeds in (_WITHOUT, False), ("With it", True):
+        run = _run(clip, embeds)
         for frame, image in enumerate(clip.images()):
-            boxes = clip.entrances(frame).values()
-            run.update(image, objects=[Object(box, "person") for box in boxes])
+            run.update(image, objects=list(clip.entrances(frame).values()))
         results[name] = [(clip, run.rows, run.seconds)]
     return scores_table(results)
 
 
 def cost(shared: Path) -> str:
-    """Two trackers take each frame in turn, so that they meet the same machine."""
-    results, rows = defaultdict(list), []
+    """The trackers take each frame in turn, so that they meet the same machine."""
+    results, settings = defaultdict(list), {"label": "person", "detector": "people-vehicles"}
     for clip in clips_in(shared):
+        Tracker(detector="people-vehicles").update(next(clip.images()))  # Compiles for its size.
         runs = {
-            name: ours.Run(clip, "person", detector="people-vehicles", remember=remember)
-            for name, remember in (("Without `remember`", 0), ("With it", REMEMBER))
+            _WITHOUT: _run(clip, False, **settings),
+            "With it": _run(clip, True, **settings),
+            "And `remember`": _run(clip, True, remember=REMEMBER, **settings),
         }
         for frame, image in enumerate(clip.images()):
             for run in list(runs.values())[:: 1 if frame % 2 else -1]:
                 run.update(image)
         for name, run in runs.items():
             results[name].append((clip, run.rows, run.seconds))
-        rows.append((clip.folder.name, *(1e3 * run.seconds / clip.length for run in runs.values())))
-    rows.append(("Mean", *np.mean([row[1:] for row in rows], axis=0)))
-    lines = [(name, f"{a:.1f}", f"{b:.1f}", f"{b / a - 1:+.0%}") for name, a, b in rows]
-    costs = table(("CPU ms a frame", "Without `remember`", "With it", "Change"), lines)
-    return f"{costs}\n\n{scores_table(results)}"
+    times = np.array([[1e3 * s / clip.length for clip, _, s in runs] for runs in results.values()])
+    names = [*(clip.folder.name for clip, *_ in results[_WITHOUT]), "Mean"]
+    rows = [
+        (name, f"{base:.1f}", *(f"{one / base - 1:+.0%}" for one in others))
+        for name, (base, *others) in zip(names, [*times.T, times.mean(axis=1)], strict=True)
+    ]
+    return f"{table(('CPU ms a frame', *results), rows)}\n\n{scores_table(results)}"
+
+
+def _run(clip: Sequence, embeds: bool, **settings: Any) -> ours.Run:
+    run = ours.Run(clip, **settings)
+    if not embeds:
+        run.tracker.memory.profiles.weights.installed = lambda _: False
+    return run
 
 
 def _remembered(run: ours.Run) -> np.ndarray:

@@ -42,6 +42,7 @@ class PeopleReport:
     def content(self) -> bytes:
         self._ended += self._tracker.pop_ended()
         rows = sorted([*self._ended, *self._tracker.summaries()], key=lambda row: row.id)
+        rows = list(map(self._tracker.memory.with_person, rows))  # People may have been merged.
         if self.path.suffix.lower() == ".json":
             return orjson.dumps(rows)
         text = io.StringIO()

@@ -81,6 +81,8 @@ class Visits:
         before = {int(row["track_id"]): row for row in self.read(key, ids)}
         for track_id, row in zip(ids, rows.copy(), strict=True):
             row["kept_at"], old = now, before.get(track_id)
+            if old is None and row["picture"]:  # It was read from here, and has been erased since.
+                continue
             if old is not None:
                 transaction.expect(old.tobytes(), "HGET", key.keys.visits, track_id)
                 row["picture"] = old["picture"]

@@ -51,6 +51,9 @@ class SharedSite(people.Site):
         digest = xxh3_64_intdigest(f"{self._session.incarnation} {number}".encode())
         return 1 + digest % (_PERSON_IDS - 1)
 
+    def is_named(self, person: int) -> bool:
+        return person in self._store.visits.named_people(self._session.key)
+
     def expired(self, oldest: float) -> list[int]:
         """None: the service's visits expire by the time of day, in `worker.forgetting`."""
         return []

@@ -51,6 +51,23 @@ def test_twins_in_view_at_once_are_two_people(walkers):
     assert sorted(people) == [1, 1, 2]
 
 
+def test_people_who_were_kept_apart_are_merged_unless_they_were_seen_together(walkers):
+    ann = walkers[0]
+    for first, expected in ((walk(ann), walk(ann)), 1), ((walk(ann, ann),), 2):
+        tracker = Tracker(**SETTINGS)
+        with patch("tracker_core.people.memory.recognise", side_effect=present_person):
+            assert play(tracker, *first)[0] == [1, 2]
+        (third,), events = play(tracker, walk(ann))
+        identified = [(e.track_id, e.person) for e in events if e.type == "person_identified"]
+        assert identified == [(3 - third, third)] * (expected == 1) + [(3, third)]
+        assert tracker.memory.count_people() == expected
+
+
+def present_person(visit, *_):
+    """In place of `recognise`: nobody is ever joined."""
+    return int(visit["person"]) or None
+
+
 def test_a_person_is_a_stranger_again_after_remember(walkers):
     ann, tracker = walkers[0], Tracker(**SETTINGS | {"remember": 4})
     assert play(tracker, walk(ann), walk(ann, gap=25), walk(ann))[0] == [1, 1, 2]

@@ -48,8 +48,9 @@ class DrawnPeople:
             if now >= figure.next_crop and figure.doubted_at is None and figure.wants_crops():
                 weight = crowd.view_weight(track, upright=True)
                 figure.next_crop = now + DRAWN.crop_gap / step.pace
-                if weight or not figure.crops:  # The box as it was drawn is always worth having.
-                    figure.put_by(frame, track.box, weight or VIEWS.poor_weight)
+                # The box as it was drawn is always worth having.
+                if weight >= VIEWS.poor_weight or not figure.crops:
+                    figure.put_by(frame, track.box, max(weight, VIEWS.poor_weight))
             is_ripe = figure.is_person or not figure.wants_crops()
             if labels and track.label is None and is_ripe and figure.classify(None):
                 track.vote(PERSON, 1.0)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -16,14 +17,22 @@ from tracker_core.people.figures import Figure
 from tracker_core.people.options import MATCH, VIEWS
 from tracker_core.people.profiles import Profile, Profiles
 from tracker_core.people.signatures import crop, is_person
-from tracker_core.people.site import Site, Visits, count_people, recognise
+from tracker_core.people.site import Site, Visits, count_people, find_double, recognise
 from tracker_core.people.visits import NO_PERSON, VISIT, VisitTable, signed
 from tracker_core.timestep import Timestep
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.tracks.tracklet import Tracklet
 from tracker_core.values import Caution, TrackSummary
 
-Identified = tuple[Tracklet, int]
+
+class Identified(NamedTuple):
+    """A track that has been given a person, or another."""
+
+    track_id: int
+    person: int
+    track: Tracklet | None = None
+    """None if this is a correction to an earlier visit."""
+
 
 _NO_EMBEDDER = Caution(
     "no_embedder", f"People are not recognised, as person-embedder is missing. {INSTALL_CURE}"
@@ -44,6 +53,14 @@ class _Identity:
     picture_clarity: float | None = None
     forgotten: bool = False
     """Whether it is never to be remembered again."""
+
+
+class _Candidates(NamedTuple):
+    """The visits that a track is compared with, and the people who were in view beside it."""
+
+    own: list[Visits]
+    elsewhere: list[Visits]
+    excluded: set[int]
 
 
 class Memory:
@@ -113,8 +130,12 @@ class Memory:
         return track_id in self._identities and self._identities[track_id].forgotten
 
     def with_person(self, row: TrackSummary) -> TrackSummary:
-        identity = self._identities.get(row.id)
-        return replace(row, person=identity.person) if identity and identity.person else row
+        """The row with its track's person as now known, if the track or its visit is still held."""
+        if identity := self._identities.get(row.id):
+            return replace(row, person=identity.person) if identity.person else row
+        visits = self.site.recorded.rows
+        found = visits["person"][visits["track_id"] == row.id].tolist() if row.person else ()
+        return replace(row, person=found[0] or None) if found else row
 
     def warnings(self, tracks: TrackSet, now: float) -> tuple[Caution, ...]:
         has_people = any(is_person(track.label) for track in tracks)
@@ -228,7 +249,7 @@ class Memory:
         if not (self._has_new_views(track) and (profile := self.profiles.of(track))):
             return False
         has_grown = profile.weight >= MATCH.review_growth * self._identity(track).decided_weight
-        is_ripe = profile.views >= MATCH.first_views or _length(track) >= MATCH.first_seconds
+        is_ripe = profile.weight >= MATCH.first_views or _length(track) >= MATCH.first_seconds
         return track.status == "lost" or (has_grown and is_ripe)
 
     def _identify(
@@ -239,28 +260,25 @@ class Memory:
         for track in list(due):
             if track in ended or not (profile := self.profiles.of(track)):
                 continue
-            identity, others = self._identity(track), self._others(track, tracks)
-            person = self._decide(track, others, remembers)
+            others = [one for one in tracks if one is not track and one.id in self._identities]
+            candidates, identity = self._candidates(track, others, remembers), self._identity(track)
+            before, identity.person = identity.person, self._decide(track, candidates, remembers)
             identity.decided_weight = profile.weight
-            if person not in (identity.person, NO_PERSON):
-                identified.append((track, person))
-                # If one of these were recovered, the person would be in view twice.
-                replaced = [other for other in others if self._identity(other).person == person]
-                tracks.end(replaced)
-                ended += replaced
-            identity.person = person
+            changes = self._merge(track, candidates) if remembers and identity.person else []
             if remembers:
                 self._record(track)
+            if identity.person not in (before, NO_PERSON):
+                changes.append(Identified(track.id or 0, identity.person, track))
+            if changes:
+                # If one of these were recovered, the person would be in view twice.
+                replaced = [one for one in others if self._identity(one).person == identity.person]
+                tracks.end(replaced)
+                ended += replaced
+                identified += changes
         return identified
 
-    def _others(self, track: Tracklet, tracks: TrackSet) -> list[Tracklet]:
-        return [other for other in tracks if other is not track and other.id in self._identities]
-
-    def _decide(self, track: Tracklet, others: list[Tracklet], remembers: bool) -> int:
-        """A known person who cannot have been elsewhere in this camera, or else a new one."""
-        shown = Moment(*self._identity(track).shown_at)
-        since = shown.frame
-        excluded, gone = set(), []
+    def _candidates(self, track: Tracklet, others: list[Tracklet], remembers: bool) -> _Candidates:
+        since, excluded, gone = self._identity(track).shown_at[0], set(), []
         for other in others:
             if other.drawn or other.status != "lost" or other.last_seen.frame >= since:
                 excluded.add(self._identity(other).person)
@@ -274,18 +292,40 @@ class Memory:
             own, elsewhere = [Visits(rows, np.ones(len(rows), np.bool_))], []
         for rows, chosen in own:
             excluded.update(rows["person"][chosen & (rows["last_frame"] >= since)].tolist())
+        return _Candidates(own, elsewhere, excluded)
+
+    def _decide(self, track: Tracklet, candidates: _Candidates, remembers: bool) -> int:
+        """A known person who cannot have been elsewhere in this camera, or else a new one."""
+        own, elsewhere, excluded = candidates
         if person := recognise(self._visit(track), own + elsewhere, excluded):
-            first = track.first_seen.frame
-            stays = (rows[chosen & (rows["last_frame"] >= first)] for rows, chosen in own)
-            if any(person in rows["person"] for rows in stays):
-                # It was still tentative when the other ended. No two visits of a person overlap.
-                track.first_seen = shown
+            self._start_after(track, person, own)
             return person
         if _length(track) < MATCH.least_seconds:
             return NO_PERSON
         self._last_number += 1
         number = self._last_number
         return self.site.person_id(number, track.id or 0) if remembers else number
+
+    def _merge(self, track: Tracklet, candidates: _Candidates) -> list[Identified]:
+        """Give the track's person the visits of anyone whom it shows to be the same."""
+        person, visits = self._identity(track).person, find_double(self._visit(track), *candidates)
+        if visits is None or self.site.is_named(double := int(visits["person"][0])):
+            return []
+        self._start_after(track, double, candidates.own)
+        visits["person"], ids = person, sorted(visits["track_id"].tolist())
+        for visit in visits:
+            self.site.recorded.put(visit)
+        for track_id in self._identities.keys() & ids:
+            self._identities[track_id].person = person
+        return [Identified(track_id, person) for track_id in ids]
+
+    def _start_after(self, track: Tracklet, person: int, own: list[Visits]) -> None:
+        """Cut a track's tentative start if it overlaps a visit of its person, as none may."""
+        first = track.first_seen.frame
+        if any(
+            person in rows["person"][kept & (rows["last_frame"] >= first)] for rows, kept in own
+        ):
+            track.first_seen = Moment(*self._identity(track).shown_at)
 
     def _is_record_old(self, track: Tracklet, remember: float) -> bool:
         if (recorded_at := self._identity(track).recorded_at) is None:
@@ -301,7 +341,7 @@ class Memory:
         visit["track_id"], visit["person"] = track.id or 0, self._identity(track).person
         visit["first_timestamp"] = track.first_seen.timestamp
         visit["last_timestamp"] = track.last_seen.timestamp
-        visit["last_frame"] = track.last_seen.frame
+        visit["first_frame"], visit["last_frame"] = track.first_seen.frame, track.last_seen.frame
         return visit
 
     def _record(self, track: Tracklet, ended: bool = False) -> None:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 class ViewOptions(NamedTuple):
     """Which of a track's views go into its signature."""
 
-    frames_an_embedding: float = 6.0
-    longest_wait: float = 0.5
+    frames_an_embedding: float = 8.0
+    longest_wait: float = 0.75
     """A session's budget, over all its tracks: an embedding in so many frames, or seconds."""
     burst_seconds: float = 3.0
     """For how long an unused budget adds up."""
-    overdrafts: tuple[float, ...] = (5.0, 1.0, 1.0)
-    """How many seconds ahead a track's first, second and third view may spend the budget."""
+    overdrafts: tuple[float, ...] = (5.0, 1.5, 0.0)
+    """How many seconds ahead the budget may be spent on a track with no view, with fewer than
+    `first_views` clear ones, and with more."""
     least_gap: float = 0.25
     """Seconds between two views of a track."""
     gap_growth: float = 0.6
@@ -23,11 +24,14 @@ class ViewOptions(NamedTuple):
     most_crowding: float = 0.1
     """The largest share of a clear view that other tracks may cover."""
     patience: float = 0.6
-    """Seconds after which a track that has had no clear view takes a crowded or cut one."""
+    """Seconds after which a track that lacks a clear view takes a crowded or cut one."""
     most_occlusion: float = 0.3
     """The largest share of such a view that tracks in front may cover."""
     poor_weight: float = 0.25
     """The weight of such a view, against a clear one."""
+    hidden_weight: float = 0.04
+    most_hidden_weight: float = 0.1
+    """The weight of a view that is more hidden still, and that below which a track takes them."""
     least_height: float = 24.0
     """Pixels below which the embedder is not asked."""
     clear_aspect: float = 0.55
@@ -44,7 +48,7 @@ class MatchOptions(NamedTuple):
 
     first_views: int = 3
     first_seconds: float = 2.0
-    """A track is first given a person after so many views, or with fewer after so many seconds."""
+    """A track is first given a person after so many clear views, or else so many seconds."""
     least_seconds: float = 0.5
     """For how long a track must have been seen to be a new person."""
     longest_tentative: float = 0.5
@@ -80,8 +84,8 @@ class ContestOptions(NamedTuple):
     weight: float = 20.0
     most_loss: float = 8.0
     """The affinity that is lost for each unit of cosine, and at most."""
-    overdraft_seconds: float = 0.5
-    """How far ahead contests may spend the budget of embeddings. Views then wait."""
+    overdraft_seconds: float = 0.0
+    """How far ahead contests may spend the budget of embeddings."""
 
 
 class Look(NamedTuple):
@@ -162,4 +166,4 @@ MATCH = MatchOptions()
 CONTESTS = ContestOptions()
 DRAWN = DrawnOptions()
 EMBEDDING_SCORE = Calibration(22.0, 0.395)
-HOGC_SCORE = Calibration(60.0, 0.93)
+HOGC_SCORE = Calibration(16.0, 0.894)

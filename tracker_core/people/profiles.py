@@ -8,7 +8,7 @@ import orjson
 
 from tracker_core.arrays import Floats
 from tracker_core.frame import Frame
-from tracker_core.people.options import VIEWS
+from tracker_core.people.options import MATCH, VIEWS
 from tracker_core.people.signatures import EmbedderWatch, describe, is_person, kind_of
 from tracker_core.people.views import Crowd
 from tracker_core.people.visits import EMBEDDING, LENGTH
@@ -44,6 +44,13 @@ class Profile:
         gap = max(VIEWS.least_gap, early, VIEWS.late_gap_growth * age)
         return (step.moment.time - self.viewed_at) * step.pace - gap + 1e-9
 
+    def wants(self, weight: float, overdue: float) -> bool:
+        """Whether to take a due view of this weight. A first one, however poor, serves search."""
+        if weight == 1 or not self.views:
+            return weight > 0
+        is_lacking = self.weight < (1 if weight >= VIEWS.poor_weight else VIEWS.most_hidden_weight)
+        return weight > 0 and is_lacking and overdue >= VIEWS.patience
+
     def to_bytes(self) -> bytes:
         header = orjson.dumps([self.kind, self.viewed_at, self.views, self.weight])
         return header + b"\n" + (self.total.tobytes() if self.views else b"")
@@ -72,9 +79,10 @@ class Profiles:
         return self.by_id.get(track.id or 0)
 
     def embedded(self, track: Tracklet) -> Profile | None:
-        """The track's profile, if the embedder has seen the track."""
+        """The track's profile, if the embedder has seen enough of it to decide anything."""
         profile = self.of(track)
-        return profile if profile and profile.kind == EMBEDDING and profile.views else None
+        is_known = profile and profile.kind == EMBEDDING and profile.weight >= VIEWS.poor_weight
+        return profile if is_known else None
 
     def drop(self, track_ids: Iterable[int]) -> None:
         for track_id in track_ids:
@@ -116,17 +124,20 @@ class Profiles:
         """Add a view to the `shown` tracks that are due one, the least known first."""
         now, viewed, crowd = step.moment.time, [], Crowd(tracks, step.size)
         waits = [(one, t, one.overdue(t, step)) for t in shown if (one := self.of(t))]
-        for profile, track, overdue in sorted(waits, key=lambda wait: wait[0].views):
-            embeds, views = profile.kind == EMBEDDING, profile.views
-            overdraft = VIEWS.overdrafts[views] if views < len(VIEWS.overdrafts) else 0.0
+        for profile, track, overdue in sorted(waits, key=lambda wait: wait[0].weight):
+            embeds, overdraft = profile.kind == EMBEDDING, VIEWS.overdrafts[_need(profile)]
             if overdue < 0 or (embeds and not self.can_spend(step, overdraft)):
                 continue
             weight = crowd.view_weight(track, upright=embeds)
-            takes_poor = not views and overdue >= VIEWS.patience
-            if weight == 1 or (weight and takes_poor):
+            if profile.wants(weight, overdue):
                 if embeds:
                     self.spend(step)
                 embedder = self.weights.embedder(now) if embeds else None
                 profile.add(describe(frame, track.box, embedder), weight, now)
                 viewed.append(track)
         return viewed
+
+
+def _need(profile: Profile) -> int:
+    """The index of a profile's overdraft: it has no view, too few clear ones, or enough."""
+    return bool(profile.views) + (profile.weight >= MATCH.first_views)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracker_core.arrays import Floats, Integers, Record, Records
 from tracker_core.people.options import EMBEDDING_SCORE, HOGC_SCORE, MATCH
-from tracker_core.people.visits import EMBEDDING, NO_PERSON, VisitTable, cosines
+from tracker_core.people.visits import EMBEDDING, NO_PERSON, VISIT, VisitTable, cosines
 
 
 class Visits(NamedTuple):
@@ -48,6 +48,10 @@ class Site:
         """The id of the session's new person with this number, from 1, seen as this track."""
         return number
 
+    def is_named(self, person: int) -> bool:
+        """Whether an operator has named this person, who then keeps their id."""
+        return False
+
     def expired(self, oldest: float) -> list[int]:
         """The tracks that were last recorded in view before this time on the session's clock."""
         rows = self.recorded.rows
@@ -80,6 +84,31 @@ def recognise(visit: Record, site: Sequence[Visits], excluded: Collection[int]) 
     return None
 
 
+def find_double(
+    visit: Record, own: Sequence[Visits], elsewhere: Sequence[Visits], excluded: Collection[int]
+) -> Records | None:
+    """The visits of someone whom `visit` shows to be its own person, once kept apart from them.
+
+    They are like both the visit and its person, and were never in view together with that person.
+    A session changes only its own visits, so they must have none `elsewhere`.
+    """
+    site, person = [*own, *elsewhere], int(visit["person"])
+    matches = rank(visit, own, MATCH.candidates)
+    named = {int(match.visit["person"]) for match in matches} - {NO_PERSON, person, *excluded}
+    means = _mean_signatures(site, named | {person}) if named else {}
+    if person not in means:
+        return None
+    query = visit["signature"] * visit["scale"]
+    needed = _cosine_for(MATCH.join_score, count_people(site))
+    for other in sorted(named, key=lambda who: (-float(means[who] @ query), who)):
+        if min(means[other] @ query, means[other] @ means[person] + MATCH.slack) < needed:
+            continue
+        ours, theirs = _visits_of(own, person), _visits_of(own, other)
+        if not (_overlap(ours, theirs) or len(_visits_of(elsewhere, other))):
+            return theirs
+    return None
+
+
 def rank(wanted: Record, site: Sequence[Visits], limit: int) -> list[Match]:
     """The chosen visits whose signatures are most like `wanted`, best first."""
     matches = []
@@ -109,6 +138,17 @@ def count_people(site: Sequence[Visits]) -> int:
 def _people_of(visits: Visits) -> Integers:
     people: Integers = visits.rows["person"][visits.chosen]
     return people
+
+
+def _visits_of(site: Sequence[Visits], person: int) -> Records:
+    found = [rows[chosen & (rows["person"] == person)] for rows, chosen in site]
+    return np.concatenate([np.zeros(0, VISIT), *found])
+
+
+def _overlap(ours: Records, theirs: Records) -> bool:
+    """Whether any of one session's visits were at once. Frames only grow, unlike timestamps."""
+    starts_before = ours["first_frame"][:, None] <= theirs["last_frame"]
+    return bool((starts_before & (ours["last_frame"][:, None] >= theirs["first_frame"])).any())
 
 
 def _cosine_for(chance: float, candidates: int) -> float:

@@ -24,13 +24,13 @@ class Crowd:
         return tracks, corners([track.box for track in tracks])
 
     def view_weight(self, track: Tracklet, upright: bool) -> float:
-        """1 for a clear view, `poor_weight` for a crowded or cut one, and 0 for a useless one.
+        """1 for a clear view, `poor_weight` if crowded or cut, and `hidden_weight` if far worse.
 
-        `upright` asks for a box that the embedder can use.
+        `upright` asks for a person's shape, and gives 0 for a box too small for the embedder.
         """
         box, (width, height) = track.box, self._size
         if upright and not is_upright(box, VIEWS.most_aspect):
-            return 0.0
+            return VIEWS.hidden_weight * (box.height >= VIEWS.least_height)
         crowding = occlusion = 0.0
         tracks, boxes = self._in_view
         shares = covered_shares(corners([box]), boxes)[0]
@@ -41,7 +41,7 @@ class Crowd:
                 crowding += shares[index] * (in_front or other.label == track.label)
         outside = 1 - covered(box, Box(1, 0, width - 2, height))
         if max(occlusion, outside) > VIEWS.most_occlusion:
-            return 0.0
+            return VIEWS.hidden_weight
         is_cut = box.x < 1 or box.x + box.width > width - 1
         is_cut |= upright and not is_upright(box, VIEWS.clear_aspect)
         is_poor = is_cut or crowding > VIEWS.most_crowding or track.estimate["misses"] > 0

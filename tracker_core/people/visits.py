@@ -17,6 +17,7 @@ VISIT = np.dtype(
         ("person", "<i8"),
         ("first_timestamp", "<f8"),
         ("last_timestamp", "<f8"),
+        ("first_frame", "<i8"),
         ("last_frame", "<i8"),
         # The time from which `remember` runs.
         ("kept_at", "<f8"),

@@ -75,8 +75,9 @@ def list_tracks(
     session = context.store.sessions.read(key)
     rows = context.store.tracks.page(session, query.cursor, query.limit + 1)
     visits = context.store.visits.find(session, [row["id"] for row in rows if row.get("person")])
-    for row in rows:  # A person who has expired or been erased is no longer shown.
-        row["person"] = row["person"] if row["id"] in visits else None
+    people = {track_id: int(visit["person"]) for track_id, visit in visits.items()}
+    for row in rows:  # Its person may have been merged with another, have expired or been erased.
+        row["person"] = people.get(row["id"]) or None
     dropped = context.store.tracks.count_dropped(session)
     return page_response(rows, [row["id"] for row in rows], query.limit, dropped=dropped)
 
