@@ -32,7 +32,7 @@ export function paintTags(surface) {
   }
 }
 
-/** Every tag gets a place for its brief text, and then its whole text where that fits too. */
+/** Every tag gets a place for its brief text, and then on a wide picture its whole text if that fits. */
 function layOut(surface, size) {
   const tags = surface.tags.toSorted((a, b) => Boolean(a.brief) - Boolean(b.brief));
   const spots = [];
@@ -41,6 +41,7 @@ function layOut(surface, size) {
     const spotIn = (row) => place(surface, tag, tag.brief ?? tag.text, size, row);
     spots.push(spotIn(ROWS.find((row) => isFree(spotIn(row))) ?? 0));
   }
+  if (surface.width < NARROW_PIXELS) return spots;
   tags.forEach((tag, index) => {
     const whole = place(surface, tag, tag.text, size, spots[index].row);
     if (isFree(whole, spots[index])) spots[index] = whole;
