@@ -47,14 +47,6 @@ def changed(frame: Frame, box: Box, limit: float, *changes: BoxChange) -> Box:
     )
 
 
-def adaptive_gain(similarity: float, adaptation: float) -> float:
-    """A factor on the gains of a method that stands in when the template fails.
-
-    It runs from 1 + `adaptation` at a template `similarity` of 0, to 1 - `adaptation` at 1.
-    """
-    return 1 + adaptation * (1 - 2 * max(similarity, 0.0))
-
-
 def log_shape(frame: Frame, box: Box) -> tuple[float, float]:
     """The `scale` and the `aspect` of the change that makes the whole frame into `box`."""
     wider, taller = log(box.width / frame.width), log(box.height / frame.height)

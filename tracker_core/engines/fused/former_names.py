@@ -9,7 +9,6 @@ PRESENT_NAMES = {
     "bell": "label_sigma",
     "belonging_weight": "foreground_weight",
     "best_cue": "cue_cap",
-    "blob_need": "blob_adaptation",
     "blob_place_gain": "blob_position_gain",
     "calm_stir": "calm_residual",
     "code_vote": "code_weight",
@@ -59,10 +58,13 @@ PRESENT_NAMES = {
     "vote_power": "network_cue_power",
 }
 
+RETIRED_NAMES = frozenset(["blob_need"])
+"""Options of heuristics that gained nothing. They are accepted, and have no effect."""
+
 
 def with_present_names(values: dict[str, Any], known: Container[str]) -> dict[str, Any]:
     """`values`, with the former name of each `known` option replaced by its present one."""
-    renamed = dict(values)
+    renamed = {name: value for name, value in values.items() if name not in RETIRED_NAMES}
     for former, present in PRESENT_NAMES.items():
         if former in values and present in known:
             if present in values:

@@ -56,7 +56,7 @@ class FilterOptions(Options):
     """The share of the recent filter that is forgotten in a frame."""
     long_term_rate: float = share(0.25)
     """How far the long-term filter moves toward the recent one at each of its updates."""
-    foreground_response: float = within(0.2, 0, 5)
+    foreground_response: float = within(0.4, 0, 5)
     """The weight of the foreground probability beside the filter's response."""
     prior_floor: float = share(0.32)
     """The share of its response that a peak keeps when it is far from the predicted position."""
@@ -101,8 +101,6 @@ class RefineOptions(Options):
     """The share of the way to the colour blob's scale that the box goes in a frame."""
     blob_aspect_gain: float = share(0.06)
     """The share of the way to the colour blob's aspect that the box goes in a frame."""
-    blob_adaptation: float = share(0.5)
-    """How much the blob's gains rise while the template fails, and fall while it matches."""
     growth_bias: float = within(0.0035, 0, 0.1)
     """How much the box grows in a frame while the template does not match."""
     scale_pull: float = share(0.00052)

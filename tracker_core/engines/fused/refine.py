@@ -7,7 +7,7 @@ from math import hypot, log
 import numpy as np
 
 from tracker_core.arrays import Floats
-from tracker_core.engines.fused.box_change import BoxChange, adaptive_gain, changed, log_shape
+from tracker_core.engines.fused.box_change import BoxChange, changed, log_shape
 from tracker_core.engines.fused.cell_grid import CellExtractor, CellGrid, histogram_similarity
 from tracker_core.engines.fused.kernels.alignment import blob, compare, similarity
 from tracker_core.engines.fused.kernels.fixed_point import TEMPLATE_UNIT, blend, unpack
@@ -74,7 +74,6 @@ class Refiner:
 
         to_blob, contrast = self._to_blob(grid, templates)
         gain = max(contrast, 0.0) ** options.blob_power
-        gain *= adaptive_gain(match, options.blob_adaptation)
         by_colour = to_blob.times(
             gain * options.blob_position_gain,
             gain * options.blob_scale_gain,

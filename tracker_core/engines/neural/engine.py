@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tracker_core.arrays import Doubles, Floats
-from tracker_core.engines.fused.box_change import BoxChange, adaptive_gain, changed
+from tracker_core.engines.fused.box_change import BoxChange, changed
 from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.engine import FilterEngine
 from tracker_core.engines.fused.filter import Peak, ResponseMap
@@ -141,7 +141,7 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
         errors, score = self._consensus(refinement.box, proposals)
         change = BoxChange.of(*(errors - options.network_bias * bias).tolist())
         gain = frames**options.catch_up_power * score**options.network_power
-        gain *= adaptive_gain(refinement.long_term_similarity, options.network_adaptation)
+        gain *= 1 + options.network_adaptation * (1 - 2 * max(refinement.long_term_similarity, 0.0))
         # Once the template fails, the filter clings to the background that it has learnt.
         failure = 1 - refinement.long_term_similarity / options.takeover_below
         takeover = max(failure, 0.0) * score**options.takeover_power
