@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.fused.scenes import picture, walk
-from tracker_core.engines.fused.former_names import PRESENT_NAMES
+from tracker_core.engines.fused.former_names import PRESENT_NAMES, RETIRED_NAMES
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.neural.options import NeuralOptions
 from tracker_core.engines.protocol import Prediction
@@ -50,8 +50,14 @@ def test_a_stored_model_needs_all_its_arrays_and_no_others(engine_name, options)
 
 @pytest.mark.parametrize(("former", "present"), PRESENT_NAMES.items())
 def test_an_option_is_still_set_by_its_former_name(former, present):
-    least = NeuralOptions.model_json_schema()["properties"][present]["minimum"]
-    assert NeuralOptions(**{former: least}) == NeuralOptions(**{present: least}) != NeuralOptions()
+    bounds = NeuralOptions.model_json_schema()["properties"][present]
+    other = bounds["maximum" if bounds["minimum"] == bounds["default"] else "minimum"]
+    assert NeuralOptions(**{former: other}) == NeuralOptions(**{present: other}) != NeuralOptions()
+
+
+def test_the_options_of_deleted_heuristics_are_still_accepted():
+    assert FusedOptions(**dict.fromkeys(RETIRED_NAMES, 0.5)) == FusedOptions()
+    assert RETIRED_NAMES.isdisjoint(NeuralOptions.model_fields)
 
 
 def test_a_wrong_option_is_refused_under_the_name_that_was_given():

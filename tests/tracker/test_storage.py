@@ -46,7 +46,8 @@ def test_released_state_opens_whole_and_carries_on(version, engine, weights):
     assert [row.first_frame for row in tracker.summaries()] == [0, 0, 1]
     old, new = split(released(version, engine)), tracker.to_parts()
     assert all(new[name] == old[name] for name in old if name.startswith("looks/"))
-    assert {name for name in old if name.startswith("models/1/")} <= set(new)
+    unused = {"models/1/first_filter"}
+    assert {name for name in old if name.startswith("models/1/")} - unused <= set(new)
     for frame in range(stored.FRAMES, stored.FRAMES + 6):
         result = tracker.update(**busy_frame(frame))
     assert [track.label for track in result.tracks] == [None, "person", "motion"]

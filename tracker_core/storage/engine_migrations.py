@@ -40,10 +40,11 @@ def options_from_version_1(engine: str, options: Mapping[str, Any]) -> dict[str,
     return {**options, "confidence_weights": [*options["confidence_weights"], *[0] * count][:count]}
 
 
-def model_from_version_1(engine: str, folder: str, parts: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The parts of the model in `folder` that version 2 adds or changes."""
+def migrate_model(engine: str, folder: str, parts: dict[str, bytes]) -> None:
+    """Bring the parts of the model in `folder` to version 2, in place."""
     if engine not in _PREDICTORS_1:
-        return {}
+        return
+    del parts[f"{folder}/first_filter"]
     state = read_array(parts[f"{folder}/bearings"])
     arrays = {
         "bearings": np.array([*state, *_SEARCH_STATE_2.values()]),
@@ -52,4 +53,4 @@ def model_from_version_1(engine: str, folder: str, parts: Mapping[str, bytes]) -
         "scene": np.zeros((0, 0), np.uint8),
         "signature_history": np.array([0.0, _TYPICAL_CLOSENESS]),
     }
-    return {f"{folder}/{name}": write_array(array) for name, array in arrays.items()}
+    parts |= {f"{folder}/{name}": write_array(array) for name, array in arrays.items()}

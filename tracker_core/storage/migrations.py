@@ -11,7 +11,7 @@ import orjson
 
 from tracker_core.storage.encoding import read_array
 from tracker_core.storage.engine_migrations import (
-    model_from_version_1,
+    migrate_model,
     options_from_version_1,
     settings_from_version_1,
 )
@@ -51,7 +51,7 @@ def from_version_1(old: Mapping[str, bytes]) -> dict[str, bytes]:
         if engine:
             name, options = orjson.loads(engine)
             engine = orjson.dumps([name, options_from_version_1(name, options)]).decode()
-            arrays |= model_from_version_1(name, f"models/{record['key']}", arrays)
+            migrate_model(name, f"models/{record['key']}", arrays)
         models[str(record["key"])] = engine, 0
     for notice in ledger["notices"]:
         notice["box"] = None

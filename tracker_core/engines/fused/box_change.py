@@ -53,12 +53,6 @@ def log_shape(frame: Frame, box: Box) -> tuple[float, float]:
     return (wider + taller) / 2, (wider - taller) / 2
 
 
-def shaped(frame: Frame, box: Box, scale: float, aspect: float) -> Box:
-    """The box with this `log_shape` and the centre of `box`."""
-    width, height = frame.width * exp(scale + aspect), frame.height * exp(scale - aspect)
-    return Box.around(*box.centre, width, height)
-
-
 def _resized(side: float, change: float, frame_side: int) -> float:
     """A side that the change takes past a limit stops there; one that was past it may stay."""
     return min(max(side * exp(change), min(side, _SMALLEST_SIDE)), max(side, frame_side))

@@ -11,12 +11,11 @@ from tracker_core.engines.fused.model import ColourModel, FilterBank, FusedModel
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.refine import Refinement, Refiner
 from tracker_core.engines.fused.reidentify import Reidentifier
-from tracker_core.engines.fused.search_state import SearchState
+from tracker_core.engines.fused.search_state import SearchState, in_view
 from tracker_core.engines.fused.verify import Measurement, Verification, Verifier, mean_cues
 from tracker_core.features.colours import bhattacharyya, colourful_share
 from tracker_core.features.lighting import Lighting
 from tracker_core.frame import Frame
-from tracker_core.geometry import share_inside
 from tracker_core.values import Box
 
 
@@ -57,7 +56,7 @@ class Evaluator[Model: FusedModel]:
         templates = self.refiner.start(frame, colours, box)
         first = self._measure(frame, colours, filters, templates, peak)
         verifier = self.verifier.start(frame, box, amend(first) if amend else first)
-        state = SearchState(inside=share_inside(box, frame.width, frame.height))
+        state = SearchState(inside=in_view(self.options, frame, box))
         state.note_sure(self.options, frame, box)
         lighting, signature = Lighting.start(frame), self.reidentifier.start(frame, box)
         return FusedModel(

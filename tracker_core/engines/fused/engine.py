@@ -5,10 +5,9 @@ from dataclasses import fields
 
 from tracker_core.engines.fused.candidates import Candidate, Evaluator
 from tracker_core.engines.fused.confidence import confidence, match, predictors
-from tracker_core.engines.fused.drift import correct_drift
 from tracker_core.engines.fused.filter import Peak
 from tracker_core.engines.fused.follow import Follower
-from tracker_core.engines.fused.learn import CYCLE, FusedSighting, Learner, Observation
+from tracker_core.engines.fused.learn import FusedSighting, Learner, Observation
 from tracker_core.engines.fused.model import FusedModel
 from tracker_core.engines.fused.options import FusedOptions
 from tracker_core.engines.fused.redetect import Redetector
@@ -61,7 +60,7 @@ class FilterEngine[Model: FusedModel](ABC):
         state: SearchState,
         peaks: list[Peak],
     ) -> FusedSighting:
-        """Verify; if in doubt, allow for the lighting, then re-detect; at times, correct drift."""
+        """Verify; if in doubt, allow for the lighting, then re-detect."""
         options, frame = self.options, lit.original
         lit, best, second = self._choose(lit, model, prediction, state, peaks)
         seen = rotated(lit, state.angle)
@@ -95,12 +94,7 @@ class FilterEngine[Model: FusedModel](ABC):
             state.note_redetection(options, best.quality, identity)
 
         chance = self._confidence(best, second, state)
-
-        attempt, phase = divmod(int(state.age), CYCLE * options.drift_every)
-        corrected = None
-        if found and not (jumped or relit) and phase == CYCLE - 1:
-            corrected = correct_drift(seen, model, self._evaluator, best.refinement, attempt)
-        box, likeness = corrected or best.box, match(options, best.quality)
+        box, likeness = best.box, match(options, best.quality)
         return FusedSighting(
             upright(box, state.angle),
             found,
@@ -117,7 +111,6 @@ class FilterEngine[Model: FusedModel](ABC):
                 frame=seen,
                 box=box,
                 last_sure=state.last_sure(prediction.last),
-                drift_corrected=corrected is not None,
                 relit=relit,
             ),
         )

@@ -93,16 +93,9 @@ class CorrelationFilter:
         weights = np.zeros((rows, columns, CHANNELS), np.int16)
         seen = self.scan(frame, colours, weights, box, NEAR)
         whitener = self.whitener(seen)
-        self._train(weights, whitener, seen, options.first_steps, options.first_step_damping)
-        bank = FilterBank(weights, weights.copy(), weights.copy(), whitener)
+        self._train(weights, whitener, seen)
+        bank = FilterBank(weights, weights.copy(), whitener)
         return bank, Peak(seen, *seen.position_of(box), 1.0)
-
-    def restart(self, frame: Frame, colours: ColourModel, bank: FilterBank, box: Box) -> None:
-        """Go back to the first frame's filter, and train it on `box`."""
-        options, weights = self.options, bank.first.copy()
-        seen = self.scan(frame, colours, weights, box, NEAR)
-        self._train(weights, bank.whitener, seen, options.restart_steps, options.step_damping / 2)
-        bank.recent, bank.long_term = weights, weights.copy()
 
     def cell_size(self, weights: FilterWeights, box: Box) -> tuple[float, float]:
         """The width and height of a filter's cell, in pixels, for an object as large as `box`."""
@@ -175,11 +168,10 @@ class CorrelationFilter:
         context, least = self.options.context, self.options.least_support
         return max(box.width * context, least), max(box.height * context, least)
 
-    def _train(
-        self, stored: FilterWeights, whitener: Floats, seen: ResponseMap, steps: int, damping: float
-    ) -> None:
+    def _train(self, stored: FilterWeights, whitener: Floats, seen: ResponseMap) -> None:
         """Fit the filter that gave `seen`, in place, to the box in the middle of that map."""
         weights = unpack(stored, FILTER_UNIT)
+        steps, damping = self.options.first_steps, self.options.first_step_damping
         for step in range(steps):
             responses = correlate(seen.grid.features, stored) if step else seen.responses
             self._descend(weights, whitener, seen, responses, seen.box, damping)

@@ -4,8 +4,6 @@ from collections.abc import Container
 from typing import Any
 
 PRESENT_NAMES = {
-    "audit_above": "drift_similarity",
-    "audit_margin": "drift_margin",
     "bell": "label_sigma",
     "belonging_weight": "foreground_weight",
     "best_cue": "cue_cap",
@@ -42,9 +40,7 @@ PRESENT_NAMES = {
     "rest_rival": "skip_second_peak",
     "rest_score": "skip_score",
     "rest_size": "skip_size",
-    "rival_above": "second_peak_above",
     "rival_distance": "peak_distance",
-    "rival_margin": "second_peak_margin",
     "roaming": "reach_growth",
     "shock": "quality_drop",
     "spread": "motion_sigma",
@@ -58,12 +54,14 @@ PRESENT_NAMES = {
     "vote_power": "network_cue_power",
 }
 
-RETIRED_NAMES = frozenset(["blob_need"])
+RETIRED_NAMES = frozenset(
+    ["audit_above", "audit_margin", "blob_need", "rival_above", "rival_margin", "scale_pull"]
+)
 """Options of heuristics that gained nothing. They are accepted, and have no effect."""
 
 
 def with_present_names(values: dict[str, Any], known: Container[str]) -> dict[str, Any]:
-    """`values`, with the former name of each `known` option replaced by its present one."""
+    """`values`, with the former name of each `known` option replaced, and no retired one."""
     renamed = {name: value for name, value in values.items() if name not in RETIRED_NAMES}
     for former, present in PRESENT_NAMES.items():
         if former in values and present in known:

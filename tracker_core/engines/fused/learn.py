@@ -34,7 +34,6 @@ class Observation:
     box: Box
     """The sighting's box, with the object's size along its own axes."""
     last_sure: Box
-    drift_corrected: bool
     relit: bool
     """Whether the light on the object has changed so much that its model must start afresh."""
 
@@ -75,10 +74,7 @@ class Learner[Model: FusedModel]:
             state.note_sure(options, frame, box)
         else:
             state.note_unsure(observed.last_sure, box)
-        if observed.drift_corrected:
-            evaluator.filter.restart(frame, model.colours, model.filters, box)
-            evaluator.refiner.restart(frame, model.colours, model.templates, box)
-        elif sighting.jumped:
+        if sighting.jumped:
             evaluator.filter.revert(model.filters)
             evaluator.refiner.revert(model.templates)
         else:

@@ -39,8 +39,6 @@ class FilterBank:
     """The filter that follows the object, and learns from every sighting."""
     long_term: FilterWeights = stored_as("lasting_filter")
     """The running mean of `recent` over sure sightings. Re-detection uses it."""
-    first: FilterWeights = stored_as("first_filter")
-    """The filter of the first frame. Drift correction uses it."""
     whitener: Floats = stored_as("whitener")
     """The inverse covariance of the feature channels, which preconditions training."""
 

@@ -50,8 +50,6 @@ class FilterOptions(Options):
     """Steps of training on the first frame."""
     first_step_damping: float = within(20.0, 0, 1e6)
     """The damping of the steps of training on the first frame."""
-    restart_steps: int = within(3, 1, 50)
-    """Steps of training after a drift correction."""
     decay: float = within(0.0023, 0, 0.5)
     """The share of the recent filter that is forgotten in a frame."""
     long_term_rate: float = share(0.25)
@@ -103,8 +101,6 @@ class RefineOptions(Options):
     """The share of the way to the colour blob's aspect that the box goes in a frame."""
     growth_bias: float = within(0.0035, 0, 0.1)
     """How much the box grows in a frame while the template does not match."""
-    scale_pull: float = share(0.00052)
-    """The share of the way back to its first scale that the box goes in a frame."""
     aspect_pull: float = share(0.0055)
     """The share of the way back to its first aspect that the box goes in a frame."""
     largest_change: float = within(0.3, 0.01, 0.5)
@@ -128,26 +124,6 @@ class RotationOptions(Options):
     """How fast the running mean of that gain in the cosine follows a sighting."""
     rotation_similarity: float = share(0.3)
     """The least cosine with its template at which an object's angle is changed."""
-
-
-class DriftOptions(Options):
-    """Drift correction, which tries boxes of other scales against the first frame's template."""
-
-    DRIFT_SLACKS: ClassVar = 0.15, 0.07, 0.0
-    """How far short of the needed similarity a box may be before each step of its alignment."""
-
-    drift_every: int = within(2, 1, 100)
-    """Correction is tried in one of so many learning cycles."""
-    drift_similarity: float = within(0.35, 0, 2)
-    """The cosine with the first template that a corrected box needs. 2 turns correction off."""
-    drift_margin: float = within(0.08, 0, 2)
-    """By how much a corrected box must be more like the first template than the followed box."""
-    drift_ceiling: float = share(0.85)
-    """A cosine with the first template that no drifted object reaches, so that none is sought."""
-    drift_overlap: float = share(0.8)
-    """The overlap with the followed box below which a corrected box is worth the change."""
-    drift_scale_step: float = share(0.28)
-    """By how much the tried boxes are larger and smaller, as a natural logarithm."""
 
 
 class CueRule(NamedTuple):
@@ -251,10 +227,6 @@ class FollowOptions(Options):
     """The share of the best peak's score from which a second peak has a steady object verified."""
     steady_residual: float = within(3.0, 0, 100)
     """The distance, in cells, from where it was expected from which a steady object is verified."""
-    second_peak_above: float = share(0.72)
-    """The share of the best peak's score from which the second peak is verified too."""
-    second_peak_margin: float = within(0.14, 0, 2)
-    """The quality by which the second peak must beat the best one."""
     sure_above: float = within(0.78, 0, 2)
     """The quality from which a sighting is sure, so that the long-term models learn from it."""
     lost_below: float = within(0.49, 0, 2)
@@ -366,6 +338,8 @@ class IdentityOptions(SignatureOptions):
     """The seconds unseen after which a box counts as a re-detection, and not as a leap."""
     leap_identity: float = within(0.4, -2, 2)
     """The identity score that a followed box needs if it has leapt."""
+    edge_margin: float = share(0.0)
+    """The margin to its left and right, in widths, that counts as part of a leaving box."""
     gone_below: float = share(0.45)
     """An object has left when the share of its box in the frame falls by this factor."""
     leaving_below: float = share(0.9)
@@ -412,7 +386,6 @@ class FusedOptions(
     FilterOptions,
     RefineOptions,
     RotationOptions,
-    DriftOptions,
     VerifyOptions,
     FollowOptions,
     RedetectOptions,

@@ -64,9 +64,7 @@ class Refiner:
         """Move and resize `box` a part of the way to where the templates and colours put it."""
         options, grid = self.options, self._grid(frame, colours, box)
         # The first template has not drifted, so it counts for as long as it still matches.
-        (first_similarity, long_term_similarity, match), aligned = self._compare(
-            grid, templates, 0.0, options.first_share
-        )
+        (first_similarity, long_term_similarity, match), aligned = self._compare(grid, templates)
         match = max(match, 0.0)
         by_template = aligned.times(
             options.position_gain, match * options.scale_gain, match * options.aspect_gain
@@ -83,7 +81,7 @@ class Refiner:
         scale, aspect = log_shape(frame, box)
         first_scale, first_aspect = templates.first_shape.tolist()
         to_first = BoxChange(0.0, 0.0, first_scale - scale, first_aspect - aspect)
-        by_prior = to_first.times(0.0, options.scale_pull, options.aspect_pull)
+        by_prior = to_first.times(0.0, 0.0, options.aspect_pull)
         # Alignment shrinks a box onto whatever part of a changing object has changed least.
         bias = BoxChange(0.0, 0.0, options.growth_bias * (1 - match), 0.0)
         return Refinement(
@@ -95,13 +93,6 @@ class Refiner:
             hypot(*to_blob),
             hypot(*to_first),
         )
-
-    def align_with_first(
-        self, frame: Frame, colours: ColourModel, templates: Templates, box: Box
-    ) -> tuple[Box, float]:
-        """`box` aligned with the first template alone, and its cosine with that beforehand."""
-        cosines, aligned = self._compare(self._grid(frame, colours, box), templates, 1.0, 1.0)
-        return changed(frame, box, self.options.largest_change, aligned), cosines[0]
 
     def long_term_similarities(
         self, frames: Iterable[Frame], colours: ColourModel, templates: Templates, box: Box
@@ -136,12 +127,6 @@ class Refiner:
         """Replace the recent template by the long-term one."""
         _blend(templates, templates.recent, unpack(templates.long_term, TEMPLATE_UNIT), 1.0)
 
-    def restart(self, frame: Frame, colours: ColourModel, templates: Templates, box: Box) -> None:
-        """Make the recent and long-term templates the mean of the first and what `box` shows."""
-        features = (self._grid(frame, colours, box).features + self._unpacked(templates)[0]) / 2
-        for template in templates.recent, templates.long_term:
-            _blend(templates, template, features, 1.0)
-
     def _unpacked(self, templates: Templates) -> Floats:
         if templates.unpacked is None:
             stored = np.concatenate([templates.first, templates.long_term, templates.recent])
@@ -156,11 +141,11 @@ class Refiner:
         return self._cells.extract(frame, colours, box.centre, step, (SIDE, SIDE))
 
     def _compare(
-        self, grid: CellGrid, templates: Templates, least_first: float, most_first: float
+        self, grid: CellGrid, templates: Templates
     ) -> tuple[tuple[float, float, float], BoxChange]:
         stack, context = self._unpacked(templates), self.options.template_context
         cosines, (right, down, wider, taller) = compare(
-            grid.features, stack, self._weights, (least_first, most_first), self._tuning
+            grid.features, stack, self._weights, self.options.first_share, self._tuning
         )
         return cosines, BoxChange.of(context * right, context * down, wider, taller)
 

@@ -137,7 +137,7 @@ class SearchState:
         self.sure_right, self.sure_down, self.sure_width, self.sure_height = 0.0, 0.0, 1.0, 1.0
         self.sure_x, self.sure_y = box.centre[0] / frame.width, box.centre[1] / frame.height
         self.searches = 0
-        inside = share_inside(box, frame.width, frame.height)
+        inside = in_view(options, frame, box)
         self.inside += options.history_rate * (inside - self.inside)
 
     def note_unsure(self, sure: Box, box: Box) -> None:
@@ -181,12 +181,12 @@ class SearchState:
 
     def is_leaving(self, options: FusedOptions, frame: Frame, *boxes: Box) -> bool:
         """Whether the frame's edge cuts more off any of `boxes` than off the object of late."""
-        least, width, height = options.leaving_below * self.inside, frame.width, frame.height
-        return min([share_inside(box, width, height) for box in boxes]) < least
+        least = options.leaving_below * self.inside
+        return min([in_view(options, frame, box) for box in boxes]) < least
 
     def is_gone(self, options: FusedOptions, frame: Frame, box: Box) -> bool:
         """Whether too little of `box` is in the frame to say what it shows."""
-        return share_inside(box, frame.width, frame.height) < options.gone_below * self.inside
+        return in_view(options, frame, box) < options.gone_below * self.inside
 
     def last_sure(self, last: Box) -> Box:
         """The last sure sighting moved by the camera's motion, given the latest one so moved."""
@@ -234,6 +234,13 @@ class SearchState:
 
 
 _NUMBERS = attrgetter(*SearchState.__slots__)
+
+
+def in_view(options: FusedOptions, frame: Frame, box: Box) -> float:
+    """The share of `box`, with `edge_margin` beside it, that is in the frame."""
+    if options.edge_margin:
+        box = grown(box, 1 + 2 * options.edge_margin, 1)
+    return share_inside(box, frame.width, frame.height)
 
 
 def _inside(frame: Frame, x: float, y: float, size: Box) -> Box:

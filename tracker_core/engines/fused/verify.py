@@ -78,7 +78,6 @@ class Verifier:
         self._samples = SampleCoder(options.SAMPLE_SET)
         by_name = options.cue_rules()
         self._rules: list[CueRule] = [by_name[name] for name in Cues._fields if name in by_name]
-        self._total_weight = sum(rule.weight for rule in self._rules) or 1.0
 
     def start(self, frame: Frame, box: Box, first: Measurement) -> VerifierModel:
         """The model of the object in `box`, of which `first` is the measurement."""
@@ -114,10 +113,16 @@ class Verifier:
             histogram=refinement.histogram_similarity,
             extra=measured.extra_cue,
         )
-        quality, cap, means = 0.0, options.cue_cap, model.mean_cues.tolist()
+        return Verification(cues, self.quality(model, cues), parts, feature)
+
+    def quality(self, model: VerifierModel, cues: tuple[float, ...]) -> float:
+        """The weighted mean of `cues`, each over its running mean. The last may be left out."""
+        total = weights = 0.0
+        cap, means = self.options.cue_cap, model.mean_cues.tolist()
         for (weight, slack, _), cue, mean in zip(self._rules, cues, means, strict=False):
-            quality += weight * min((cue + slack) / (mean + slack + 1e-9), cap)
-        return Verification(cues, quality / self._total_weight, parts, feature)
+            total += weight * min((cue + slack) / (mean + slack + 1e-9), cap)
+            weights += weight
+        return total / (weights or 1.0)
 
     def update_means(self, model: VerifierModel, cues: Cues, age: float, sure: bool) -> None:
         """Move the cues' running means toward `cues`: quickly at first, as in a plain mean."""

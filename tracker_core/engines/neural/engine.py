@@ -20,6 +20,7 @@ from tracker_core.engines.neural.options import NeuralOptions
 from tracker_core.engines.neural.proposals import add_proposals, consensus
 from tracker_core.engines.protocol import Prediction, Sighting
 from tracker_core.frame import Frame
+from tracker_core.geometry import share_inside
 from tracker_core.networks.weights import require_weights
 from tracker_core.values import Box
 
@@ -117,6 +118,13 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
                 return measured
         return self._with_network(frame, model.embedding, model.bias, measured)
 
+    def identity(self, frame: Frame, model: NeuralModel, candidate: Candidate) -> float:
+        """The network's cue is left out, since it is as sure of any pedestrian as of this one."""
+        verified = candidate.verification
+        quality = self.verifier.quality(model.verifier, verified.cues[:-1])
+        plain = replace(candidate, verification=replace(verified, quality=quality))
+        return super().identity(frame, model, plain)
+
     def quality_to_beat(self, followed: Candidate) -> float:
         """The network likes much that a search centres it on, so its first opinion counts more."""
         options, cue = self.options, followed.verification.cues.extra
@@ -145,6 +153,9 @@ class NeuralEvaluator(Evaluator[NeuralModel]):
         # Once the template fails, the filter clings to the background that it has learnt.
         failure = 1 - refinement.long_term_similarity / options.takeover_below
         takeover = max(failure, 0.0) * score**options.takeover_power
+        # At the frame's edge it fails because the object is leaving, and a neighbour may stay.
+        if share_inside(refinement.box, frame.width, frame.height) < options.takeover_inside:
+            takeover = 0.0
         taken = change.times(
             min(gain * options.network_position_gain + takeover * options.takeover_position, 1),
             min(gain * options.network_scale_gain + takeover * options.takeover_shape, 1),

@@ -47,6 +47,8 @@ class NeuralOptions(FusedOptions):
     """How much the network's gains rise while the template fails, and fall while it matches."""
     takeover_below: float = within(0.42, 0.01, 1)
     """The cosine with the long-term template below which the network takes over the box."""
+    takeover_inside: float = share(0.95)
+    """The share of a box that must be in the frame for a takeover."""
     takeover_power: float = within(8.0, 0, 100)
     """The takeover is multiplied by the network's score to this power."""
     takeover_position: float = within(2.0, 0, 10)
@@ -60,11 +62,12 @@ class NeuralOptions(FusedOptions):
     network_power: float = within(2.0, 0, 20)
     """Higher, only the network's surest boxes move a box."""
 
-    # The network does most of what these four do in `fused`.
+    # The network does most of what these three do in `fused`.
     growth_bias: float = within(0.0, 0, 0.1)
-    drift_similarity: float = within(2.0, 0, 2)
     blob_scale_gain: float = share(0.02)
     blob_aspect_gain: float = share(0.02)
+    # The network boxes what is still in view of a leaving object, so its box stays inside.
+    edge_margin: float = share(0.35)
     # The network's proposals are upright.
     rotation_step: float = within(0.0, 0, 0)
     # The network's score stays high on much that is not the object, and so does quality.

@@ -16,18 +16,17 @@ def compare(
     features: Floats,
     templates: Floats,
     weights: Floats,
-    first_shares: tuple[float, float],
+    first_share: float,
     tuning: tuple[float, float, float],
 ) -> tuple[tuple[float, float, float], tuple[float, float, float, float]]:
     """The cosines with the first template, the long-term one and the target, and `align` with that.
 
     `templates` are the first, the long-term and the mixed one. The target is the mixed one, moved
-    toward the first by a share that runs between `first_shares` as the first matches better.
+    toward the first by a share that rises to `first_share` as the first matches better.
     """
     first, long_term, mixed = templates[0], templates[1], templates[2]
     first_similarity = similarity(features, first, weights)
-    least, most = first_shares
-    trust = least + (most - least) * max(first_similarity, 0.0) ** 2
+    trust = first_share * max(first_similarity, 0.0) ** 2
     target = blank(len(first), len(first))
     for at in range(0, target.size, LANES):
         store(target, at, load(mixed, at) + (load(first, at) - load(mixed, at)) * trust)
