@@ -6,9 +6,9 @@ No command is ever repeated behind the caller's back, unless a cluster has said 
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from importlib.resources import files
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 
 import redis
 import redis.asyncio
@@ -39,47 +39,50 @@ class Script:
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
 
+class _Link(NamedTuple):
+    client: Any
+    pipelines: Pipelines | None
+    """None for a cluster, whose client finds each command's node."""
+
+
 class Database:
     """Blocking calls, from any thread."""
 
     def __init__(self, url: str) -> None:
         self._url = url
+        self._link: _Link | None = None
+        self._linking = Lock()
 
-    @cached_property
-    def _client(self) -> Any:
-        options = _OPTIONS | {"socket_timeout": _TIMEOUT_SECONDS, "retry": Retry(NoBackoff(), 0)}
-        options["socket_read_size"] = _READ_BYTES
-        server = redis.Redis.from_url(self._url, **options)
-        with server:
-            clustered = _is_cluster(server.info())
-        return redis.RedisCluster.from_url(self._url, **options) if clustered else server
-
-    @cached_property
-    def _pipelines(self) -> Pipelines | None:
-        """None for a cluster, whose client finds each command's node."""
-        return None if isinstance(self._client, redis.RedisCluster) else Pipelines(self._client)
+    def _linked(self) -> _Link:
+        """Made once: a second client would be collected, and close a socket that is in use."""
+        if self._link is None:
+            with self._linking:
+                self._link = self._link or _connect(self._url)
+        return self._link
 
     def call(self, *command: Argument) -> Any:
         return self.in_order(command)[0]
 
     def batch(self, commands: Iterable[Command]) -> list[Any]:
         """Run commands in one round trip. Other clients' commands may come between them."""
-        if self._pipelines:
-            return self._pipelines.run(list(commands))
-        pipeline = self._client.pipeline(transaction=False)
+        client, pipelines = self._linked()
+        if pipelines:
+            return pipelines.run(list(commands))
+        pipeline = client.pipeline(transaction=False)
         for command in commands:
             pipeline.execute_command(*command)
         return list(pipeline.execute())
 
     def in_order(self, *commands: Command) -> list[Any]:
         """As `batch`, but also for scripts and waits, and in order while a cluster moves keys."""
-        if self._pipelines:
-            return self._pipelines.run(commands)
-        return [self._client.execute_command(*command) for command in commands]
+        client, pipelines = self._linked()
+        if pipelines:
+            return pipelines.run(commands)
+        return [client.execute_command(*command) for command in commands]
 
     def scan(self, pattern: str) -> Iterator[str]:
         """The keys that match a pattern, on every node. One may come twice."""
-        return (key.decode() for key in self._client.scan_iter(pattern, count=1000))
+        return (key.decode() for key in self._linked().client.scan_iter(pattern, count=1000))
 
     def run(
         self,
@@ -169,6 +172,17 @@ class AsyncDatabase:
                 cluster = redis.asyncio.RedisCluster.from_url
                 self._client = cluster(self._url, **self._options) if clustered else self._node
         return self._client
+
+
+def _connect(url: str) -> _Link:
+    options = _OPTIONS | {"socket_timeout": _TIMEOUT_SECONDS, "retry": Retry(NoBackoff(), 0)}
+    options["socket_read_size"] = _READ_BYTES
+    server = redis.Redis.from_url(url, **options)
+    with server:
+        clustered = _is_cluster(server.info())
+    if clustered:
+        return _Link(redis.RedisCluster.from_url(url, **options), None)
+    return _Link(server, Pipelines(server))
 
 
 def _is_cluster(info: dict[str, Any]) -> bool:
