@@ -1,9 +1,16 @@
 """Getting a process ready to track without a pause at its first frames."""
 
-from contextlib import suppress
+import gc
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import cv2
 import numpy as np
+from numba.core import event
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from tracker_core.arrays import Doubles, Pixels
@@ -29,18 +36,13 @@ _APART = Box(90, 64, _SIDE, _SIDE)
 def warm_up() -> None:
     """Cap this process at one compute thread, and compile or load every kernel and network.
 
-    Each engine, and then the motion detector, tracks a tiny scene that takes all paths: following,
-    crossing, absence, detections and a cut to another scene.
+    Each engine, and the motion detector, tracks a tiny scene that takes all paths. If there is
+    anything to compile, and a second core, another process compiles the last of it meanwhile.
     """
     cv2.setNumThreads(1)
-    for engine in ENGINE_NAMES:
-        try:
-            tracker = Tracker(engine=engine, fps=5)
-        except MissingWeightsError:
-            continue
-        _rehearse(tracker)
-    _rehearse(Tracker(detector="motion", fps=5))
-    _rehearse_network()
+    with _second_compiler():
+        for rehearse in _REHEARSALS:
+            rehearse()
     for model in list_models():
         if model.kind == "detector" and model.name != MOTION:
             with suppress(MissingWeightsError):
@@ -51,7 +53,42 @@ def warm_up() -> None:
     threadpool_limits(1)
 
 
-def _rehearse(tracker: Tracker) -> None:
+class _SecondCompiler(event.Listener):  # type: ignore[misc]
+    """Starts this module as a program when Numba first finds a kernel missing from the cache."""
+
+    process: subprocess.Popen[bytes] | None = None
+
+    def on_start(self, _: event.Event) -> None:
+        if self.process is None and (os.process_cpu_count() or 1) > 1:
+            command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+            self.process = subprocess.Popen(
+                command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment
+            )
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def _second_compiler() -> Iterator[None]:
+    """Nothing waits for that process or depends on it: it only fills the cache."""
+    listener = _SecondCompiler()
+    try:
+        with event.install_listener("numba:compile", listener):
+            yield
+    finally:
+        if listener.process:
+            listener.process.kill()
+            listener.process.wait()
+
+
+def _rehearse(drawn: bool = True, detected: bool = True, **settings: str) -> None:
+    """Following, crossing and absence of `drawn` or `detected` objects, and a cut."""
+    try:
+        tracker = Tracker(fps=5, **settings)
+    except MissingWeightsError:
+        return
     random = np.random.default_rng(0)
     background = random.integers(96, 128, (96, 128, 3), np.uint8)
     texture = random.integers(0, 256, (_SIDE // 4, _SIDE // 4, 3), np.uint8)
@@ -61,8 +98,10 @@ def _rehearse(tracker: Tracker) -> None:
         for left in lefts:
             image[30 : 30 + _SIDE, left : left + _SIDE] = texture.repeat(4, 0).repeat(4, 1)
         boxes = [Box(left, 30, _SIDE, _SIDE) for left in lefts]
-        detections = [Detection(box) for box in [*boxes, _APART]] if frame in (9, 10) else None
-        tracker.update(image, boxes if frame == 0 else (), detections)
+        detections = (
+            [Detection(box) for box in [*boxes, _APART]] if detected and frame in (9, 10) else None
+        )
+        tracker.update(image, boxes if drawn and frame == 0 else (), detections)
     tracker.update(random.integers(0, 256, background.shape, np.uint8))
 
 
@@ -91,3 +130,20 @@ def _compile_close_ups(network: DetectionNetwork) -> None:
     sizes = options.upright_input, options.wide_input, options.probe_input
     for width, height in () if network.input_size else sizes:
         network.detect(np.zeros((height, width, 3), np.uint8))
+
+
+_REHEARSALS: tuple[Callable[[], None], ...] = (
+    partial(_rehearse, detected=False),
+    *(partial(_rehearse, engine=engine) for engine in ENGINE_NAMES),
+    partial(_rehearse, detector="motion"),
+    _rehearse_network,
+    partial(_rehearse, drawn=False),
+    partial(_rehearse, drawn=False, detector="motion"),
+)
+"""The second compiler starts from the end, with those that need least of the engines' kernels."""
+
+if __name__ == "__main__":
+    gc.disable()  # This process ends before its garbage matters.
+    cv2.setNumThreads(1)
+    for rehearsal in reversed(_REHEARSALS):
+        rehearsal()

@@ -76,11 +76,13 @@ class _MendingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: object, target_context: object) -> object:
         try:
-            return super().load_overload(sig, target_context)
+            found = super().load_overload(sig, target_context)
         except EOFError, pickle.UnpicklingError:
             with suppress(OSError):
                 self.flush()
             return None
+        # Two processes that save at once can leave one's index naming the other's code.
+        return found if found and found.signature.args == sig else None
 
     def save_overload(self, sig: object, data: object) -> None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):  # The disk may be full.

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from llvmlite.binding import create_new_module_pass_manager  # type: ignore[import-untyped]
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -26,10 +27,6 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not (function.is_declaration or function.name.startswith(_ENTRY)):
-                passes, builder = self._codegen._function_pass_manager(opt=1)
-                passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
         if not self._has_entry():
@@ -37,7 +34,17 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         for function in self._final_module.functions if self.is_kernel else ():
             if not (function.is_declaration or function.name.startswith((_ENTRY, *_RUNTIME))):
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        # As much as Numba needs in order to drop reference counts from loops.
+        passes = create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, self._codegen._pass_builder(opt=1))
+        # Numba's own two rounds. A higher level takes longer, and makes no kernel faster.
+        for options in {"opt": 0, "loop_vectorize": False, "cost": "cheap"}, {"opt": 2}:
+            passes, builder = self._codegen._module_pass_manager(**options)
+            passes.run(self._final_module, builder)
 
     def _finalize_final_module(self) -> None:
         if self._has_entry():

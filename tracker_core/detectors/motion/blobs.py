@@ -16,14 +16,20 @@ _Labels = NDArray[np.int32]
 def find(mask: Pixels) -> Doubles:
     """The boxes of the connected blobs of `mask`, with people who touch cut apart."""
     count, labels = cv2.connectedComponents(mask)
-    return _find(cast(_Labels, labels), count, BLOBS)
+    bounds, areas = _bounds(cast(_Labels, labels), count)
+    return _find(cast(_Labels, labels), bounds, areas, np.argsort(-areas, kind="stable"), BLOBS)
 
 
 @kernel
-def _find(labels: _Labels, count: int, options: BlobOptions) -> Doubles:
-    bounds, areas = _bounds(labels, count)
+def _find(
+    labels: _Labels,
+    bounds: Integers,
+    areas: Integers,
+    largest_first: Integers,
+    options: BlobOptions,
+) -> Doubles:
     pieces, size = np.empty((options.most, 4)), 0
-    for label in np.argsort(-areas, kind="mergesort"):
+    for label in largest_first:
         if areas[label] < options.smallest or size == options.most:
             break
         left, top, right, bottom = bounds[label]
@@ -36,7 +42,8 @@ def _find(labels: _Labels, count: int, options: BlobOptions) -> Doubles:
                 pieces[size, 3] = bottom - lows[start:stop].min()
                 size += 1
         if size == first:
-            pieces[size] = bounds[label]
+            for side in range(4):  # Assigning a whole row takes Numba a second to compile.
+                pieces[size, side] = bounds[label, side]
             size += 1
     return _join_stacked(pieces[:size], options)
 

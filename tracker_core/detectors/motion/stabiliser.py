@@ -91,9 +91,16 @@ def _detail(picture: Pixels) -> Pixels:
     return cast(Pixels, cv2.divide(grey, cv2.blur(grey, (9, 9)), scale=128))
 
 
-@kernel
 def _corners(detail: Pixels, count: int, least: float) -> Floats:
-    """The x and y of the strongest corner in each of about `count` cells, the strongest first.
+    """The x and y of the strongest corner in each of about `count` cells, the strongest first."""
+    points, strengths = _cell_corners(detail, count, least)
+    order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths > least)]
+    return points[order] + np.float32(_BLOCK / 2)
+
+
+@kernel
+def _cell_corners(detail: Pixels, count: int, least: float) -> tuple[Floats, Doubles]:
+    """The top left of each cell's strongest corner, and its strength, or else `least`.
 
     A corner's strength is Shi and Tomasi's: the lesser eigenvalue of the structure tensor.
     """
@@ -114,8 +121,7 @@ def _corners(detail: Pixels, count: int, least: float) -> Floats:
             cell = top // side * across + left // side
             if strength > best[cell]:
                 best[cell], points[cell, 0], points[cell, 1] = strength, left, top
-    order = np.argsort(-best, kind="mergesort")[: np.count_nonzero(best > least)]
-    return points[order] + np.float32(_BLOCK / 2)
+    return points, best
 
 
 Verdict = Literal["aligned", "unsure", "turned", "lost"]
