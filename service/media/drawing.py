@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from service.media.images import shrunk
 from service.media.pictures import Picture, Pixels
 from tracker_core import Box, FrameResult, Track, gains_of
 
@@ -123,10 +122,9 @@ def annotate(
         yield picture._replace(image=painter.paint(picture.image, result)) if painter else picture
 
 
-def mark_box(image: Pixels, box: Box, track_id: int, longest_side: int) -> Pixels:
-    """A copy of `image`, no larger than `longest_side`, with one track's box on it."""
-    marked = shrunk(image, longest_side)
-    factor = marked.shape[1] / image.shape[1]
+def mark_box(image: Pixels, box: Box, track_id: int, factor: float) -> Pixels:
+    """A copy of `image`, which is `factor` times the frame's size, with one track's box on it."""
+    marked = image.copy()
     corners = (box.x, box.y), (box.x + box.width, box.y + box.height)
     start, end = ((round(x * factor), round(y * factor)) for x, y in corners)
     cv2.rectangle(marked, start, end, _PALETTE[(track_id - 1) % len(_PALETTE)], _thickness(marked))

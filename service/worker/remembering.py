@@ -1,5 +1,6 @@
 """A loaded session's part in its site: the visits that it compares with, and those that it adds."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -78,11 +79,17 @@ class Remembering:
             return
         for track_id, crop in self._memory.pictures.items():
             self._track_pictures[track_id] = encode_jpeg(shrunk(crop, _TRACK_SIDE))
+        shown = defaultdict(list)
         for event in events:
-            shown = event.track_id if event.line or event.zone else None
-            if event.box and shown and not self._memory.is_forgotten(shown):
-                marked = mark_box(image, event.box, shown, _EVENT_SIDE)
-                self._event_pictures[event.id] = encode_jpeg(marked, _QUALITY)
+            subject = event.track_id if event.line or event.zone else None
+            if event.box and subject and not self._memory.is_forgotten(subject):
+                shown[subject, event.box].append(event.id)
+        if not shown:
+            return
+        small = shrunk(image, _EVENT_SIDE)
+        for (track_id, box), event_ids in shown.items():
+            marked = mark_box(small, box, track_id, small.shape[1] / image.shape[1])
+            self._event_pictures |= dict.fromkeys(event_ids, encode_jpeg(marked, _QUALITY))
 
     def write(self, transaction: Transaction, events: Sequence[dict[str, Any]]) -> None:
         """Write what has gathered, and give those of `events` that have a picture its link."""
