@@ -42,10 +42,6 @@ VARIANTS = {
     "`neural`": ("neural", {}),
     "`fused` without the part model": ("fused", {"parts_weight": 0}),
     "`fused` without the AdaSR code": ("fused", {"code_weight": 0, "distractor_weight": 0}),
-    "`fused` without both": (
-        "fused",
-        {"parts_weight": 0, "code_weight": 0, "distractor_weight": 0},
-    ),
     "`fused` without rotation": ("fused", {"rotation_step": 0}),
     "`fused` without giving up": ("fused", {"give_up_below": 0}),
     "`fused` without the identity score": ("fused", dict.fromkeys(IDENTITY_LIMITS, -2)),
@@ -245,11 +241,14 @@ def main() -> None:
         publish("docs/engines.md", "exits", markdown, given.write)
     if {"honesty", "ablation"}.isdisjoint(given.tables):
         return
-    names = list(VARIANTS) if "ablation" in given.tables else ["`fused`", "`neural`"]
+    ablated = [name for name, (engine, _) in VARIANTS.items() if engine == "fused"]
+    names = ablated if "ablation" in given.tables else ["`fused`"]
+    names = names + ["`neural`"] * ("honesty" in given.tables)
     turns = each_clip(partial(measure, names, clips), clips, given.jobs)
     results = dict(zip(names, map(list, zip(*turns, strict=True)), strict=True))
     if "ablation" in given.tables:
-        publish("docs/engines.md", "ablation", ablation_table(results), given.write)
+        markdown = ablation_table({name: results[name] for name in ablated})
+        publish("docs/engines.md", "ablation", markdown, given.write)
     if "honesty" in given.tables and not given.tuning:
         publish("docs/engines.md", "honesty", honesty_table(results), given.write)
 

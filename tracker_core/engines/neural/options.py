@@ -53,7 +53,7 @@ class NeuralOptions(FusedOptions):
     """The takeover is multiplied by the network's score to this power."""
     takeover_position: float = within(2.0, 0, 10)
     """What the takeover adds to the gain of position, at a cosine of 0. No gain exceeds 1."""
-    takeover_shape: float = within(0.5, 0, 10)
+    takeover_shape: float = within(0.2, 0, 10)
     """What the takeover adds to the gains of scale and aspect, at a cosine of 0."""
     network_bias: float = share(0.35)
     """How much of its error on the first frame the network is taken to repeat."""
