@@ -24,8 +24,10 @@ from service.evaluation.datasets import AnnotatedClip
 from tracker_core import Box, Tracker
 from tracker_core.engines.fused import engine as fused
 
-LONGEST = 300
-"""Frames in a run, so that a long clip does not outweigh the others."""
+LONGEST = {"fused": 300, "neural": 120}
+"""Frames in a run, so that a long clip does not outweigh the others. `neural` costs far more."""
+HALVED_ABOVE = 600
+"""A run over more frames than this takes every second one."""
 AFTER_EXIT = 60
 """Frames for which a track is watched after its person has left."""
 NEVER_GIVE_UP = {"give_up_below": 0}
@@ -55,11 +57,11 @@ def examples(settings: dict, clip: AnnotatedClip) -> np.ndarray:
     count, interval = len(pictures), pictures[1].timestamp - pictures[0].timestamp
     forward = np.arange(count)
     for order in forward, forward[::-1], forward[count // 3 :], forward[2 * count // 3 :: -1]:
-        stride = 1 + (len(order) > 2 * LONGEST)
+        stride = 1 + (len(order) > HALVED_ABOVE)
         tracker = Tracker(**settings, fps=1 / (interval * stride))
         tracker.update(pictures[order[0]].image, [Box(*clip.truth[order[0]].tolist())])
         with _predictors() as latest:
-            for frame in order[stride::stride][:LONGEST]:
+            for frame in order[stride::stride][: LONGEST[settings["engine"]]]:
                 tracks = tracker.update(pictures[frame].image).tracks
                 if latest and tracks and tracks[0].status == "tracking":
                     right = tracks[0].box.overlap(Box(*clip.truth[frame].tolist())) > 0.5
@@ -89,7 +91,7 @@ def fit(clips: list[np.ndarray]) -> None:
     means, spreads = predictors.mean(0), predictors.std(0) + 1e-9
     scaled = (predictors - means) / spreads
     # Neighbouring frames are nearly the same example, so the penalty is far above the usual.
-    model = LogisticRegression(C=0.002)
+    model = LogisticRegression(alpha=500)
     chances = cross_val_predict(
         model, scaled, right, groups=groups, cv=GroupKFold(10), method="predict_proba"
     )
