@@ -105,6 +105,15 @@ def _rehearse(drawn: bool = True, detected: bool = True, **settings: str) -> Non
     tracker.update(random.integers(0, 256, background.shape, np.uint8))
 
 
+def _rehearse_late() -> None:
+    """Detections that come some frames after their own."""
+    tracker = Tracker(fps=25)
+    image = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    for _ in range(4):
+        tracker.update(image)
+    tracker.update(image, detections=[Detection(_APART)], detections_frame=0)
+
+
 class _StandIn:
     """A network that needs no weights, and sees one object in the middle of any picture."""
 
@@ -137,6 +146,7 @@ _REHEARSALS: tuple[Callable[[], None], ...] = (
     *(partial(_rehearse, engine=engine) for engine in ENGINE_NAMES),
     partial(_rehearse, detector="motion"),
     _rehearse_network,
+    _rehearse_late,
     partial(_rehearse, drawn=False),
     partial(_rehearse, drawn=False, detector="motion"),
 )

@@ -6,7 +6,7 @@ from tests.docs import ROOT
 PROGRAM = """
 from numba.core.dispatcher import Dispatcher
 from tests.tracker.stage import DOOR, busy_frame, person, picture
-from tracker_core import Tracker, warm_up
+from tracker_core import Detection, Tracker, warm_up
 
 warm_up()
 compile_ = Dispatcher.compile
@@ -19,6 +19,10 @@ for detector in None, "motion":
     tracker.add_track(picture(), person(9))
     tracker.update(picture(), detections=[])
     tracker.update(detections=[])
+tracker = Tracker()
+for frame in range(4):
+    tracker.update(picture(person(frame)))
+tracker.update(picture(person(4)), detections=[Detection(person(0))], detections_frame=0)
 print("done")
 """
 
