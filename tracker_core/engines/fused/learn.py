@@ -64,11 +64,13 @@ class Learner[Model: FusedModel]:
         whole = not state.is_leaving(options, frame, box)
         model.lighting.learn(observed.lit)
         was_good = state.last_quality >= options.rotation_below
+        # What finds the object again must keep up with it through the frames that teach nothing.
+        behind = state.unchecked > 0
         state.note_sighting(options, candidate.quality, candidate.refinement, sighting)
         if whole:
             cues = candidate.verification.cues
             evaluator.verifier.update_means(model.verifier, cues, state.age, sure)
-        if state.age % CYCLE == 2 and whole and (sure or state.age < CYCLE):
+        if (behind or state.age % CYCLE == 2) and whole and (sure or state.age < CYCLE):
             evaluator.reidentifier.learn(frame, model.signature, box)
         if sure:
             state.note_sure(options, frame, box)
@@ -80,7 +82,7 @@ class Learner[Model: FusedModel]:
         else:
             self._learn_recent(model, state, observed)
             if sure and whole:
-                self._learn_long_term(model, state, observed)
+                self._learn_long_term(model, state, observed, behind)
         state.note_size(box, sighting.box)
         if not state.angle and candidate.quality >= options.rotation_below:
             state.turn_evidence = 0.0
@@ -105,8 +107,13 @@ class Learner[Model: FusedModel]:
         if state.age % CYCLE == 0:
             evaluator.refiner.learn(observed.frame, model.colours, model.templates, box, rate)
 
-    def _learn_long_term(self, model: Model, state: SearchState, observed: Observation) -> None:
-        """Update, from a sure sighting, the long-term models that are due in this phase."""
+    def _learn_long_term(
+        self, model: Model, state: SearchState, observed: Observation, behind: bool
+    ) -> None:
+        """Update, from a sure sighting, the long-term models that are due in this phase.
+
+        Those that re-detection uses are due more often if they are `behind`.
+        """
         evaluator, verifier, frame = self._evaluator, self._evaluator.verifier, observed.frame
         seen, verified = observed.candidate.peak.map, observed.candidate.verification
         box, second = observed.box, observed.second
@@ -115,8 +122,6 @@ class Learner[Model: FusedModel]:
             verifier.learn_parts(model.verifier, verified)
             if cycle % 2:
                 evaluator.cells.learn(model.colours, seen.grid, box)
-            else:
-                evaluator.filter.update_long_term(model.filters)
         elif phase == 2:
             verifier.learn_code(model.verifier, verified)
         elif phase == 3 and cycle % 2:
@@ -125,6 +130,9 @@ class Learner[Model: FusedModel]:
             model.filters.whitener = evaluator.filter.whitener(seen)
             if second and second.box.overlap(box) < self.options.distractor_overlap:
                 verifier.learn_distractor(frame, model.verifier, second.box, cycle // 2)
-        elif phase == 3:
+        if phase == 1 and (behind or cycle % 2 == 0):
+            evaluator.filter.update_long_term(model.filters)
+        if phase == 3 and cycle % (2 if behind else 4) == 0:
             model.scene = frame.thumbnail
-            self._redetector.mine_distractor(frame, model, state, box, cycle // 2)
+            # Mined distractors have even numbers, and second peaks odd ones.
+            self._redetector.mine_distractor(frame, model, state, box, cycle // 4 * 2)
