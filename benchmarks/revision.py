@@ -105,6 +105,7 @@ def main() -> None:
             ]
             (then, auc_then), (now, auc) = np.mean(turns, 0).tolist()
             rows.append([objects, then, now, f"{then / now:.2f}×", auc_then, auc])
+            print(*rows[-1], file=sys.stderr, flush=True)
     header = ["Objects", "ms a frame then", "ms a frame now", "Speed", "AUC then", "AUC now"]
     publish("docs/benchmarks.md", "revision", table(header, rows), given.write)
 

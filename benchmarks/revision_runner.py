@@ -6,6 +6,7 @@ It runs under any revision's `tracker_core`, so it uses only the names of releas
 import json
 import sys
 import time
+from contextlib import suppress
 from dataclasses import astuple
 
 import numpy as np
@@ -28,6 +29,8 @@ def track(frames: str, times: list[float], boxes: list[list[float]]) -> dict[str
 
 
 if __name__ == "__main__":
-    warm_up()
+    # An older `neural` may need a package that is gone. The default engine is warmed up before it.
+    with suppress(ModuleNotFoundError):
+        warm_up()
     for line in sys.stdin:
         print(json.dumps(track(**json.loads(line))), flush=True)
