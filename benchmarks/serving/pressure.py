@@ -59,7 +59,8 @@ def crowd(bench):
     clip, (columns, rows) = bench.clip(), CROWD
     width, height = np.divide(clip.size, CROWD).tolist()
     boxes = [Box(x * width, y * height, width, height) for x in range(columns) for y in range(rows)]
-    with Keepsight(bench.folder / "crowd", workers=2) as server, ThreadPoolExecutor(1) as pool:
+    env = {"KEEPSIGHT_MAX_OBJECTS": str(len(boxes))}
+    with Keepsight(bench.folder / "crowd", 2, env) as server, ThreadPoolExecutor(1) as pool:
         [camera], session = bench.cameras(server, 1, count=1), server.client.create_session()
         started = pool.submit(
             lambda: [session.track(clip.jpeg(0), boxes), session.track(clip.jpeg(1))]

@@ -11,12 +11,12 @@ from typing import Any
 
 import orjson
 
+import tracker_core
 from service.store.compression import compress
 from service.store.connection import Argument, Database
 from service.store.keys import SessionKey
 from service.store.records import SUMMARIES_PART
 from service.store.transaction import Conflict, Transaction
-from tracker_core import settings_from_version_1
 
 
 def migrate_session(database: Database, key: SessionKey, fields: Mapping[bytes, bytes]) -> None:
@@ -35,11 +35,13 @@ def migrate_session(database: Database, key: SessionKey, fields: Mapping[bytes, 
     transaction.add("HDEL", keys.session, "counts", "summaries")
     transaction.add("UNLINK", keys.minute_index)
 
+    # Looked up only now, because it loads Numba, which an API process otherwise does without.
+    settings = tracker_core.settings_from_version_1(orjson.loads(fields[b"settings"]))
     record = {
         "format": b"2",
         # A worker of format 1 that has the session loaded must fail its next commit.
         "version": orjson.dumps(orjson.loads(fields[b"version"]) + "+"),
-        "settings": orjson.dumps(settings_from_version_1(orjson.loads(fields[b"settings"]))),
+        "settings": orjson.dumps(settings),
         "occupancy": orjson.dumps(occupancy),
         "checkpoint_at": b"0",
         "appearance_version": b"null",
