@@ -80,11 +80,6 @@ class State:
                 return self._write_recent(transaction, appearance)
         return self._write_checkpoint(transaction, appearance)
 
-    def fold_journal(self, transaction: Transaction) -> None:
-        """Drop the parts' earlier values, which the journal and the hash under it still hold."""
-        self._write_durably(transaction, self._journal.changes)
-        self._clear_journal(transaction)
-
     def find_receipt(self, name: str) -> tuple[str, bytes] | None:
         """The content's digest and the outcome of the recent request called `name`."""
         if (receipt := self._receipts.get(name)) is None:
