@@ -21,7 +21,7 @@ class AdasrOptions(SampleOptions, SearchOptions):
     regain_below: float = Field(default=0.25, gt=0, le=10)
     """The appearance error below which a missed object is found again."""
     # One histogram of a whole box slides onto a neighbour more readily than patches do.
-    following_identity: float = within(0.45, -2, 2)
+    following_identity: float = within(0.36, -2, 2)
     near_identity: float = within(0.55, -2, 2)
     relit_confidence: float = share(0.6)
     """The confidence of an object that is known only by its edges, after a change of light."""

@@ -19,15 +19,15 @@ class NeuralOptions(FusedOptions):
     """The least that the mean cosine with the long-term template may be for a skip."""
     catch_up_power: float = share(0.7)
     """After skips, the network's gains grow by this power of the frames since it last ran."""
-    network_response: float = within(1.5, 0, 10)
+    network_response: float = within(0.75, 0, 10)
     """The weight of the network's score beside the filter's response."""
     network_blur: float = within(1.5, 0.3, 10)
     """How far, in cells, a proposal counts in the response map."""
-    network_reach: float = within(0.45, 0.02, 10)
+    network_reach: float = within(0.3, 0.02, 10)
     """How far, in sizes of the object, a proposal may be from a box and still count for it."""
     consensus_power: int = within(4, 1, 20)
     """Higher, the mean of the proposals near a box is closer to the best of them."""
-    network_weight: float = share(0.6)
+    network_weight: float = share(0.55)
     """The weight of the network's cue in a box's quality."""
     network_cue_power: float = within(4.0, 1, 100)
     """The network's cue is its score to this power, since most scores are close to 1."""
@@ -45,17 +45,17 @@ class NeuralOptions(FusedOptions):
     """The share of the way to the network's aspect that a box goes in a frame."""
     network_adaptation: float = share(0.9)
     """How much the network's gains rise while the template fails, and fall while it matches."""
-    takeover_below: float = within(0.42, 0.01, 1)
+    takeover_below: float = within(0.3, 0.01, 1)
     """The cosine with the long-term template below which the network takes over the box."""
     takeover_inside: float = share(0.95)
     """The share of a box that must be in the frame for a takeover."""
     takeover_power: float = within(8.0, 0, 100)
     """The takeover is multiplied by the network's score to this power."""
-    takeover_position: float = within(2.0, 0, 10)
+    takeover_position: float = within(2.5, 0, 10)
     """What the takeover adds to the gain of position, at a cosine of 0. No gain exceeds 1."""
-    takeover_shape: float = within(0.2, 0, 10)
+    takeover_shape: float = within(0.4, 0, 10)
     """What the takeover adds to the gains of scale and aspect, at a cosine of 0."""
-    network_bias: float = share(0.35)
+    network_bias: float = share(0.5)
     """How much of its error on the first frame the network is taken to repeat."""
     largest_bias: float = share(0.5)
     """The most of the network's error on the first frame that is kept, in each of its terms."""
