@@ -39,7 +39,7 @@ class Follower[Model: FusedModel]:
         state: SearchState,
         peaks: list[Peak],
     ) -> tuple[Candidate, Peak | None]:
-        """The candidate of the best of the `peaks`, and the peak that came second."""
+        """The best candidate of the `peaks`, and the peak that came second."""
         options, evaluator, colours = self.options, self._evaluator, model.colours
         weights, (first, second) = model.filters.recent, peaks
         if not first.map.holds_position(first.x, first.y):
@@ -50,6 +50,13 @@ class Follower[Model: FusedModel]:
             expected = state.expected(frame, prediction, options.momentum)
             near = evaluator.filter.peak_near(frame, colours, weights, expected)
             return evaluator.evaluate(frame, model, near), first
+        # The motion prior can put the background first, when the object has moved far.
+        poor = best.quality < options.search_below
+        if poor and second.score >= options.second_peak_above * first.score:
+            other = evaluator.evaluate(frame, model, second)
+            better = other.quality > best.quality + options.second_peak_margin
+            if better and not self._is_false_leap(frame, model, prediction, state, other):
+                return other, first
         return best, second
 
     def _window(self, prediction: Prediction, state: SearchState) -> tuple[int, float]:

@@ -40,7 +40,9 @@ PRESENT_NAMES = {
     "rest_rival": "skip_second_peak",
     "rest_score": "skip_score",
     "rest_size": "skip_size",
+    "rival_above": "second_peak_above",
     "rival_distance": "peak_distance",
+    "rival_margin": "second_peak_margin",
     "roaming": "reach_growth",
     "shock": "quality_drop",
     "spread": "motion_sigma",
@@ -54,9 +56,7 @@ PRESENT_NAMES = {
     "vote_power": "network_cue_power",
 }
 
-RETIRED_NAMES = frozenset(
-    ["audit_above", "audit_margin", "blob_need", "rival_above", "rival_margin", "scale_pull"]
-)
+RETIRED_NAMES = frozenset(["audit_above", "audit_margin", "blob_need", "scale_pull"])
 """Options of heuristics that gained nothing. They are accepted, and have no effect."""
 
 

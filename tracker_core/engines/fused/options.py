@@ -227,6 +227,10 @@ class FollowOptions(Options):
     """The share of the best peak's score from which a second peak has a steady object verified."""
     steady_residual: float = within(3.0, 0, 100)
     """The distance, in cells, from where it was expected from which a steady object is verified."""
+    second_peak_above: float = share(0.72)
+    """The share of a poor best peak's score from which the second peak is verified too."""
+    second_peak_margin: float = within(0.14, 0, 2)
+    """The quality by which the second peak must beat the best one."""
     sure_above: float = within(0.78, 0, 2)
     """The quality from which a sighting is sure, so that the long-term models learn from it."""
     lost_below: float = within(0.49, 0, 2)
