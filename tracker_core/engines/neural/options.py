@@ -82,8 +82,8 @@ class NeuralOptions(FusedOptions):
     leaving_identity: float = within(0.2, -2, 2)
     give_up_below: float = share(0.0)
     confidence_weights: ConfidenceWeights = (
-        -6.44, -3.94, 0.32, 0.06, 1.38, -0.16, -0.4, -2.33, 1.22, 0.04, -0.24, -0.2, 0.96, 0.38,
-        -0.21, 2.78, 1.3, 0.46, 0.06, 1.47, 1.39, 4.81, -1.09,
+        -5.46, -1.54, 0.27, -0.42, 1.98, 0.34, -1.0, -2.5, 0.69, -0.1, -0.06, 0.26, -1.61, -0.32,
+        -0.01, 1.65, 0.16, -0.21, -0.42, 2.04, 0.5, 5.66, -0.57,
     )  # fmt: skip
 
     def cue_rules(self) -> dict[str, CueRule]:
