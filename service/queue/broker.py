@@ -33,6 +33,10 @@ class Broker:
     def count_workers(self, queue: Queue) -> int:
         return int(self.database.run(SCRIPT, queue.key, "workers")[0])
 
+    def count_waiting(self, queue: Queue) -> int:
+        """How many groups wait for a worker."""
+        return int(self.database.call("ZCARD", f"{queue.key}ready"))
+
     def measure(self, queue: Queue) -> Load:
         return Load(*self.database.run(SCRIPT, queue.key, "measure")[0])
 

@@ -70,7 +70,10 @@ def _run_child(settings: ServiceSettings, alive: c_bool) -> None:
     renders = Receiver(broker, RENDERS)
     renderer = _thread(lambda: serve(renders, RenderHandler(settings, store, shutdown), shutdown))
     serve(
-        Receiver(broker, JOBS), JobHandler(settings, store, shutdown), shutdown, _JOB_STALL_SECONDS
+        Receiver(broker, JOBS),
+        JobHandler(settings, store, broker, shutdown),
+        shutdown,
+        _JOB_STALL_SECONDS,
     )
     # A render can take minutes, so it is left for another worker to start again.
     renderer.join(_DRAIN_SECONDS)

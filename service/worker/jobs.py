@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import OrderedDict, defaultdict
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, replace
 from typing import BinaryIO
 
@@ -20,7 +21,9 @@ from service.formats.exports import encode_result
 from service.media.errors import MediaError
 from service.media.progress import Progress
 from service.media.videos import VideoInfo, probe_video, read_frames
-from service.problems import RETRY_STATUSES, as_problem
+from service.problems import REDIS_ERRORS, RETRY_STATUSES, as_problem
+from service.queue.broker import Broker
+from service.queue.queues import FRAMES
 from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
@@ -41,14 +44,20 @@ _TURNS_AN_OPENING = 20
 _NAP_SECONDS = 1e-4
 """Linux moves a waiting process to a core when that core falls idle. Without a nap after each
 frame, live workers would queue for one core while a job has another to itself."""
+_BACKLOG_NAP_SECONDS = 0.1
+"""The nap while several cameras wait for a worker. Low priority alone leaves a job enough of the
+cores to keep a backlog from draining."""
 
 
 class JobHandler(Handler):
     """A request means that its session has jobs to run; the session says which is first."""
 
-    def __init__(self, settings: ServiceSettings, store: Store, shutdown: Shutdown) -> None:
+    def __init__(
+        self, settings: ServiceSettings, store: Store, broker: Broker, shutdown: Shutdown
+    ) -> None:
         self._settings = settings
         self._store = store
+        self._broker = broker
         self._shutdown = shutdown
         self._runs: OrderedDict[str, _Run] = OrderedDict()
 
@@ -85,9 +94,9 @@ class JobHandler(Handler):
                     self._close(next(reversed(self._runs)))  # Its next turn is the furthest off.
                 run = self._runs[key.name] = _Run(self._settings, self._store, key, job_id)
             self._runs.move_to_end(key.name)
-            run.advance(self._shutdown)
+            run.advance(self._shutdown, self._give_way)
             while run.job.is_pending and run.is_owed_time() and not self._shutdown.requested:
-                run.advance(self._shutdown)
+                run.advance(self._shutdown, self._give_way)
         except Conflict:
             raise
         except Exception as error:
@@ -96,6 +105,13 @@ class JobHandler(Handler):
                 raise problem from error
             self._store.jobs.stop(job_id, "failed", problem)
             self._close(key.name)
+
+    def _give_way(self) -> None:
+        seconds = _NAP_SECONDS
+        with suppress(*REDIS_ERRORS):
+            if self._settings.job_niceness and self._broker.count_waiting(FRAMES) > 1:
+                seconds = _BACKLOG_NAP_SECONDS
+        time.sleep(seconds)
 
     def _close(self, name: str) -> None:
         if name in self._runs:
@@ -142,8 +158,8 @@ class _Run:
         """Whether giving way now would let opening the video cost more than its share."""
         return time.monotonic() < (self._turn_ends_at or 0)
 
-    def advance(self, shutdown: Shutdown) -> None:
-        """Track for `job_commit_seconds`, and commit."""
+    def advance(self, shutdown: Shutdown, give_way: Callable[[], None]) -> None:
+        """Track for `job_commit_seconds`, calling `give_way` after each frame, and commit."""
         deadline = time.monotonic() + self._settings.job_commit_seconds
         results: list[bytes] = []
         events: list[Event] = []
@@ -163,7 +179,7 @@ class _Run:
                 if self._turn_ends_at is None:
                     opening = self.used_at - self._opened_at
                     self._turn_ends_at = self.used_at + _TURNS_AN_OPENING * opening
-                time.sleep(_NAP_SECONDS)
+                give_way()
                 if time.monotonic() > deadline or shutdown.requested:
                     status = "running"
                     break

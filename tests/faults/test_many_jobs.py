@@ -3,6 +3,7 @@
 import time
 from types import SimpleNamespace
 
+from service.queue.broker import Broker
 from service.queue.receiver import Delivery
 from service.settings import ServiceSettings
 from service.store import Store
@@ -34,7 +35,9 @@ def test_jobs_that_take_turns_are_seldom_opened_again(stack, monkeypatch):
         job = Job(*names, "", [], None, None, None, False, None)
         made.append(store.jobs.create(job, store.sessions, session.incarnation))
 
-    handle = jobs.JobHandler(settings, store, SimpleNamespace(requested=False))
+    handle = jobs.JobHandler(
+        settings, store, Broker(store.queue_url), SimpleNamespace(requested=False)
+    )
     waiting = [Delivery("", job.session_key.name, 0, True, b"") for job in made]
     while waiting:
         waiting = [each for each in waiting if handle(each) is Turn.UNFINISHED]

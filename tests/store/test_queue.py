@@ -33,6 +33,7 @@ def let_pass(client, seconds, times="leases"):
 def test_groups_are_served_round_robin_and_each_is_served_in_order(broker):
     for request in ("a1", "a2", "a3", "b1", "a1", "c1"):
         broker.submit(QUEUE, request[0], request)
+    assert broker.count_waiting(QUEUE) == 3
     worker, served = Receiver(broker, QUEUE), []
     delivery = worker.take()
     while delivery:
