@@ -83,7 +83,6 @@ class FilterEngine[Model: FusedModel](ABC):
         if (
             (doubtful or state.tentative)
             and not relit
-            and (not found or state.age % options.search_every == 0)
             and (prediction.global_search or not prediction.unseen)
         ):
             if far := self._redetect(seen, model, prediction, state, best, found):

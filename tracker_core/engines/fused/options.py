@@ -267,8 +267,6 @@ class RedetectOptions(Options):
 
     search_below: float = within(0.71, 0, 2)
     """The quality below which the object is also looked for elsewhere."""
-    search_every: int = within(2, 1, 100)
-    """A doubtful object that is followed is also searched for in one of so many frames."""
     regain_above: float = within(0.73, 0, 2)
     """The quality that a re-detection needs."""
     least_regain: float = within(0.56, 0, 2)
@@ -380,8 +378,8 @@ class ConfidenceOptions(Options):
     size_cap: float = within(50.0, 1, 10_000)
     """The side, in pixels, above which a box's size says no more."""
     confidence_weights: ConfidenceWeights = (
-        -4.95, -2.06, 0.61, 0.37, 1.98, 0.58, -1.41, -2.3, 1.05, 0.06, -0.06, 1.12, 1.13, -0.43,
-        0.36, 1.37, 1.31, 0.84, 0.37, 1.97, 0.73, 0.0, -0.65,
+        -6.33, -3.72, -0.19, -0.37, 2.64, 0.59, -0.77, -3.15, 1.58, -0.05, -0.01, 0.37, 1.43, 0.11,
+        0.55, 4.01, 1.72, 0.74, -0.37, 2.65, 0.86, 0.0, -1.25,
     )  # fmt: skip
 
 
