@@ -3,4 +3,4 @@ kind: Kustomization
 resources: [redis.yaml, api.yaml, worker.yaml]
 images:
   # Set newName to where you pushed the image of docker/Dockerfile.
-  - { name: keepsight, newName: keepsight, newTag: 0.1.0 }
+  - { name: keepsight, newName: keepsight, newTag: 0.2.0 }

@@ -13,7 +13,7 @@ from tracker_core.engines.registry import ENGINE_NAMES
 from tracker_core.storage.parts import FORMAT_VERSION
 
 FRAMES = 28
-RELEASED_VERSIONS = [1]
+RELEASED_VERSIONS = [1, 2]
 
 
 def path(version, engine):
