@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -7,6 +8,8 @@ import redis
 from service.queue.broker import Broker, Load
 from service.queue.queues import FRAMES
 from service.queue.receiver import Receiver
+from service.settings import ServiceSettings
+from service.worker import jobs
 
 QUEUE = replace(FRAMES, lease_seconds=1000, affinity_seconds=1000, patience_seconds=0)
 PATIENT = replace(QUEUE, patience_seconds=100)
@@ -164,3 +167,14 @@ def test_whatever_workers_do_each_request_is_finished_once_and_in_order(broker, 
     assert sorted(finished, key=lambda name: name[0]) == sorted(submitted, key=lambda name: name[0])
     assert broker.measure(QUEUE) == Load(requests=0, groups=0, workers=3, busy_workers=0)
     assert client.keys("*:request:*") + client.keys("*:inbox:*") == []
+
+
+@pytest.mark.parametrize("niceness, pauses", [(10, [False, False, True]), (0, [False] * 3)])
+def test_a_job_pauses_only_while_several_cameras_wait(broker, monkeypatch, niceness, pauses):
+    naps = []
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(sleep=naps.append))
+    handler = jobs.JobHandler(ServiceSettings(job_niceness=niceness), None, broker, None)
+    for request in "a1", "a2", "b1":
+        broker.submit(FRAMES, request[0], request)
+        handler._give_way()
+    assert [seconds > 0.01 for seconds in naps] == pauses
