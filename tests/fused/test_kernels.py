@@ -119,8 +119,8 @@ def test_the_first_template_counts_the_more_the_better_it_matches():
     random = np.random.default_rng(0)
     templates, weights = grid(random, 48, 16).reshape(3, 16, 16, 32), np.ones((16, 16), np.float32)
     features, tuning = templates[0] + 0.5 * templates[1], (0.5, 0.5, 0.001)
-    cosines, change = alignment.compare(features, templates, weights, (0.1, 0.5), tuning)
-    target = templates[2] + (0.1 + 0.4 * cosines[0] ** 2) * (templates[0] - templates[2])
+    cosines, change = alignment.compare(features, templates, weights, 0.5, tuning)
+    target = templates[2] + 0.5 * cosines[0] ** 2 * (templates[0] - templates[2])
     expected = [alignment.similarity(features, one, weights) for one in (*templates[:2], target)]
     assert cosines == pytest.approx(expected, abs=1e-5)
     assert change == pytest.approx(alignment.align(features, target, weights, tuning), abs=1e-5)

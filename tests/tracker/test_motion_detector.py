@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.media import samples
-from tests.tracker.stage import detected, happenings, in_view, person, picture
+from tests.tracker.stage import busy_frame, detected, happenings, in_view, person, picture
 from tracker_core import Box, Tracker
 from tracker_core.detectors.motion import blobs, template
 
@@ -122,3 +122,10 @@ def test_a_drawn_box_does_not_shrink_to_the_part_that_moves():
         drawn = [Box(18, 8, 16, 16)] if index == 10 else []
         result = tracker.update(samples.picture(index), objects=drawn)
     assert result.tracks[0].box.overlap(Box(32, 8, 16, 16)) > 0.8
+
+
+def test_motion_does_not_repeat_a_clients_track_between_its_detections():
+    tracker = Tracker(detector="motion")
+    for frame in range(12):
+        result = tracker.update(**busy_frame(frame))
+    assert [track.label for track in result.tracks] == [None, "person", "motion"]

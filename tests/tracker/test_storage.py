@@ -43,7 +43,7 @@ def test_released_state_opens_whole_and_carries_on(version, engine, weights):
     tracker = Tracker.from_bytes(released(version, engine))
     assert (tracker.last_frame, tracker.settings.engine) == (stored.FRAMES - 1, engine)
     assert tracker.counts["lines"]["door"]["labels"]["person"] == {"in": 0, "out": 1}
-    assert [row.first_frame for row in tracker.summaries()] == [0, 0, 1]
+    assert [row.first_frame for row in tracker.summaries()] == [0, 0, {1: 1, 2: 4}[version]]
     old, new = split(released(version, engine)), tracker.to_parts()
     assert all(new[name] == old[name] for name in old if name.startswith("looks/"))
     unused = {"models/1/first_filter"}

@@ -12,7 +12,7 @@ from tracker_core.detectors.motion.votes import Votes
 from tracker_core.detectors.protocol import Detections, DetectorRun, unlabelled
 from tracker_core.networks.catalogue import MOTION
 from tracker_core.timestep import Timestep
-from tracker_core.tracks.estimate import box_of
+from tracker_core.tracks.estimate import CLIENT_SOURCE, box_of
 from tracker_core.tracks.track_set import TrackSet
 from tracker_core.values import Box, Caution
 
@@ -37,7 +37,7 @@ class MotionDetector:
         return () if self.fixed_camera else (CAMERA_MOVING,)
 
     def detect(self, step: Timestep, tracks: TrackSet, known: Detections | None) -> DetectorRun:
-        """The objects that the motion shows, outside the `known` detections."""
+        """The objects that the motion shows, outside the `known` detections or their tracks."""
         assert step.frame
         if self._scene is None:
             background = Background.start(step.frame)
@@ -46,8 +46,8 @@ class MotionDetector:
         scales = np.tile(np.divide(size, step.size), 2)
         image = step.frame.patch(Box(0, 0, *step.size), *size)
         edges = self._scene.update(image, _interval(step), _tracked(tracks, scales)) / scales
-        if known:
-            taken = intersections(edges, _edges([box_of(box) for box in known.boxes]))
+        if clients := [box_of(box) for box in known.boxes] if known else _carried(tracks):
+            taken = intersections(edges, _edges(clients))
             edges = edges[taken.sum(axis=1) < DETECTOR.taken * areas(edges)]
         boxes = [Box(x, y, right - x, bottom - y) for x, y, right, bottom in edges.tolist()]
         found = Detections(unlabelled(boxes, DETECTOR.score), [])
@@ -58,6 +58,12 @@ class MotionDetector:
 
     def restore(self, saved: Arrays) -> None:
         self._scene = Scene.restore(saved) if saved else None
+
+
+def _carried(tracks: TrackSet) -> list[Box]:
+    """Where templates have found a client's tracks, between two runs of its detector."""
+    found = (track for track in tracks if track.seen_now)
+    return [track.box for track in found if track.estimate["source"] == CLIENT_SOURCE]
 
 
 def _tracked(tracks: TrackSet, scales: Doubles) -> Tracked:
