@@ -128,10 +128,10 @@ def _passed(clip: AnnotatedClip, pictures: list[Picture], other: AnnotatedClip, 
 
 def _state_bytes(clip: AnnotatedClip, picture: Picture, settings) -> int:
     tracker = Tracker(**settings)
-    tracker.update(picture.image)
-    empty = len(tracker.to_bytes())
     tracker.update(picture.image, [Box(*clip.truth[0].tolist())])
-    return len(tracker.to_bytes()) - empty
+    whole = len(tracker.to_bytes())
+    tracker.end_track(1)
+    return whole - len(tracker.to_bytes())
 
 
 def measure(names: list[str], clips: list[AnnotatedClip], clip: AnnotatedClip) -> list[Outcome]:
