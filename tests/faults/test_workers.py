@@ -165,6 +165,8 @@ def test_sigterm_finishes_the_frames_in_hand_and_hands_on_a_job(pair):
 
     pair.server.start()
     ok(until_answered(lambda: api.get("/healthz")))
+    # The API answers before it has subscribed to the queue.
+    wait_for(lambda: api.get("/readyz").json()["code"] != "queue_unavailable")
     refused(api.get("/readyz"), 503, "no_worker")
     queued = ok(api.session(lines=[LINE]).upload(video(60), box=BOXES), 202)
     pair.workers[0].start()
